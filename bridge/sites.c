@@ -1,0 +1,156 @@
+/*
+ * .NET tests a site's state before costly work such as walking the heap, so sites must be off while nobody listens,
+ * and the tracer has no way to tell us when that changes. It can write the state itself, though: today's tracepoint
+ * is an ABI 0 site with 16 bytes in front, and each site ends in 16 spare bytes.
+ *
+ *   ABI 0    ... previous site's spare[2]  | name       | state | hooks  | unused | signature | spare[2] ...
+ *   overlay    struct_size | provider_name | event_name | state | probes | unused | signature |
+ *
+ * A library's first site has no neighbour to borrow from. It is "pinned": on for as long as its event exists.
+ */
+#include "sites.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "debug.h"
+#include "providers.h"
+#include "tracer.h"
+#include "validate.h"
+
+#define OVERLAY_SHIFT (sizeof(struct abi0_site) - offsetof(struct abi0_site, spare))
+ASSERT_OFFSET(lttng_ust_tracepoint, provider_name, sizeof(uint64_t));
+ASSERT_OFFSET(lttng_ust_tracepoint, event_name, OVERLAY_SHIFT + offsetof(struct abi0_site, name));
+ASSERT_OFFSET(lttng_ust_tracepoint, state, OVERLAY_SHIFT + offsetof(struct abi0_site, state));
+ASSERT_OFFSET(lttng_ust_tracepoint, probes, OVERLAY_SHIFT + offsetof(struct abi0_site, hooks));
+ASSERT_OFFSET(lttng_ust_tracepoint, signature, OVERLAY_SHIFT + offsetof(struct abi0_site, signature));
+
+struct library {
+    struct library *next;
+    struct abi0_site *const *key; /* the list that the library registered, which names it when it leaves */
+    struct abi0_site *sites;      /* borrowed; a dense array */
+    int site_count;
+    bool connected;
+    int overlay_count;
+    struct lttng_ust_tracepoint *overlays[];
+};
+
+static struct library *libraries;
+
+void sites_add(struct abi0_site *const *sites, int count)
+{
+    struct abi0_site *array = validate_sites(sites, count);
+    if (!array)
+        return;
+    struct library *library = calloc(1, sizeof *library + (size_t)count * sizeof library->overlays[0]);
+    if (!library) {
+        debug("ignoring %d sites: out of memory", count);
+        return;
+    }
+    library->next = libraries;
+    library->key = sites;
+    library->sites = array;
+    library->site_count = count;
+    libraries = library;
+}
+
+/* The part of a site's name before the colon. A handful of copies serves every site for the life of the process. */
+static const char *provider_name_of(const struct abi0_site *site)
+{
+    static struct known_name {
+        struct known_name *next;
+        char text[];
+    } * known_names;
+
+    size_t length = strcspn(site->name, ":");
+    struct known_name *name = known_names;
+    for (; name; name = name->next)
+        if (strncmp(name->text, site->name, length) == 0 && name->text[length] == '\0')
+            return name->text;
+
+    name = calloc(1, sizeof *name + length + 1);
+    if (!name)
+        return NULL;
+    memcpy(name->text, site->name, length);
+    name->next = known_names;
+    known_names = name;
+    return name->text;
+}
+
+static void overlay_sites(struct library *library)
+{
+    for (int i = 1; i < library->site_count; i++) {
+        struct abi0_site *site = &library->sites[i];
+        const char *provider_name = provider_name_of(site);
+        if (!provider_name)
+            continue;
+        struct lttng_ust_tracepoint *overlay = (struct lttng_ust_tracepoint *)site[-1].spare;
+        /* Not sizeof *overlay: members that newer headers add would lie on the next overlay. */
+        overlay->struct_size = sizeof *site;
+        overlay->provider_name = provider_name;
+        overlay->event_name = site->name + strlen(provider_name) + strlen(":"); /* .NET never reads the name */
+        library->overlays[library->overlay_count++] = overlay;
+    }
+    if (tracer.module_register(library->overlays, library->overlay_count) != 0)
+        library->overlay_count = 0;
+    debug("%d of %d sites follow the tracer; %s stays on", library->overlay_count, library->site_count,
+          library->sites[0].name);
+}
+
+static void set_site(struct abi0_site *site, const struct abi0_hook *hooks)
+{
+    /* Pairs with the fence in tp_rcu_dereference_sym_bp(). */
+    __atomic_store_n(&site->hooks, hooks, __ATOMIC_RELEASE);
+    __atomic_store_n(&site->state, hooks != NULL, __ATOMIC_RELEASE);
+}
+
+static void pin_site(struct abi0_site *site)
+{
+    const struct event *event = providers_find_event(site->name);
+    bool matches = event && strcmp(event->source->signature, site->signature) == 0;
+    set_site(site, matches ? event->cookie_hooks : NULL);
+}
+
+void sites_connect(void)
+{
+    for (struct library *library = libraries; library; library = library->next) {
+        if (!library->connected)
+            overlay_sites(library);
+        library->connected = true;
+        pin_site(&library->sites[0]);
+    }
+}
+
+static void switch_off(struct library *library)
+{
+    for (int i = 0; i < library->site_count; i++)
+        set_site(&library->sites[i], NULL);
+}
+
+static void disconnect(struct library *library)
+{
+    /*
+     * The tracer leaves an unregistered site on while its shadow exists, pointing at hooks that it may free. So switch
+     * off beforehand, and again in case a session was starting just then.
+     */
+    switch_off(library);
+    tracer.module_unregister(library->overlays);
+    switch_off(library);
+    /* The runtime's next step is to zero its pointers to our lock functions, under any thread that is firing. */
+    tracer.wait_for_readers();
+}
+
+void sites_remove(struct abi0_site *const *sites)
+{
+    struct library **link = &libraries;
+    while (*link && (*link)->key != sites)
+        link = &(*link)->next;
+    struct library *library = *link;
+    if (!library)
+        return;
+
+    *link = library->next;
+    if (library->connected)
+        disconnect(library);
+    free(library);
+}
