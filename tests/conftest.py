@@ -1,0 +1,94 @@
+"""Fixtures of the end-to-end tests. docs/testing.md shows how they fit together."""
+
+import contextlib
+import functools
+import os
+
+import pytest
+
+from support.daemon import Daemon
+from support.dotnet import TESTED_VERSIONS, MissingDotnet, find_dotnet, newest_dotnet
+from support.lttng import Lttng, RelayPorts
+from support.sandbox import Sandbox, can_isolate
+from support.workload import start_workload
+
+LOGS_SHOWN = 8
+LOG_CHARACTERS_SHOWN = 6000
+
+
+def unavailable(reason):
+    """Skips the test, except in CI, where a skip would hide that nothing was checked."""
+    if os.environ.get("CI") == "true":
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason)
+
+
+def required(find, *arguments):
+    try:
+        return find(*arguments)
+    except MissingDotnet as error:
+        unavailable(str(error))
+
+
+@pytest.fixture(params=TESTED_VERSIONS, ids="net{}".format)
+def dotnet(request):
+    """Runs the test once for each tested runtime."""
+    return required(find_dotnet, request.param)
+
+
+@pytest.fixture
+def any_dotnet():
+    """One runtime, for a test whose subject does not depend on the version."""
+    return required(newest_dotnet)
+
+
+@pytest.fixture
+def sandbox():
+    if not can_isolate():
+        unavailable("this user controls the system's lttng-sessiond; run the tests as root or as another user")
+    with Sandbox() as box:
+        yield box
+
+
+@pytest.fixture
+def lttng(sandbox):
+    return Lttng(sandbox)
+
+
+@pytest.fixture
+def relay_ports():
+    return RelayPorts()
+
+
+@pytest.fixture
+def workload(sandbox, dotnet):
+    """workload(*steps, ...) is start_workload in this sandbox, on each tested runtime."""
+    return functools.partial(start_workload, sandbox, dotnet)
+
+
+@pytest.fixture
+def any_workload(sandbox, any_dotnet):
+    """The same on one runtime."""
+    return functools.partial(start_workload, sandbox, any_dotnet)
+
+
+@pytest.fixture
+def serve(sandbox):
+    """serve(*flags, ...) starts a Daemon, which has to stop cleanly at the end of the test."""
+    with contextlib.ExitStack() as daemons:
+        def start(*flags, **options):
+            daemon = Daemon(sandbox, *flags, **options)
+            daemons.callback(daemon.stop)
+            return daemon
+
+        yield start
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item, call):
+    """Shows a failed test's logs, which go away with its sandbox."""
+    report = (yield).get_result()
+    box = getattr(item, "funcargs", {}).get("sandbox")
+    if box and report.failed and call.when == "call":
+        for process in [process for process in box.processes if process.log][-LOGS_SHOWN:]:
+            report.sections.append((f"{process.name} (pid {process.pid})", process.log[-LOG_CHARACTERS_SHOWN:]))

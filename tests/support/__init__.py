@@ -1,0 +1,1 @@
+"""What the end-to-end tests, the fixture recorder and the benchmark share."""

@@ -1,0 +1,72 @@
+"""The .NET runtimes of this machine. scripts/lib/dotnet.sh installs into the same places."""
+
+import functools
+import json
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from .paths import ROOT, WORKLOADS
+
+TESTED_VERSIONS = (8, 10)
+
+
+class MissingDotnet(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Dotnet:
+    major: int
+    host: Path
+    roll_forward: str  # the policy under which this host picks that version
+
+    @property
+    def variables(self):
+        return {
+            "DOTNET_ROLL_FORWARD": self.roll_forward,
+            # `report` waits for the tiering thread to end, several times over. By default it lingers for 4 s.
+            "DOTNET_TC_BackgroundWorkerTimeoutMs": "0",
+        }
+
+
+def _hosts():
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "clrwatch"
+    on_path = shutil.which("dotnet")
+    return ([Path(on_path).resolve()] if on_path else []) + sorted(cache.glob("dotnet-*/lib/dotnet/dotnet"))
+
+
+@functools.cache
+def _build_workloads():
+    """Returns the major version that they were built for."""
+    subprocess.run([ROOT / "scripts" / "build-workloads"], check=True)
+    options = json.loads((WORKLOADS / "Workload.runtimeconfig.json").read_text())["runtimeOptions"]
+    return int(options["framework"]["version"].split(".")[0])
+
+
+@functools.cache
+def find_dotnet(major):
+    """Returns that runtime, with the workloads built and able to run on it."""
+    for host in _hosts():
+        listing = subprocess.run([host, "--list-runtimes"], capture_output=True, text=True).stdout
+        majors = {int(found) for found in re.findall(r"^Microsoft\.NETCore\.App (\d+)\.", listing, re.MULTILINE)}
+        if major not in majors:
+            continue
+        usable = [found for found in majors if found >= _build_workloads()]
+        if major == min(usable, default=None):
+            return Dotnet(major, host, "Major")
+        if major == max(usable, default=None):
+            return Dotnet(major, host, "LatestMajor")
+    raise MissingDotnet(f"no .NET {major} runtime can run the workloads; scripts/test installs one or says how")
+
+
+def newest_dotnet():
+    for major in sorted(TESTED_VERSIONS, reverse=True):
+        try:
+            return find_dotnet(major)
+        except MissingDotnet as error:
+            missing = error
+    raise missing

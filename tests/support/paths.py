@@ -1,0 +1,11 @@
+"""Where things are. CLRWATCH_BUILD names the build under test."""
+
+import os
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / os.environ.get("CLRWATCH_BUILD", "build")
+CLRWATCH = BUILD / "clrwatch"
+BRIDGE = BUILD / "bridge" / "liblttng-ust.so.0"
+WORKLOADS = ROOT / "build" / "workloads"
+DATA = ROOT / "tests" / "data"
