@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# The Debian packages that each script needs.
+# shellcheck disable=SC2034  # the lists are read by the scripts that source this
+
+build_packages=(
+    build-essential cmake ninja-build pkg-config lttng-tools liblttng-ust-dev liblttng-ctl-dev libev-dev
+    libmicrohttpd-dev libjansson-dev libinih-dev libcurl4-gnutls-dev libarchive-dev uthash-dev libxxhash-dev
+    libunistring-dev
+)
+test_packages=(libcmocka-dev babeltrace2 python3-bt2 python3-pytest python3-pytest-xdist mount xz-utils)
+lint_packages=(git clang-format clang-tidy shellcheck flake8)
+
+is_installed() {
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+}
+
+# install_packages PACKAGE...: installs those that are missing.
+install_packages() {
+    if ! have dpkg-query; then
+        say "not a Debian system; assuming that the equivalents of these are installed: $*"
+        return
+    fi
+
+    local package missing=() sudo=()
+    for package in "$@"; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+
+    if ((EUID != 0)); then
+        have sudo || die "sudo is missing. As root, run: apt-get install ${missing[*]}"
+        sudo=(sudo)
+    fi
+    say "installing ${missing[*]}"
+    "${sudo[@]}" apt-get update -qq >&2
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
+}
