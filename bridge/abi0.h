@@ -101,6 +101,18 @@ struct abi0_provider {
 };
 ASSERT_OFFSET(abi0_provider, major, 60);
 
+#define ABI0_TRACEPOINT_SONAME "liblttng-ust-tracepoint.so.0"
+
+/* Each library with sites keeps one of these, filled by dlopen and dlsym. */
+struct abi0_call_table {
+    void *library;
+    void *register_sites;
+    void *unregister_sites;
+    void *read_lock;
+    void *read_unlock;
+    void *dereference;
+};
+
 /* ---- What the bridge hands to the runtime's probes ---- */
 
 struct abi0_link {

@@ -15,6 +15,7 @@ void debug(const char *format, ...)
     char message[512];
     va_list arguments;
     va_start(arguments, format);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): clang-tidy 14 misses va_start after its first file */
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     /* Not through stderr's FILE, which another thread may hold locked while the process exits. */

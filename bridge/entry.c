@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "abi0.h"
+#include "call_table.h"
 #include "event.h"
 #include "process_start.h"
 #include "providers.h"
@@ -55,8 +56,11 @@ EXPORT int tracepoint_register_lib(struct abi0_site *const *sites, int count)
 EXPORT int tracepoint_unregister_lib(struct abi0_site *const *sites)
 {
     pthread_mutex_lock(&registry_lock);
-    sites_remove(sites);
+    bool were_connected = sites_remove(sites);
     pthread_mutex_unlock(&registry_lock);
+    /* Outside our lock, because constructors take the loader's lock and ours in the other order. */
+    if (were_connected)
+        call_table_preserve(sites);
     return 0;
 }
 

@@ -136,21 +136,23 @@ static void disconnect(struct library *library)
     switch_off(library);
     tracer.module_unregister(library->overlays);
     switch_off(library);
-    /* The runtime's next step is to zero its pointers to our lock functions, under any thread that is firing. */
+    /* The library may be unmapped next, or zero its call table. */
     tracer.wait_for_readers();
 }
 
-void sites_remove(struct abi0_site *const *sites)
+bool sites_remove(struct abi0_site *const *sites)
 {
     struct library **link = &libraries;
     while (*link && (*link)->key != sites)
         link = &(*link)->next;
     struct library *library = *link;
     if (!library)
-        return;
+        return false;
 
     *link = library->next;
-    if (library->connected)
+    bool connected = library->connected;
+    if (connected)
         disconnect(library);
     free(library);
+    return connected;
 }

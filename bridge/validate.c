@@ -1,51 +1,12 @@
 #include "validate.h"
 
-#include <link.h>
 #include <string.h>
 
 #include "debug.h"
+#include "image.h"
 
 /* Other ABI 0 programs may inline the RCU calls that the bridge relies on intercepting, so they are left alone. */
 #define DOTNET_PREFIX "DotNETRuntime"
-
-/* The loaded executable or library that contains `anchor`. */
-struct image {
-    const void *anchor;
-    uintptr_t base;
-    const Elf64_Phdr *segments;
-    size_t segment_count;
-};
-
-/* Bytes from `pointer` to the end of its segment; 0 outside the image or without the permission (PF_R, ...). */
-static size_t image_room(const struct image *image, const void *pointer, uint32_t permission)
-{
-    for (size_t i = 0; i < image->segment_count; i++) {
-        const Elf64_Phdr *segment = &image->segments[i];
-        uintptr_t offset = (uintptr_t)pointer - (image->base + segment->p_vaddr);
-        if (segment->p_type == PT_LOAD && (segment->p_flags & permission) && offset < segment->p_memsz)
-            return segment->p_memsz - offset;
-    }
-    return 0;
-}
-
-static int try_image(struct dl_phdr_info *info, size_t info_size, void *data)
-{
-    (void)info_size;
-    struct image *image = data;
-    image->base = info->dlpi_addr;
-    image->segments = info->dlpi_phdr;
-    image->segment_count = info->dlpi_phnum;
-    return image_room(image, image->anchor, PF_R) > 0;
-}
-
-/* An address that lies in no image gives an empty one, which holds nothing. */
-static struct image image_around(const void *anchor)
-{
-    struct image image = { .anchor = anchor };
-    if (!dl_iterate_phdr(try_image, &image))
-        image.segment_count = 0;
-    return image;
-}
 
 static bool holds(const struct image *image, const void *pointer, size_t size)
 {

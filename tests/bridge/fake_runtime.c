@@ -149,6 +149,26 @@ static bool fire_all(uint64_t list_length)
     return errno_kept;
 }
 
+/* Not static, or the compiler would assume that the bridge cannot reach it. */
+struct abi0_call_table call_table;
+
+static void open_call_table(void)
+{
+    call_table.library = dlopen(ABI0_TRACEPOINT_SONAME, RTLD_NOW | RTLD_GLOBAL);
+    call_table.register_sites = dlsym(call_table.library, "tracepoint_register_lib");
+    call_table.unregister_sites = dlsym(call_table.library, "tracepoint_unregister_lib");
+    call_table.read_lock = dlsym(call_table.library, "tp_rcu_read_lock_bp");
+    call_table.read_unlock = dlsym(call_table.library, "tp_rcu_read_unlock_bp");
+    call_table.dereference = dlsym(call_table.library, "tp_rcu_dereference_sym_bp");
+}
+
+/* What a runtime's last destructor does. */
+static void close_call_table(void)
+{
+    if (call_table.library && dlclose(call_table.library) == 0)
+        memset(&call_table, 0, sizeof call_table);
+}
+
 static void print_states(const char *key)
 {
     printf("\"%s\": [%d, %d, %d], ", key, sites[0]->state, sites[1]->state, sites[2]->state);
@@ -166,6 +186,7 @@ int main(int argc, char **argv)
     uint64_t original_sites[COUNT(site_memory)];
     memcpy(original_sites, site_memory, sizeof site_memory);
 
+    open_call_table();
     bool sites_first = strcmp(variant, "sites-first") == 0;
     if (sites_first)
         tracepoint_register_lib(sites, SITE_COUNT);
@@ -189,6 +210,8 @@ int main(int argc, char **argv)
     else
         lttng_probe_unregister(&provider);
 
+    close_call_table();
+    print_flag("call_table_usable", call_table.dereference != NULL, ", ");
     print_flag("tracer_mapped", dlopen("liblttng-ust.so.1", RTLD_NOW | RTLD_NOLOAD) != NULL, "}\n");
     return 0;
 }

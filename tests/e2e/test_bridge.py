@@ -136,6 +136,14 @@ def test_exits_under_load_do_not_crash(tracing, start):
     assert count_events(session.path) > exits * threads
 
 
+def test_call_table_of_the_runtime_is_found(start):
+    """Without it only a few exits in a thousand crash, which the test above would often miss."""
+    program = start("ready", env=DEBUG)
+    program.finish()
+    assert "preserved the runtime's call table" in program.log
+    assert "cannot find" not in program.log
+
+
 def test_sessions_come_and_go_under_load(tracing, start):
     program = start("exit-under-load:2", "ready", "wait").ready()
     for number in range(3):
@@ -267,6 +275,11 @@ def test_sites_are_on_only_while_wanted_except_the_first(tracing, fake_runtime, 
     assert seen["states"] == [1, 0, 1]
     assert seen["states_after_first_unregister"] == [0, 0, 0]
     assert counts(session) == {FIRST: 1, LAST: 1}
+
+
+def test_call_table_outlives_the_runtime_only_if_its_sites_were_connected(fake_runtime):
+    assert fake_runtime()["call_table_usable"]
+    assert not fake_runtime("wide-sites")["call_table_usable"]
 
 
 @pytest.mark.parametrize("variant, reason", [
