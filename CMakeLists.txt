@@ -8,6 +8,8 @@ set(CLRWATCH_SANITIZE "" CACHE STRING "Sanitizers for the daemon, as for -fsanit
 option(CLRWATCH_WERROR "Treat compiler warnings as errors" OFF)
 option(CLRWATCH_TESTS "Build the unit tests and test tools" OFF)
 
+# Assertions guard against our own bugs and cost next to nothing, so they stay in.
+set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g -D_FORTIFY_SOURCE=2")
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -23,3 +25,19 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 add_subdirectory(bridge)
+
+if(CLRWATCH_SANITIZE)
+    add_compile_options(-fsanitize=${CLRWATCH_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${CLRWATCH_SANITIZE})
+    set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O1 -g")
+elseif(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    # An event crosses a dozen small modules; this lets the compiler inline across them.
+    set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
+endif()
+add_subdirectory(common)
+add_subdirectory(daemon)
+
+if(CLRWATCH_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
