@@ -1,0 +1,21 @@
+/* Remembers how far each stream has been read, to find what was lost and to read nothing twice. It outlives
+ * connections and files: a relay replays a session from its beginning, and a stream can be split over many files. */
+#pragma once
+
+#include "ctf/packet.h"
+
+/* A zeroed struct is empty. */
+struct ctf_ledger {
+    struct ledger_entry *entries; /* owned; the least recently used comes first */
+};
+
+/* What went missing since the stream's previous packet. */
+struct ctf_gap {
+    uint64_t since_ns;
+    uint64_t packets_lost, events_discarded;
+};
+
+/* False if this packet has been read before. */
+bool ctf_ledger_admit(struct ctf_ledger *ledger, const struct ctf_trace *trace, const struct ctf_packet_info *packet,
+                      struct ctf_gap *ret);
+void ctf_ledger_clear(struct ctf_ledger *ledger);

@@ -1,0 +1,91 @@
+#include "ctf/packet.h"
+
+struct ctf_packet *ctf_packet_new(size_t size)
+{
+    struct ctf_packet *packet = must(malloc(sizeof *packet + size + CTF_SLACK));
+    *packet = (struct ctf_packet){ .size = size };
+    memset(packet->data + size, 0, CTF_SLACK);
+    return packet;
+}
+
+bool ctf_packet_parse(struct ctf_packet *packet, const struct ctf_trace *trace, struct error *error)
+{
+    uint64_t slots[SLOT_COUNT] = { 0 }, end = 8 * (uint64_t)packet->size;
+    uint64_t position = ctf_plan_run(&trace->packet_header, packet->data, 0, end, slots);
+    if (position == CTF_MALFORMED)
+        return fail(error, "the packet is cut off in its header");
+    if (slots[SLOT_MAGIC] != CTF_PACKET_MAGIC)
+        return fail(error, "no packet starts here");
+    uint64_t id = slots[SLOT_ID];
+    const struct ctf_stream_class *class = id < trace->stream_id_limit ? trace->stream_classes[id] : NULL;
+    if (!class)
+        return fail(error, "the metadata does not describe this packet's stream");
+
+    position = ctf_plan_run(&class->packet_context, packet->data, position, end, slots);
+    if (position == CTF_MALFORMED)
+        return fail(error, "the packet is cut off in its header");
+    uint64_t content_bits = slots[SLOT_CONTENT_BITS], packet_bits = slots[SLOT_PACKET_BITS];
+    if (content_bits < position || content_bits > packet_bits || packet_bits % 8 || packet_bits / 8 > CTF_MAX_PACKET)
+        return fail(error, "the packet's sizes are impossible, or over 256 MiB");
+
+    packet->info = (struct ctf_packet_info){
+        .stream_class = class,
+        .stream_class_id = id,
+        .instance = slots[ctf_plan_captures(&trace->packet_header, SLOT_INSTANCE) ? SLOT_INSTANCE : SLOT_CPU],
+        .begin_ns = slots[SLOT_TIME],
+        .end_ns = slots[SLOT_END_TIME],
+        .events_at_bits = position,
+        .content_bits = content_bits,
+        .size = packet_bits / 8,
+        .sequence = slots[SLOT_SEQUENCE],
+        .has_sequence = ctf_plan_captures(&class->packet_context, SLOT_SEQUENCE),
+        .events_discarded = slots[SLOT_DISCARDED],
+    };
+    return true;
+}
+
+void ctf_packet_reader_start(struct ctf_packet_reader *reader, const struct ctf_packet *packet)
+{
+    *reader = (struct ctf_packet_reader){
+        .packet = packet,
+        .position = packet->info.events_at_bits,
+        .end = MIN(packet->info.content_bits, 8 * (uint64_t)packet->size),
+        .slots[SLOT_TIME] = packet->info.begin_ns,
+    };
+}
+
+enum ctf_read_result ctf_packet_read(struct ctf_packet_reader *reader, struct ctf_event *ret)
+{
+    const struct ctf_stream_class *stream = reader->packet->info.stream_class;
+    const uint8_t *data = reader->packet->data;
+    uint64_t *slots = reader->slots;
+    if (reader->position >= reader->packet->info.content_bits)
+        return CTF_READ_END;
+
+    uint64_t start = ctf_plan_run(&stream->event_header, data, reader->position, reader->end, slots);
+    if (start == CTF_MALFORMED || start == reader->position)
+        return CTF_READ_MALFORMED;
+    const struct ctf_event_class *class =
+        slots[SLOT_ID] < stream->event_id_limit ? stream->events_by_id[slots[SLOT_ID]] : NULL;
+    if (!class)
+        return CTF_READ_UNKNOWN_ID;
+    if (class->context.step_count &&
+        (start = ctf_plan_run(&class->context, data, start, reader->end, slots)) == CTF_MALFORMED)
+        return CTF_READ_MALFORMED;
+
+    start = (start + class->payload_align_mask) & ~class->payload_align_mask;
+    uint64_t end = ctf_plan_run(&class->payload, data, start, reader->end, slots);
+    if (end == CTF_MALFORMED)
+        return CTF_READ_MALFORMED;
+    reader->position = end;
+    *ret = (struct ctf_event){
+        .class = class,
+        .time_ns = slots[SLOT_TIME],
+        .pid_ns = slots[SLOT_PID_NS],
+        .pid = (uint32_t)slots[SLOT_PID],
+        .tid = (uint32_t)slots[SLOT_TID],
+        .payload = data + start / 8,
+        .payload_size = end / 8 - start / 8,
+    };
+    return CTF_READ_EVENT;
+}

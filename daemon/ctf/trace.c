@@ -1,0 +1,160 @@
+#include "ctf/trace.h"
+
+#include "common/cursor.h"
+#include "ctf/declare.h"
+
+#define METADATA_MAGIC 0x75D11D57U
+#define METADATA_HEADER 37
+#define JSON_SEPARATOR 0x1E
+#define FIELD_BUDGET 500000
+
+struct ctf_trace *ctf_trace_new(void)
+{
+    struct ctf_trace *trace = must_zalloc(sizeof *trace);
+    trace->uid = -1;
+    trace->parser.field_budget = FIELD_BUDGET;
+    return trace;
+}
+
+void ctf_trace_free(struct ctf_trace *trace)
+{
+    if (!trace)
+        return;
+    for (size_t i = 0; i < trace->event_class_count; i++) {
+        struct ctf_event_class *event = trace->event_classes[i];
+        ctf_plan_clear(&event->context);
+        ctf_plan_clear(&event->payload);
+        free(event->layout);
+        free(event);
+    }
+    for (size_t i = 0; i < trace->stream_id_limit; i++) {
+        struct ctf_stream_class *stream = trace->stream_classes[i];
+        if (!stream)
+            continue;
+        ctf_plan_clear(&stream->packet_context);
+        ctf_plan_clear(&stream->event_header);
+        free(stream->events_by_id);
+        free(stream);
+    }
+    free(trace->event_classes);
+    free(trace->stream_classes);
+    ctf_plan_clear(&trace->packet_header);
+    buffer_clear(&trace->parser.packets);
+    buffer_clear(&trace->parser.text);
+    arena_clear(&trace->parser.scope.arena);
+    free(trace);
+}
+
+static void refuse(struct ctf_trace *trace, const char *why)
+{
+    trace->verdict = CTF_REFUSED;
+    fail(&trace->problem, "%s", why);
+}
+
+static void note_damage(struct ctf_trace *trace, const char *what, const char *unit, size_t offset)
+{
+    if (!*trace->problem.text)
+        fail(&trace->problem, "%s at %s %zu", what, unit, offset);
+}
+
+static void parse_statements(struct ctf_trace *trace)
+{
+    struct buffer *text = &trace->parser.text;
+    if (text->size && *buffer_data(text) == JSON_SEPARATOR && !trace->parser.parsed_text)
+        refuse(trace, CTF_2_REMEDY);
+
+    while (trace->verdict == CTF_READABLE && text->size) {
+        const char *statement = (const char *)buffer_data(text);
+        size_t length = lexer_statement_length(statement, text->size);
+        if (!length)
+            break;
+        CLEANUP(arena_clear) struct arena scratch = { 0 };
+        struct tsdl_block block;
+        struct error error;
+        if (!tsdl_parse(&trace->parser.scope, &scratch, statement, length, &block, &error) ||
+            !ctf_declare(trace, &block, &error)) {
+            if (trace->verdict == CTF_REFUSED)
+                trace->problem = error;
+            note_damage(trace, error.text, "text offset", trace->parser.parsed_text);
+        }
+        trace->parser.parsed_text += length;
+        buffer_consume(text, length);
+    }
+}
+
+/* u32 magic, uuid, u32 checksum, u32 content bits, u32 packet bits, 3 bytes of schemes, u8 major, u8 minor, text */
+static void unwrap_packets(struct ctf_trace *trace, bool accept_partial)
+{
+    struct buffer *packets = &trace->parser.packets;
+    while (packets->size >= METADATA_HEADER) {
+        struct cursor header = cursor_over(buffer_data(packets), METADATA_HEADER);
+        uint32_t magic = cursor_u32(&header);
+        cursor_take(&header, 20);
+        size_t content_size = cursor_u32(&header) / 8, packet_size = cursor_u32(&header) / 8;
+        if (magic != METADATA_MAGIC || content_size < METADATA_HEADER || content_size > packet_size) {
+            note_damage(trace, "damaged metadata packet", "offset", trace->parser.received - packets->size);
+            trace->parser.form = FORM_BROKEN;
+            buffer_clear(packets);
+            return;
+        }
+        if (packet_size > packets->size && !accept_partial)
+            return;
+        buffer_append(&trace->parser.text, buffer_data(packets) + METADATA_HEADER,
+                      MIN(content_size, packets->size) - METADATA_HEADER);
+        buffer_consume(packets, MIN(packet_size, packets->size));
+    }
+}
+
+void ctf_trace_add_metadata(struct ctf_trace *trace, const void *bytes, size_t size)
+{
+    if (trace->verdict != CTF_READABLE || trace->parser.form == FORM_BROKEN)
+        return;
+    if (size > CTF_MAX_METADATA - trace->parser.received) {
+        refuse(trace, "the metadata is larger than 16 MiB");
+        return;
+    }
+    struct buffer *arrived = &trace->parser.packets;
+    trace->parser.received += size;
+    buffer_append(arrived, bytes, size);
+
+    if (trace->parser.form == FORM_UNKNOWN && arrived->size >= sizeof(uint32_t)) {
+        struct cursor start = cursor_over(buffer_data(arrived), arrived->size);
+        uint32_t magic = cursor_u32(&start);
+        trace->parser.form = magic == METADATA_MAGIC ? FORM_PACKETS : FORM_TEXT;
+        if (magic == __builtin_bswap32(METADATA_MAGIC))
+            refuse(trace, "the trace is big-endian, which clrwatch does not read");
+    }
+    if (trace->parser.form == FORM_PACKETS) {
+        unwrap_packets(trace, false);
+    } else if (trace->parser.form == FORM_TEXT) {
+        buffer_append(&trace->parser.text, buffer_data(arrived), arrived->size);
+        buffer_clear(arrived);
+    }
+    parse_statements(trace);
+}
+
+void ctf_trace_finish_metadata(struct ctf_trace *trace)
+{
+    bool cut = trace->parser.packets.size > 0;
+    if (trace->parser.form == FORM_PACKETS)
+        unwrap_packets(trace, true);
+    parse_statements(trace);
+    if (trace->verdict != CTF_READABLE)
+        return;
+
+    const struct buffer *rest = &trace->parser.text;
+    if (cut || (rest->size && lexer_over((const char *)buffer_data(rest), rest->size).token.kind != TOKEN_END))
+        note_damage(trace, "the metadata is cut off", "offset", trace->parser.received);
+    if (!trace->packet_header.step_count) {
+        note_damage(trace, "no CTF trace is declared", "offset", 0);
+        trace->verdict = CTF_REFUSED;
+    }
+}
+
+bool ctf_trace_lacks_pid(const struct ctf_trace *trace)
+{
+    for (size_t i = 0; i < trace->stream_id_limit; i++)
+        if (trace->stream_classes[i] && !ctf_plan_captures(&trace->stream_classes[i]->event_header, SLOT_PID))
+            return true;
+    return false;
+}

@@ -1,0 +1,10 @@
+/* A process as the API and the report show it. */
+#pragma once
+
+#include "common/json.h"
+#include "stats/snapshot.h"
+
+json_t *process_json(const struct process_view *view, uint64_t window_ns);
+
+/* Null if the figure is not being measured. */
+json_t *figure_json(const struct process_view *view, const struct figures *figures, enum figure figure);

@@ -1,0 +1,128 @@
+#include "http/process_json.h"
+#include "http/routes.h"
+
+#include <fnmatch.h>
+
+static const char *const orders[] = { "asc", "desc", NULL };
+
+static const struct parameter window = {
+    "window", PARAMETER_DURATION, "1m", SHORTEST_WINDOW, LONGEST_WINDOW, NULL, "The span of `window`, from 10s to 1h."
+};
+static const struct parameter sort = {
+    "sort",
+    PARAMETER_TEXT,
+    "first_seen",
+    0,
+    0,
+    NULL,
+    "first_seen, last_seen, name, pid, or a figure such as jit.methods (in the window) or totals.jit.methods."
+};
+static const struct parameter order = {
+    "order", PARAMETER_CHOICE, NULL, 0, 0, orders, "By default the largest figure comes first, and other keys ascend."
+};
+static const struct parameter limit = { "limit", PARAMETER_COUNT, NULL, 1, UINT32_MAX, NULL, "The most to list." };
+static const struct parameter name = {
+    "name", PARAMETER_TEXT, NULL, 0, 0, NULL, "An application's name or a shell pattern, in any case."
+};
+static const struct parameter state = {
+    "state", PARAMETER_CHOICE, NULL, 0, 0, process_state_names, "Only processes in this state."
+};
+
+struct ordering {
+    enum { BY_FIRST_SEEN, BY_LAST_SEEN, BY_NAME, BY_PID, BY_WINDOW, BY_TOTAL } key;
+    enum figure figure;
+    bool descends;
+};
+
+struct ranked {
+    const struct process_view *view;
+    uint64_t value;
+    bool is_null; /* these come last in either order */
+    size_t position;
+};
+
+static bool parse_ordering(const char *text, struct ordering *ret)
+{
+    static const char *const plain_keys[] = { "first_seen", "last_seen", "name", "pid" };
+    for (ret->key = BY_FIRST_SEEN; ret->key < BY_WINDOW; ret->key++)
+        if (text_equal(text, plain_keys[ret->key]))
+            return true;
+    ret->descends = true;
+    ret->key = text_starts_with(text, "totals.") ? BY_TOTAL : BY_WINDOW;
+    return figure_parse(ret->key == BY_TOTAL || text_starts_with(text, "window.") ? strchr(text, '.') + 1 : text,
+                        &ret->figure);
+}
+
+static struct ranked rank(const struct process_view *view, size_t position, const struct ordering *by,
+                          uint64_t window_ns)
+{
+    const struct summary *summary = view->summary;
+    struct ranked ranked = { .view = view, .position = position };
+    if (by->key >= BY_WINDOW) {
+        ranked.value =
+            (by->key == BY_TOTAL ? summary->history.totals : view_window(view, window_ns).figures).of[by->figure];
+        ranked.is_null = !coverage_has(&summary->coverage, figure_table[by->figure].aspect);
+    } else if (by->key == BY_NAME) {
+        ranked.is_null = !*summary->identity.name;
+    } else {
+        ranked.value = by->key == BY_PID         ? summary->identity.pid
+                       : by->key == BY_LAST_SEEN ? summary->identity.last_seen_ns + summary->identity.clock_offset_ns
+                                                 : position;
+    }
+    return ranked;
+}
+
+static int compare(const void *left, const void *right, void *ordering)
+{
+    const struct ranked *a = left, *b = right;
+    const struct ordering *by = ordering;
+    if (a->is_null != b->is_null)
+        return a->is_null - b->is_null;
+    int result = by->key == BY_NAME ? strcasecmp(a->view->summary->identity.name, b->view->summary->identity.name)
+                                    : (a->value > b->value) - (a->value < b->value);
+    return result ? (by->descends ? -result : result) : (a->position > b->position) - (a->position < b->position);
+}
+
+static bool is_wanted(const struct request *request, const struct process_view *view)
+{
+    struct argument pattern = request_argument(request, &name), only = request_argument(request, &state);
+    return (!only.text || only.number == view->state) &&
+           (!pattern.text || fnmatch(pattern.text, view->summary->identity.name, FNM_CASEFOLD) == 0);
+}
+
+static void list_processes(struct request *request)
+{
+    struct ordering by = { 0 };
+    if (!parse_ordering(request_argument(request, &sort).text, &by)) {
+        AUTO_FREE char *problem = must_format("expected %s", sort.help);
+        reply_bad_parameter(request, sort.name, problem);
+        return;
+    }
+    if (request_argument(request, &order).text)
+        by.descends = request_argument(request, &order).number;
+
+    uint64_t window_ns = request_argument(request, &window).number;
+    CLEANUP(roster_clear) struct roster roster = stats_roster(request->api->stats);
+    AUTO_FREE struct ranked *ranking = must_zalloc(roster.count * sizeof *ranking);
+    size_t count = 0;
+    for (size_t i = 0; i < roster.count; i++)
+        if (is_wanted(request, roster.views[i]))
+            ranking[count++] = rank(roster.views[i], i, &by, window_ns);
+    qsort_r(ranking, count, sizeof *ranking, compare, &by);
+
+    json_t *processes = json_array();
+    for (size_t i = 0; i < MIN(count, request_argument(request, &limit).number ?: count); i++)
+        json_array_append_new(processes, process_json(ranking[i].view, window_ns));
+    reply_json(request, json_pack("{s:o, s:o}", "processes", processes, "total", json_count(count)));
+}
+
+static void show_process(struct request *request)
+{
+    reply_json(request, process_json(request->process, request_argument(request, &window).number));
+}
+
+const struct route route_processes = { "/api/v1/processes",
+                                       list_processes,
+                                       "The processes, recently exited ones too.",
+                                       { &window, &sort, &order, &limit, &name, &state } };
+const struct route route_process = { "/api/v1/processes/{id}", show_process, "One process.", { &window } };

@@ -1,0 +1,36 @@
+#include "cli/command.h"
+
+#include "common/text.h"
+
+#include <locale.h>
+
+static const struct command *const commands[] = { &command_serve, &command_run, &command_env, &command_report };
+
+static void print_overview(FILE *out)
+{
+    fputs("Usage: clrwatch COMMAND [OPTION]...\n\nWatches the JIT, loader and GC of .NET processes through LTTng.\n\n",
+          out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(out, "  %-14s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\n'clrwatch COMMAND --help' lists a command's options, and 'clrwatch --version' gives the version.\n", out);
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "C.UTF-8"); /* for the names inside archives */
+    if (argc < 2) {
+        print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (text_equal(argv[1], commands[i]->name))
+            return command_main(commands[i], argc - 1, argv + 1);
+
+    if (text_equal(argv[1], "--version"))
+        puts("clrwatch " CLRWATCH_VERSION);
+    else if (text_equal(argv[1], "--help") || text_equal(argv[1], "-h") || text_equal(argv[1], "help"))
+        print_overview(stdout);
+    else
+        return usage_error(NULL, "unknown command \"%s\"", argv[1]);
+    return finish_output();
+}

@@ -1,0 +1,195 @@
+#include "pipeline/feed.h"
+
+#include "common/log.h"
+
+#include <inttypes.h>
+#include <utlist.h>
+
+#define MAX_WARNINGS_PER_TRACE 20
+
+static void broadcast_time(const struct feed_trace *trace, enum record_kind kind, uint64_t time_ns)
+{
+    struct record record = { kind, trace->id, time_ns };
+    pipeline_broadcast(trace->feed->ingest->pipeline, &record, sizeof record);
+}
+
+static void on_event(void *owner, const struct ctf_event *event, bool is_late)
+{
+    const struct feed_trace *trace = ((struct feed_stream *)owner)->trace;
+    struct ingest *ingest = trace->feed->ingest;
+    ingest->counters.events++;
+    ingest->counters.events_late += is_late;
+    if (!event->class->is_wanted) {
+        ingest->counters.events_skipped++;
+    } else if (!event->pid) {
+        ingest->counters.events_without_pid++;
+    } else if (event->payload_size > PIPELINE_MAX_PAYLOAD) {
+        ingest->counters.events_oversized++;
+    } else {
+        struct event_record *record =
+            pipeline_add_event(ingest->pipeline, event->pid_ns, event->pid, event->payload_size);
+        record->head.trace_id = trace->id;
+        record->head.time_ns = event->time_ns;
+        record->tid = event->tid;
+        record->class_index = event->class->index;
+        memcpy(record->payload, event->payload, event->payload_size);
+    }
+}
+
+void feed_note_loss(struct feed_stream *stream, const struct ctf_loss *loss)
+{
+    struct feed_trace *trace = stream->trace;
+    struct ingest *ingest = trace->feed->ingest;
+    ingest->counters.events_discarded += loss->events_discarded;
+    ingest->counters.packets_lost += loss->packets_lost;
+    feed_trace_announce(trace);
+    struct loss_record record = {
+        { RECORD_LOSS, trace->id, loss->until_ns }, loss->since_ns, loss->events_discarded, loss->packets_lost
+    };
+    pipeline_broadcast(ingest->pipeline, &record.head, sizeof record);
+}
+
+void feed_note_damage(struct feed_stream *stream, uint64_t offset, const char *what)
+{
+    struct feed_trace *trace = stream->trace;
+    trace->feed->ingest->counters.damaged_places++;
+    if (trace->warnings == MAX_WARNINGS_PER_TRACE)
+        return;
+    bool is_last = ++trace->warnings == MAX_WARNINGS_PER_TRACE;
+    log_warning("%s: offset %" PRIu64 ": %s%s", stream->name, offset, what,
+                is_last ? " (further damage in this trace is only counted)" : "");
+}
+
+static void on_loss(void *owner, const struct ctf_loss *loss)
+{
+    feed_note_loss(owner, loss);
+}
+
+static void on_damage(void *owner, uint64_t offset, const char *what)
+{
+    feed_note_damage(owner, offset, what);
+}
+
+static void on_drained(void *owner)
+{
+    struct feed_stream *stream = owner;
+    stream->trace->end_ns = MAX(stream->trace->end_ns, stream->end_ns);
+    feed_trace_release(stream->trace);
+    free(stream->name);
+    free(stream);
+}
+
+static void on_watermark(void *context, uint64_t time_ns)
+{
+    const struct feed *feed = context;
+    const struct feed_trace *trace;
+    DL_FOREACH(feed->announced, trace)
+        broadcast_time(trace, RECORD_WATERMARK, time_ns);
+}
+
+void feed_init(struct feed *feed, struct ingest *ingest, const char *session, bool is_live)
+{
+    static const struct ctf_sink sink = { on_event, on_loss, on_damage, on_drained, on_watermark };
+    *feed = (struct feed){ .ingest = ingest, .merge = ctf_merge_new(&sink, feed, &ingest->ledger), .is_live = is_live };
+    FORMAT(feed->session, "%s", session);
+}
+
+void feed_destroy(struct feed *feed)
+{
+    ctf_merge_free(feed->merge);
+}
+
+struct feed_trace *feed_add_trace(struct feed *feed, struct ctf_trace *ctf)
+{
+    struct feed_trace *trace = must_zalloc(sizeof *trace);
+    *trace = (struct feed_trace){ .feed = feed, .ctf = ctf, .references = 1 };
+    return trace;
+}
+
+void feed_trace_release(struct feed_trace *trace)
+{
+    if (--trace->references)
+        return;
+    if (trace->id) {
+        broadcast_time(trace, RECORD_TRACE_CLOSED, trace->end_ns);
+        DL_DELETE(trace->feed->announced, trace);
+    }
+    ctf_trace_free(trace->ctf);
+    free(trace);
+}
+
+bool feed_trace_is_local(const struct feed_trace *trace)
+{
+    const char *boot_id = trace->feed->ingest->boot_id;
+    return trace->feed->is_live && *boot_id && text_equal(boot_id, trace->ctf->boot_id);
+}
+
+static void announce_trace(struct feed_trace *trace)
+{
+    struct feed *feed = trace->feed;
+    const struct ctf_trace *ctf = trace->ctf;
+    trace->id = ++feed->ingest->last_trace_id;
+    DL_APPEND(feed->announced, trace);
+
+    struct trace_record record = { .head = { RECORD_TRACE_OPENED, trace->id, 0 },
+                                   .clock_offset_ns = ctf->clock_offset_ns,
+                                   .uid = ctf->uid,
+                                   .is_live = feed->is_live,
+                                   .is_local = feed_trace_is_local(trace) };
+    FORMAT(record.uuid, "%s", ctf->uuid);
+    FORMAT(record.boot_id, "%s", ctf->boot_id);
+    FORMAT(record.hostname, "%s", ctf->hostname);
+    FORMAT(record.session, "%s", feed->session);
+    pipeline_broadcast(feed->ingest->pipeline, &record.head, sizeof record);
+}
+
+void feed_trace_announce(struct feed_trace *trace)
+{
+    struct pipeline *pipeline = trace->feed->ingest->pipeline;
+    if (!trace->id)
+        announce_trace(trace);
+    while (trace->classes_announced < trace->ctf->event_class_count) {
+        struct ctf_event_class *class = trace->ctf->event_classes[trace->classes_announced++];
+        class->is_wanted = class->layout && pipeline_wants(pipeline, class->name);
+        if (!class->is_wanted)
+            continue;
+        struct class_record record = { { RECORD_CLASS, trace->id, 0 }, class->index, "", *class->layout };
+        FORMAT(record.name, "%s", class->name);
+        pipeline_broadcast(pipeline, &record.head, sizeof record);
+    }
+}
+
+void *feed_add_stream(struct feed_trace *trace, size_t size, const char *name)
+{
+    struct feed_stream *stream = must_zalloc(size);
+    stream->trace = trace;
+    stream->name = must_strdup(name);
+    stream->merged = ctf_merge_add(trace->feed->merge, trace->ctf, stream);
+    trace->references++;
+    return stream;
+}
+
+void feed_push(struct feed_stream *stream, struct ctf_packet *packet)
+{
+    struct ingest_counters *counters = &stream->trace->feed->ingest->counters;
+    counters->packets++;
+    counters->bytes += packet->size;
+    stream->end_ns = MAX(stream->end_ns, packet->info.end_ns);
+    feed_trace_announce(stream->trace);
+    ctf_merge_push(stream->merged, packet);
+}
+
+void feed_promise(struct feed_stream *stream, uint64_t watermark_ns)
+{
+    stream->end_ns = MAX(stream->end_ns, watermark_ns);
+    ctf_merge_promise(stream->merged, watermark_ns);
+}
+
+char *feed_context_remedy(const char *session)
+{
+    AUTO_FREE char *word = text_shell_word(session);
+    return must_format("its events do not say which process wrote them. LTTng takes contexts only before a session "
+                       "first starts, so create it again and, before `lttng start`, run: "
+                       "lttng add-context --userspace --session=%s --type=vpid --type=vtid --type=pid_ns",
+                       word);
+}

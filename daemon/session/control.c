@@ -1,0 +1,160 @@
+#include "session/control.h"
+
+#include "common/clock.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+#include <lttng/lttng.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#define CHANNEL "clrwatch"
+#define SUB_BUFFERS 8
+#define SYSTEM_SOCKET "/run/lttng/client-lttng-sessiond"
+#define DESTROY_STEP_MS 1500
+
+/* Some calls give their error positive and some negative. */
+static bool failed(struct error *error, const char *step, int code)
+{
+    return fail(error, "cannot %s: %s", step, lttng_strerror(-abs(code)));
+}
+
+static bool done(int result, int already_code, const char *step, struct error *error)
+{
+    return result >= 0 || result == -already_code || failed(error, step, result);
+}
+
+bool control_daemon_is_alive(void)
+{
+    return lttng_session_daemon_alive() == 1;
+}
+
+bool control_sees_all_users(void)
+{
+    struct sockaddr_un address = { AF_UNIX, SYSTEM_SOCKET };
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    return geteuid() == 0 || connect(fd, (struct sockaddr *)&address, sizeof address) == 0;
+}
+
+enum session_finding control_find(const char *name, const struct settings *settings, struct error *error)
+{
+    AUTO_FREE struct lttng_session *sessions = NULL;
+    int count = lttng_list_sessions(&sessions);
+    if (count < 0) {
+        failed(error, "list the sessions", count);
+        return SESSION_UNUSABLE;
+    }
+    char port[16];
+    FORMAT(port, ":%" PRIu64 "/", settings->control_port);
+    for (int i = 0; i < count; i++) {
+        if (!text_equal(sessions[i].name, name))
+            continue;
+        if (sessions[i].live_timer_interval && strstr(sessions[i].path, port))
+            return SESSION_OURS;
+        AUTO_FREE char *word = text_shell_word(name);
+        fail(error,
+             "a session named %s exists, but does not stream live to our relay; "
+             "choose another name with --session, or run: lttng destroy %s",
+             name, word);
+        return SESSION_UNUSABLE;
+    }
+    return SESSION_ABSENT;
+}
+
+bool control_create(const char *name, const struct settings *settings, struct error *error)
+{
+    char control_url[32], data_url[32];
+    FORMAT(control_url, "tcp://127.0.0.1:%" PRIu64, settings->control_port);
+    FORMAT(data_url, "tcp://127.0.0.1:%" PRIu64, settings->data_port);
+    struct lttng_session_descriptor *descriptor = lttng_session_descriptor_live_network_create(
+        name, control_url, data_url, settings->live_timer_ns / MICROSECOND);
+    if (!descriptor)
+        return fail(error, "LTTng does not take \"%s\" as a session's name", name);
+#ifdef HAVE_LTTNG_TRACE_FORMAT
+    lttng_session_descriptor_set_trace_format(descriptor, LTTNG_TRACE_FORMAT_CTF_1_8);
+#endif
+    enum lttng_error_code result = lttng_create_session_ext(descriptor);
+    lttng_session_descriptor_destroy(descriptor);
+    return result == LTTNG_OK || failed(error, "create the session", (int)result);
+}
+
+static bool add_channel(struct lttng_handle *handle, const struct settings *settings, struct error *error)
+{
+    struct lttng_channel *channel = must(lttng_channel_create(&handle->domain));
+    FORMAT(channel->name, CHANNEL);
+    channel->attr.overwrite = 0; /* discarding counts what it loses; neither mode ever blocks the application */
+    channel->attr.num_subbuf = SUB_BUFFERS;
+    for (channel->attr.subbuf_size = (uint64_t)getpagesize();
+         channel->attr.subbuf_size * SUB_BUFFERS < settings->buffer_bytes;)
+        channel->attr.subbuf_size *= 2;
+    channel->attr.tracefile_size = MAX(settings->trace_file_bytes, channel->attr.subbuf_size);
+    channel->attr.tracefile_count = settings->trace_file_count;
+    lttng_channel_set_monitor_timer_interval(channel, 0); /* serves only triggers, and wakes the consumer */
+    int result = lttng_enable_channel(handle, channel);
+    lttng_channel_destroy(channel);
+    return result >= 0 || failed(error, "enable the channel", result);
+}
+
+static bool add_contexts(struct lttng_handle *handle, struct error *error)
+{
+    static const enum lttng_event_context_type types[] = { LTTNG_EVENT_CONTEXT_VPID, LTTNG_EVENT_CONTEXT_VTID,
+                                                           LTTNG_EVENT_CONTEXT_PID_NS };
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        int result = lttng_add_context(handle, &(struct lttng_event_context){ .ctx = types[i] }, NULL, CHANNEL);
+        if (result != -LTTNG_ERR_TRACE_ALREADY_STARTED &&
+            !done(result, LTTNG_ERR_UST_CONTEXT_EXIST, "add a context", error))
+            return false;
+    }
+    return true;
+}
+
+static bool add_events(struct lttng_handle *handle, enum profile profile, struct error *error)
+{
+    for (const struct tracepoint *tracepoint = tracepoints; tracepoint->name; tracepoint++) {
+        if (tracepoint->from > profile)
+            continue;
+        struct lttng_event *event = must(lttng_event_create());
+        FORMAT(event->name, "%s", tracepoint->name);
+        event->type = LTTNG_EVENT_TRACEPOINT;
+        event->loglevel_type = LTTNG_EVENT_LOGLEVEL_ALL;
+        event->loglevel = -1;
+        int result = lttng_enable_event_with_filter(handle, event, CHANNEL, tracepoint->filter);
+        lttng_event_destroy(event);
+        if (!done(result, LTTNG_ERR_UST_EVENT_ENABLED, "enable an event", error))
+            return false;
+    }
+    return true;
+}
+
+static void destroy_handle_at(struct lttng_handle **handle)
+{
+    lttng_destroy_handle(*handle);
+}
+
+bool control_configure(const char *name, const struct settings *settings, struct error *error)
+{
+    struct lttng_domain domain = { .type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_UID };
+    CLEANUP(destroy_handle_at) struct lttng_handle *handle = must(lttng_create_handle(name, &domain));
+    AUTO_FREE struct lttng_channel *channels = NULL;
+    int count = lttng_list_channels(handle, &channels);
+    if (count > 1 || (count == 1 && !text_equal(channels->name, CHANNEL)))
+        return true;
+    return (count == 1 || add_channel(handle, settings, error)) && add_contexts(handle, error) &&
+           add_events(handle, settings->profile, error) &&
+           done(lttng_start_tracing(name), LTTNG_ERR_TRACE_ALREADY_STARTED, "start the session", error);
+}
+
+void control_destroy(const char *name)
+{
+    /* Clearing removes our files from the relay. It also frees a buffer that a killed application has stalled, for
+     * which destroying alone would wait for ever. */
+    struct lttng_clear_handle *clearing = NULL;
+    if (lttng_clear_session(name, &clearing) == LTTNG_OK)
+        lttng_clear_handle_wait_for_completion(clearing, DESTROY_STEP_MS);
+    lttng_clear_handle_destroy(clearing);
+
+    struct lttng_destruction_handle *destruction = NULL;
+    if (lttng_destroy_session_ext(name, &destruction) == LTTNG_OK)
+        lttng_destruction_handle_wait_for_completion(destruction, DESTROY_STEP_MS);
+    lttng_destruction_handle_destroy(destruction);
+}

@@ -1,0 +1,39 @@
+/* The files of a recording: a folder with traces at any depth, or an archive of one, such as perfcollect's zip. */
+#pragma once
+
+#include "common/base.h"
+
+struct recording_file {
+    char *path; /* owned; inside an archive it is the archive's path, a slash, and the entry's */
+    uint64_t size;
+    uint64_t spool_at; /* where an archive's entry lies in the spool */
+    int fd;            /* of a plain file, while it is being read; else -1 */
+};
+
+/* A folder that holds a file named `metadata`. */
+struct recording_trace {
+    struct recording_file *metadata;
+    struct recording_file *files; /* all in that folder, the metadata among them */
+    size_t file_count;
+};
+
+struct recording {
+    struct recording_trace *traces;
+    size_t trace_count;
+    struct recording_file *files; /* owned; sorted, so that a folder's files lie together */
+    size_t file_count;
+    int spool_fd;        /* an unnamed temporary file with the archive's entries; -1 for a folder */
+    struct error damage; /* what kept a part from being listed or unpacked; empty if nothing did */
+};
+
+/* NULL if there is no trace at that path. */
+struct recording *recording_open(const char *path, struct error *error);
+void recording_free(struct recording *recording);
+
+/* Returns the bytes read, which are fewer at the file's end, or a negative errno. It does not map the file, because
+ * a relay that is still writing may cut it short. */
+ssize_t recording_read(struct recording *recording, struct recording_file *file, uint64_t offset, void *out,
+                       size_t size);
+
+/* Gives up the file's descriptor until the next read. */
+void recording_file_rest(struct recording_file *file);

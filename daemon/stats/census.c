@@ -1,0 +1,157 @@
+#include "stats/census.h"
+
+#define START_KINDS (CLR_KIND(BRIDGE_START) | CLR_KIND(RUNTIME_START))
+#define LAST_WORDS (5 * SECOND)       /* a few events follow the exit event */
+#define TWIN_SLACK (50 * MILLISECOND) /* two sessions stamp the same event one after the other */
+
+static struct process **list_of(struct process *process)
+{
+    return process->has_exited ? &process->host->exited
+           : process->trace    ? &process->trace->processes
+                               : &process->host->unwatched;
+}
+
+void census_unlist(struct process *process)
+{
+    struct process **list = list_of(process);
+    DL_DELETE(*list, process);
+}
+
+static void enlist(struct process *process, struct trace *trace)
+{
+    process->trace = trace;
+    process->has_exited = false;
+    process->contested_ns = 0;
+    struct process **list = list_of(process);
+    DL_APPEND(*list, process);
+    process_touch(process);
+    if (!trace)
+        return;
+    process->unwatched_ns = 0;
+    process->uid = trace->uid;
+    process->coverage.enabled = trace->enabled;
+    FORMAT(process->trace_uuid, "%s", trace->uuid);
+}
+
+void census_move(struct process *process, struct trace *trace)
+{
+    if (!trace) {
+        process->unwatched_ns = MAX(process->trace->now_ns, process->identity.last_seen_ns);
+    } else if (!text_equal(process->trace_uuid, trace->uuid)) {
+        process_count(process, MAX(process->host->now_ns, process->identity.last_seen_ns), FIGURE_GAPS, 1);
+        process_forget_starts(process);
+    }
+    census_unlist(process);
+    enlist(process, trace);
+}
+
+static struct process *add_process(struct census *census, struct trace *trace, const struct process_key *key,
+                                   uint64_t time_ns)
+{
+    if (!census_make_room(census))
+        return NULL;
+    struct identity identity = { .pid_ns = key->pid_ns,
+                                 .pid = (uint32_t)key->pid,
+                                 .first_seen_ns = time_ns,
+                                 .last_seen_ns = time_ns,
+                                 .clock_offset_ns = trace->clock_offset_ns };
+    FORMAT(identity.host, "%s", trace->host->key.name);
+    identity_set_id(&identity, trace->host->key.boot_id);
+
+    struct process *process = process_new(&identity);
+    process->key = *key;
+    process->host = trace->host;
+    process->is_current = true;
+    process->presence = trace->host->is_local ? PRESENCE_UNCHECKED : PRESENCE_HIDDEN;
+    HASH_ADD(hh, census->current, key, sizeof *key, process);
+    enlist(process, trace);
+    census_charge_open_loss(process);
+    return process;
+}
+
+/* True if the event cannot be this process's, so that its pid has been reused. */
+static bool is_of_a_successor(const struct process *process, const struct clr_event *event, bool is_own_trace)
+{
+    clr_kind_set kind = UINT64_C(1) << event->kind;
+    if (kind & START_KINDS) {
+        uint64_t known_until_ns =
+            is_own_trace ? process->identity.first_seen_ns : process->identity.last_seen_ns + TWIN_SLACK;
+        return event->time_ns > known_until_ns && process->coverage.seen & (kind | ~START_KINDS);
+    }
+    if (process->presence == PRESENCE_FOUND)
+        return process->gone_ns && event->time_ns > process->gone_ns;
+    return process->coverage.seen & CLR_KIND(EXIT) && minus_or_zero(event->time_ns, process->exit_ns) > LAST_WORDS;
+}
+
+/* Two sessions may record one process. The first keeps it, until it closes or proves to be missing events. */
+static bool may_take_over(struct process *process, uint64_t time_ns)
+{
+    uint64_t known_until_ns = process->identity.last_seen_ns + TWIN_SLACK;
+    if (time_ns <= known_until_ns || process->has_exited)
+        return false;
+    if (!process->trace)
+        return true;
+    if (process->contested_ns <= known_until_ns)
+        process->contested_ns = time_ns;
+    return process->trace->now_ns > process->contested_ns || time_ns - process->contested_ns > MINUTE;
+}
+
+/* NULL if the event does not count. */
+static struct process *process_for(struct census *census, struct trace *trace, const struct event_record *record,
+                                   const struct clr_event *event)
+{
+    struct process_key key = { trace->host, record->pid_ns, record->pid };
+    struct process *process = census->last_process;
+    if (!process || memcmp(&process->key, &key, sizeof key) != 0)
+        HASH_FIND(hh, census->current, &key, sizeof key, process);
+
+    bool is_own_trace = process && (process->trace == trace || text_equal(process->trace_uuid, trace->uuid));
+    if (process && is_of_a_successor(process, event, is_own_trace)) {
+        HASH_DEL(census->current, process);
+        process->is_current = false;
+        process->exit_ns = MIN(process->exit_ns ?: UINT64_MAX, event->time_ns);
+        census_retire(census, process);
+        process = census->last_process = NULL;
+    }
+    if (!process) {
+        process = add_process(census, trace, &key, event->time_ns);
+        census->counters.events_over_process_limit += !process;
+        return process;
+    }
+
+    if (process->presence == PRESENCE_ABSENT && event->time_ns > process->gone_ns) {
+        /* We took it for dead only because we could not find it. */
+        process->presence = PRESENCE_HIDDEN;
+        process->exit_ns = process->gone_ns = 0;
+        census_move(process, trace);
+    } else if (!is_own_trace && !may_take_over(process, event->time_ns)) {
+        census->counters.events_duplicate++;
+        return NULL;
+    } else if (process->trace != trace && !process->has_exited) {
+        census_move(process, trace);
+    }
+    return process;
+}
+
+void census_add_event(struct census *census, struct trace *trace, const struct event_record *record)
+{
+    const struct clr_binding *binding =
+        record->class_index < trace->binding_limit ? trace->bindings[record->class_index] : NULL;
+    struct clr_event event;
+    bool is_whole = binding && clr_decode(binding, record->payload, record->payload_size, &event);
+    census->counters.events_malformed += !is_whole;
+    if (!binding)
+        return;
+    event.tid = record->tid;
+    event.time_ns = record->head.time_ns;
+
+    struct process *process = process_for(census, trace, record, &event);
+    if (!process)
+        return;
+    census->last_process = process;
+    process->coverage.keywords_seen |= binding->keyword;
+    if (is_whole)
+        process_apply(process, &event);
+    else
+        process_count(process, event.time_ns, FIGURE_EVENTS_UNUSED, 1);
+}

@@ -1,0 +1,91 @@
+/* One worker's hosts, traces and processes. Shared by the files that keep it: origins.c follows traces and their time,
+ * census.c decides which process an event belongs to, and lifetime.c notices exits and lets processes go. */
+#pragma once
+
+#include "clr/decode.h"
+#include "common/shared.h"
+#include "pipeline/record.h"
+#include "stats/process.h"
+#include "stats/snapshot.h"
+
+#include <stdatomic.h>
+
+/* One boot of one machine, and so one clock. */
+struct host {
+    struct {
+        char name[256], boot_id[40];
+    } key;
+    uint64_t now_ns;       /* the furthest that any of its traces has come */
+    uint64_t now_as_of_ns; /* our own clock at that moment, by which time goes on while no trace is open */
+    bool is_live, is_local;
+    struct trace *traces;
+    struct process *unwatched; /* their trace has closed */
+    struct process *exited;    /* oldest first */
+    UT_hash_handle hh;
+};
+
+struct trace {
+    uint32_t id;
+    char uuid[40];
+    int64_t uid;
+    uint64_t clock_offset_ns, now_ns;
+    struct host *host;
+    struct clr_binding **bindings; /* owned; by class index, with gaps */
+    size_t binding_limit;
+    clr_kind_set enabled;
+    struct loss_record open_loss; /* one with no end, which touches later processes too; zeroed if none */
+    struct process *processes;
+    struct trace *prev, *next; /* of its host */
+    UT_hash_handle hh;
+};
+
+/* What all workers have in common. */
+struct census_rules {
+    uint64_t keep_exited_ns;
+    size_t max_processes;
+    atomic_size_t process_count;
+};
+
+struct census {
+    struct census_rules *rules;
+    struct host *hosts;
+    struct trace *traces;
+    struct process *current; /* by key */
+    size_t process_count;
+    int exits_fd; /* an epoll set of the local processes' pidfds */
+    struct census_counters counters;
+
+    struct trace *last_trace; /* events come in runs, so these usually save both lookups */
+    struct process *last_process;
+
+    bool has_news;
+    uint64_t published_ns;
+    struct shelf snapshot;
+};
+
+/* origins.c */
+struct trace *census_trace(struct census *census, uint32_t id);
+void census_open_trace(struct census *census, const struct trace_record *record);
+void census_add_class(struct trace *trace, const struct class_record *record);
+void census_note_loss(struct trace *trace, const struct loss_record *record);
+void census_charge_open_loss(struct process *process);
+void census_advance(struct census *census, struct trace *trace, uint64_t watermark_ns);
+void census_close_trace(struct census *census, struct trace *trace, uint64_t end_ns);
+bool census_advance_unwatched_hosts(struct census *census); /* returns whether there are any */
+void census_clear(struct census *census);
+
+/* census.c */
+void census_add_event(struct census *census, struct trace *trace, const struct event_record *record);
+void census_move(struct process *process, struct trace *trace); /* to that trace, or with NULL to the unwatched */
+void census_unlist(struct process *process);
+
+/* lifetime.c */
+bool census_make_room(struct census *census);
+void census_collect_exits(struct census *census);
+void census_age(struct census *census, struct process **list, uint64_t before_ns, uint64_t now_ns);
+void census_expire(struct census *census, struct host *host);
+void census_retire(struct census *census, struct process *process); /* it has exited */
+void census_drop(struct census *census, struct process *process);
+
+/* snapshot.c */
+void census_publish(struct census *census);

@@ -1,0 +1,75 @@
+#include "stats/coverage.h"
+
+#define GC_SWITCHES (CLR_KIND(GC_SWITCH) | CLR_KIND(TICK_SWITCH))
+
+static const struct {
+    enum profile profile;
+    clr_kind_set events;
+    clr_kind_set switches; /* tracepoints that the GC tests before it emits */
+    uint64_t keywords;     /* any one of them */
+    unsigned since_major;
+} aspects[ASPECT_COUNT] = {
+    [ASPECT_JIT] = { PROFILE_LIGHT, CLR_KIND(METHOD_LOAD), 0, KEYWORD_JIT, 0 },
+    [ASPECT_JIT_TIME] = { PROFILE_LIGHT, CLR_KIND(METHOD_LOAD) | CLR_KIND(JIT_START), 0, KEYWORD_JIT, 0 },
+    [ASPECT_ASSEMBLY_LOADS] = { PROFILE_LIGHT, CLR_KIND(ASSEMBLY_LOAD), 0, KEYWORD_LOADER, 0 },
+    [ASPECT_ASSEMBLY_UNLOADS] = { PROFILE_LIGHT, CLR_KIND(ASSEMBLY_UNLOAD), 0, KEYWORD_LOADER, 0 },
+    [ASPECT_BINDS] = { PROFILE_DETAILED, CLR_KIND(BIND_STOP), 0, KEYWORD_LOADER | KEYWORD_BINDER, 5 },
+    [ASPECT_TYPE_LOADS] = { PROFILE_DETAILED, CLR_KIND(TYPE_LOAD_STOP), 0, KEYWORD_TYPE_LOAD, 5 },
+    [ASPECT_READY_TO_RUN] = { PROFILE_DETAILED, CLR_KIND(R2R_LOOKUP), 0, KEYWORD_READY_TO_RUN, 0 },
+    [ASPECT_COLLECTIONS] = { PROFILE_LIGHT, CLR_KIND(GC_END), CLR_KIND(GC_SWITCH), 0, 0 },
+    [ASPECT_GC_REASONS] = { PROFILE_LIGHT, CLR_KIND(GC_START), CLR_KIND(GC_SWITCH), KEYWORD_GC, 0 },
+    [ASPECT_GC_PAUSES] = { PROFILE_LIGHT, CLR_KIND(SUSPEND_BEGIN) | CLR_KIND(RESTART_END), 0, 0, 0 },
+    [ASPECT_ALLOCATIONS] = { PROFILE_STANDARD, CLR_KIND(ALLOCATION_TICK), GC_SWITCHES, 0, 0 },
+    [ASPECT_EXCEPTIONS] = { PROFILE_STANDARD, CLR_KIND(EXCEPTION), 0, KEYWORD_EXCEPTION, 0 },
+};
+
+static bool contains(uint64_t set, uint64_t subset)
+{
+    return (set & subset) == subset;
+}
+
+/* Silence cannot tell a missing keyword from a quiet process. So, with nothing else to go by, a process that shows one
+ * keyword is taken to run the default profile, and one that shows a detailed keyword the detailed profile. */
+static uint64_t keywords_of(const struct coverage *coverage)
+{
+    uint64_t seen = coverage->keywords_seen, standard = profile_keywords(PROFILE_STANDARD);
+    if (coverage->keywords_are_known)
+        return coverage->keywords | seen;
+    return seen & ~standard ? profile_keywords(PROFILE_DETAILED) : seen ? standard : 0;
+}
+
+bool coverage_has(const struct coverage *coverage, enum aspect aspect)
+{
+    if (!contains(coverage->enabled, aspects[aspect].events))
+        return false;
+    if (contains(coverage->seen, aspects[aspect].events))
+        return true;
+
+    uint64_t keywords = keywords_of(coverage);
+    if (aspect == ASPECT_ALLOCATIONS && coverage->runtime_major >= 10 && keywords & KEYWORD_ALLOCATION_SAMPLING)
+        return false;
+    return contains(coverage->enabled, aspects[aspect].switches) &&
+           (!aspects[aspect].keywords || keywords & aspects[aspect].keywords) &&
+           (!coverage->runtime_major || coverage->runtime_major >= aspects[aspect].since_major);
+}
+
+enum profile aspect_profile(enum aspect aspect)
+{
+    return aspects[aspect].profile;
+}
+
+enum profile coverage_session_profile(const struct coverage *coverage)
+{
+    enum profile richest = PROFILE_DETAILED;
+    for (enum aspect aspect = ASPECT_ALWAYS + 1; aspect < ASPECT_COUNT; aspect++) {
+        bool can_exist = !coverage->runtime_major || coverage->runtime_major >= aspects[aspect].since_major;
+        if (can_exist && !contains(coverage->enabled, aspects[aspect].events) && richest >= aspects[aspect].profile)
+            richest = aspects[aspect].profile - 1;
+    }
+    return richest;
+}
+
+enum profile coverage_process_profile(const struct coverage *coverage)
+{
+    return profile_of_keywords(keywords_of(coverage));
+}

@@ -1,0 +1,41 @@
+/* What is being measured for a process. A figure needs both the session's tracepoints and the process's keywords. */
+#pragma once
+
+#include "clr/event.h"
+#include "config/profile.h"
+
+enum aspect {
+    ASPECT_ALWAYS,
+    ASPECT_JIT,
+    ASPECT_JIT_TIME,
+    ASPECT_ASSEMBLY_LOADS,
+    ASPECT_ASSEMBLY_UNLOADS,
+    ASPECT_BINDS,
+    ASPECT_TYPE_LOADS,
+    ASPECT_READY_TO_RUN,
+    ASPECT_COLLECTIONS,
+    ASPECT_GC_REASONS,
+    ASPECT_GC_PAUSES,
+    ASPECT_ALLOCATIONS,
+    ASPECT_EXCEPTIONS,
+    ASPECT_COUNT
+};
+
+struct coverage {
+    clr_kind_set enabled; /* in the session */
+    clr_kind_set seen;
+    uint64_t keywords_seen;
+    uint64_t keywords; /* from the process's variables, if known */
+    bool keywords_are_known;
+    unsigned runtime_major; /* 0 if unknown */
+};
+
+bool coverage_has(const struct coverage *coverage, enum aspect aspect);
+
+/* The least profile that measures it. */
+enum profile aspect_profile(enum aspect aspect);
+
+enum profile coverage_session_profile(const struct coverage *coverage);
+
+/* If the keywords are not known, a guess from the events seen. */
+enum profile coverage_process_profile(const struct coverage *coverage);

@@ -1,0 +1,87 @@
+/* The figures kept for each process, declared once. Totals, windows, history rows and reports all derive from this. */
+#pragma once
+
+#include "stats/coverage.h"
+
+enum unit {
+    UNIT_COUNT,
+    UNIT_BYTES,
+    UNIT_TIME,    /* kept in nanoseconds, shown in seconds */
+    UNIT_LONGEST, /* a time that combines by maximum and not by sum */
+};
+
+/* name, path in JSON, unit, what it needs, help */
+#define FIGURES(X)                                                                                                     \
+    X(JIT_METHODS, "jit.methods", COUNT, JIT, "Methods compiled, recompilations included.")                            \
+    X(JIT_DYNAMIC, "jit.dynamic_methods", COUNT, JIT, "Dynamic methods compiled, runtime stubs included.")             \
+    X(JIT_TIME, "jit.seconds", TIME, JIT_TIME, "Wall time in the JIT, summed over threads.")                           \
+    X(JIT_IL_BYTES, "jit.il_bytes", BYTES, JIT_TIME, "IL compiled. Dynamic methods report none.")                      \
+    X(JIT_NATIVE_BYTES, "jit.native_bytes", BYTES, JIT, "Machine code produced.")                                      \
+    X(TIER_UNKNOWN, "jit.by_tier.unknown", COUNT, JIT, "Compilations by optimisation tier.")                           \
+    X(TIER_MINOPTS, "jit.by_tier.minopts", COUNT, JIT, NULL)                                                           \
+    X(TIER_OPTIMIZED, "jit.by_tier.optimized", COUNT, JIT, NULL)                                                       \
+    X(TIER_0, "jit.by_tier.tier0", COUNT, JIT, NULL)                                                                   \
+    X(TIER_1, "jit.by_tier.tier1", COUNT, JIT, NULL)                                                                   \
+    X(TIER_1_OSR, "jit.by_tier.tier1_osr", COUNT, JIT, NULL)                                                           \
+    X(TIER_0_INSTRUMENTED, "jit.by_tier.tier0_instrumented", COUNT, JIT, NULL)                                         \
+    X(TIER_1_INSTRUMENTED, "jit.by_tier.tier1_instrumented", COUNT, JIT, NULL)                                         \
+    X(ASSEMBLIES_LOADED, "loader.assemblies_loaded", COUNT, ASSEMBLY_LOADS, "Assemblies loaded.")                      \
+    X(ASSEMBLIES_UNLOADED, "loader.assemblies_unloaded", COUNT, ASSEMBLY_UNLOADS,                                      \
+      "Assemblies unloaded. A clean exit unloads them all.")                                                           \
+    X(BINDS_FAILED, "loader.binds_failed", COUNT, BINDS, "Requests for an assembly that failed.")                      \
+    X(TYPES_LOADED, "loader.types_loaded", COUNT, TYPE_LOADS, "Distinct types loaded.")                                \
+    X(R2R_FOUND, "loader.r2r_found", COUNT, READY_TO_RUN, "Lookups that found precompiled code.")                      \
+    X(R2R_NOT_FOUND, "loader.r2r_not_found", COUNT, READY_TO_RUN, "Lookups that found no precompiled code.")           \
+    X(COLLECTIONS, "gc.collections", COUNT, COLLECTIONS, "Garbage collections.")                                       \
+    X(GEN0, "gc.by_generation.gen0", COUNT, COLLECTIONS, "Collections, each under its oldest generation only.")        \
+    X(GEN1, "gc.by_generation.gen1", COUNT, COLLECTIONS, NULL)                                                         \
+    X(GEN2, "gc.by_generation.gen2", COUNT, COLLECTIONS, NULL)                                                         \
+    X(INDUCED, "gc.induced", COUNT, GC_REASONS, "Collections that the program asked for.")                             \
+    X(PAUSES, "gc.pauses", COUNT, GC_PAUSES, "Times that the GC stopped all managed threads.")                         \
+    X(PAUSE_TIME, "gc.pause_seconds", TIME, GC_PAUSES, "Time that managed threads were stopped for the GC.")           \
+    X(PAUSE_MAX, "gc.pause_max_seconds", LONGEST, GC_PAUSES, "The longest GC pause.")                                  \
+    X(ALLOCATED, "gc.allocated_bytes", BYTES, ALLOCATIONS, "Bytes allocated, in steps of about 100 KB.")               \
+    X(EXCEPTIONS, "exceptions.thrown", COUNT, EXCEPTIONS, "Exceptions thrown, caught or not.")                         \
+    X(EVENTS_DISCARDED, "loss.events_discarded", COUNT, ALWAYS,                                                        \
+      "Events discarded from the buffers that this process shares with others of its user.")                           \
+    X(PACKETS_LOST, "loss.packets_lost", COUNT, ALWAYS, "Packets of those buffers that are missing or damaged.")       \
+    X(GAPS, "loss.gaps", COUNT, ALWAYS, "Times that the process ran on unobserved between two sessions.")              \
+    X(EVENTS_UNUSED, "loss.events_unused", COUNT, ALWAYS, "Its events that were malformed, or past a limit.")
+
+enum figure {
+#define X(name, ...) FIGURE_##name,
+    FIGURES(X)
+#undef X
+        FIGURE_COUNT
+};
+
+struct figure_info {
+    const char *path;
+    enum unit unit;
+    enum aspect aspect;
+    const char *help; /* NULL: as for the figure before, of which it is a sibling */
+};
+
+extern const struct figure_info figure_table[FIGURE_COUNT];
+
+struct figures {
+    uint64_t of[FIGURE_COUNT];
+};
+
+void figures_add(uint64_t *sum, const uint64_t *row);
+
+/* True if nothing is known to be missing from them. */
+bool figures_are_whole(const struct figures *figures);
+
+/* In the unit that it is shown in. */
+double figure_value(const struct figures *figures, enum figure figure);
+
+/* Takes the path with dots or, as in history rows, with underscores. */
+bool figure_parse(const char *path, enum figure *ret);
+
+struct figure_name {
+    char text[64];
+};
+
+/* The path with underscores. */
+struct figure_name figure_flat_name(enum figure figure);

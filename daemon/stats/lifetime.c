@@ -1,0 +1,114 @@
+#include "stats/census.h"
+
+#include <sys/epoll.h>
+
+#define KEEP_SILENT (24 * HOUR) /* for a process whose exit we could not see */
+
+static void stop_watching(struct census *census, struct process *process)
+{
+    if (process->pidfd < 0)
+        return;
+    /* By hand: a child between fork and exec shares the descriptor, and would keep it in the set. */
+    epoll_ctl(census->exits_fd, EPOLL_CTL_DEL, process->pidfd, NULL);
+    close(process->pidfd);
+    process->pidfd = -1;
+}
+
+void census_drop(struct census *census, struct process *process)
+{
+    if (process->is_current)
+        HASH_DEL(census->current, process);
+    census_unlist(process);
+    stop_watching(census, process);
+    census->last_process = NULL;
+    census->process_count--;
+    atomic_fetch_sub_explicit(&census->rules->process_count, 1, memory_order_relaxed);
+    process_free(process);
+}
+
+void census_retire(struct census *census, struct process *process)
+{
+    if (!process->is_current)
+        stop_watching(census, process);
+    if (process->has_exited)
+        return;
+    census_unlist(process);
+    process->trace = NULL;
+    process->has_exited = true;
+    DL_APPEND(process->host->exited, process);
+    process_touch(process);
+}
+
+bool census_make_room(struct census *census)
+{
+    struct census_rules *rules = census->rules;
+    bool is_full = atomic_load_explicit(&rules->process_count, memory_order_relaxed) >= rules->max_processes;
+    for (struct host *host = census->hosts; host && is_full; host = host->hh.next)
+        if (host->exited) {
+            census_drop(census, host->exited);
+            census->counters.processes_evicted++;
+            is_full = false;
+        }
+    if (is_full)
+        return false;
+    census->process_count++;
+    atomic_fetch_add_explicit(&rules->process_count, 1, memory_order_relaxed);
+    return true;
+}
+
+/* We know only that it is dead by now. Its last events may still be on their way, so it exits when the watermark
+ * has come this far. */
+static void note_gone(struct process *process)
+{
+    process->gone_ns = monotonic_ns();
+    process->exit_ns = process->exit_ns ?: process->gone_ns;
+    process_touch(process);
+}
+
+void census_collect_exits(struct census *census)
+{
+    struct epoll_event exits[64];
+    for (int count; (count = epoll_wait(census->exits_fd, exits, COUNT_OF(exits), 0)) > 0;)
+        for (int i = 0; i < count; i++) {
+            stop_watching(census, exits[i].data.ptr);
+            note_gone(exits[i].data.ptr);
+        }
+}
+
+static void look_for(struct census *census, struct process *process)
+{
+    process->presence = procfs_find(&process->identity, &process->coverage, &process->pidfd);
+    struct epoll_event watch = { .events = EPOLLIN, .data.ptr = process };
+    if (process->presence == PRESENCE_FOUND && epoll_ctl(census->exits_fd, EPOLL_CTL_ADD, process->pidfd, &watch) < 0) {
+        stop_watching(census, process);
+        process->presence = PRESENCE_HIDDEN;
+    }
+    if (process->presence == PRESENCE_ABSENT)
+        note_gone(process);
+    process_touch(process);
+}
+
+void census_age(struct census *census, struct process **list, uint64_t before_ns, uint64_t now_ns)
+{
+    struct process *process, *next;
+    DL_FOREACH_SAFE(*list, process, next) {
+        bool is_live = process->host->is_live;
+        if (process->presence == PRESENCE_UNCHECKED)
+            look_for(census, process);
+        if (is_live && before_ns / MINUTE != now_ns / MINUTE && history_trim(&process->tally.history, now_ns))
+            process_touch(process);
+
+        if (process->exit_ns && process->exit_ns <= now_ns)
+            census_retire(census, process);
+        else if (is_live && process->presence == PRESENCE_HIDDEN &&
+                 minus_or_zero(now_ns, process->identity.last_seen_ns) > KEEP_SILENT)
+            census_drop(census, process);
+    }
+}
+
+void census_expire(struct census *census, struct host *host)
+{
+    while (host->is_live && host->exited &&
+           minus_or_zero(host->now_ns, host->exited->exit_ns) > census->rules->keep_exited_ns)
+        census_drop(census, host->exited);
+}

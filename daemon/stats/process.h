@@ -1,0 +1,53 @@
+/* One traced process and what its events add up to. Only the worker that owns it touches it. */
+#pragma once
+
+#include "common/hash.h"
+#include "common/id_set.h"
+#include "stats/gc.h"
+#include "stats/jit.h"
+#include "stats/procfs.h"
+#include "stats/tally.h"
+
+struct process_key {
+    const struct host *host;
+    uint64_t pid_ns, pid;
+};
+
+struct process {
+    struct identity identity;
+    struct coverage coverage;
+    struct tally tally;
+
+    struct jit jit;
+    struct gc gc;
+    struct id_set types;
+
+    /* The census keeps the rest. */
+    struct process_key key;
+    struct host *host;   /* borrowed; outlives the process */
+    struct trace *trace; /* borrowed; NULL once it has exited, and while no session watches it */
+    char trace_uuid[40]; /* of the trace whose events count, since two sessions may both record it */
+    int64_t uid;
+    uint64_t contested_ns;     /* the first event that only another trace has shown; 0 if none */
+    uint64_t unwatched_ns;     /* since when no session watches it; 0 if one does */
+    uint64_t exit_ns, gone_ns; /* its end as first known, and as /proc showed it; 0 until then */
+    bool has_exited;           /* the watermark has passed `exit_ns` */
+    bool is_current;           /* the latest process with its key */
+    enum presence presence;
+    int pidfd;
+    const struct summary *summary; /* owned; NULL when it is out of date */
+    struct process *prev, *next;   /* in its trace's list, or in one of its host's */
+    UT_hash_handle hh;
+};
+
+struct process *process_new(const struct identity *identity);
+void process_free(struct process *process);
+
+void process_apply(struct process *process, const struct clr_event *event);
+void process_count(struct process *process, uint64_t time_ns, enum figure figure, uint64_t amount);
+
+/* After a gap, an end may belong to another start than the one that we hold. */
+void process_forget_starts(struct process *process);
+
+/* Call after any change that a summary shows. */
+void process_touch(struct process *process);

@@ -1,0 +1,177 @@
+#include "stats/procfs.h"
+
+#include "common/base.h"
+#include "common/clock.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#define INITIAL_PID_NAMESPACE 0xEFFFFFFCU
+#define STAT_START_TIME_FIELD 22
+
+struct proc_path {
+    char text[48];
+};
+
+static struct proc_path proc_path(uint32_t pid, const char *name)
+{
+    struct proc_path path;
+    FORMAT(path.text, "/proc/%u/%s", pid, name);
+    return path;
+}
+
+/* The first entry of a file, split at `separator`, that holds `needle`; from the needle on if `only_prefix`. */
+static char *find_entry(uint32_t pid, const char *name, int separator, const char *needle, bool only_prefix)
+{
+    AUTO_FCLOSE FILE *file = fopen(proc_path(pid, name).text, "re");
+    AUTO_FREE char *entry = NULL;
+    for (size_t capacity = 0; file && getdelim(&entry, &capacity, separator, file) > 0;)
+        if (only_prefix ? text_starts_with(entry, needle) : strstr(entry, needle) != NULL)
+            return must_strdup(entry + (only_prefix ? strlen(needle) : 0));
+    return NULL;
+}
+
+static size_t read_start_of(uint32_t pid, const char *name, char *out, size_t size)
+{
+    AUTO_FCLOSE FILE *file = fopen(proc_path(pid, name).text, "re");
+    size_t length = file ? fread(out, 1, size - 1, file) : 0;
+    out[length] = '\0';
+    return length;
+}
+
+/* On the monotonic clock; 0 if it cannot be read. */
+static uint64_t start_time_ns(uint32_t pid)
+{
+    char stat[1024];
+    read_start_of(pid, "stat", stat, sizeof stat);
+    const char *at = strrchr(stat, ')'); /* the name before it can hold anything */
+    for (int field = 2; at && field < STAT_START_TIME_FIELD; field++)
+        at = strchr(at + 1, ' ');
+    if (!at)
+        return 0;
+    uint64_t boot_ns = clock_ns(CLOCK_BOOTTIME), suspended_ns = minus_or_zero(boot_ns, monotonic_ns());
+    return MAX(1, minus_or_zero(strtoull(at, NULL, 10) * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK)), suspended_ns));
+}
+
+static uint64_t namespace_at(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
+/* The pid as the process itself sees it. */
+static uint32_t inner_pid(uint32_t pid, bool *ret_is_nested)
+{
+    AUTO_FREE char *pids = find_entry(pid, "status", '\n', "NSpid:", true);
+    const char *last = pids ? strrchr(pids, '\t') : NULL;
+    *ret_is_nested = last != pids;
+    return last ? (uint32_t)strtoul(last, NULL, 10) : 0;
+}
+
+static char *runtime_mapping(uint32_t pid)
+{
+    return find_entry(pid, "maps", '\n', "/libcoreclr.so", false);
+}
+
+static bool started_in_time(uint32_t pid, const struct identity *identity)
+{
+    uint64_t started_ns = start_time_ns(pid);
+    return started_ns && started_ns <= identity->first_seen_ns;
+}
+
+static enum presence look_in_own_namespace(const struct identity *identity)
+{
+    if (started_in_time(identity->pid, identity))
+        return PRESENCE_FOUND;
+    bool is_unlisted = !start_time_ns(identity->pid) && kill((pid_t)identity->pid, 0) < 0 && errno == EPERM;
+    return is_unlisted ? PRESENCE_HIDDEN : PRESENCE_ABSENT;
+}
+
+static enum presence judge_candidate(uint32_t pid, const struct identity *identity)
+{
+    bool is_nested;
+    uint64_t namespace = namespace_at(proc_path(pid, "ns/pid").text);
+    if (namespace && identity->pid_ns && namespace != identity->pid_ns)
+        return PRESENCE_ABSENT;
+    if (inner_pid(pid, &is_nested) != identity->pid || !started_in_time(pid, identity) ||
+        (identity->pid_ns && !is_nested))
+        return PRESENCE_ABSENT;
+    if (!namespace)
+        return PRESENCE_HIDDEN;
+    AUTO_FREE char *mapping = identity->pid_ns ? NULL : runtime_mapping(pid);
+    return identity->pid_ns || mapping ? PRESENCE_FOUND : PRESENCE_ABSENT;
+}
+
+static enum presence search_all(const struct identity *identity, uint64_t own_namespace, uint32_t *ret_pid)
+{
+    /* From inside a container we cannot see its siblings, and with hidepid not even init. */
+    bool sees_all = (own_namespace == INITIAL_PID_NAMESPACE || !identity->pid_ns) && start_time_ns(1);
+    size_t matches = 0;
+    DIR *folder = opendir("/proc");
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        uint64_t pid;
+        if (!text_to_number(entry->d_name, &pid))
+            continue;
+        enum presence presence = judge_candidate((uint32_t)pid, identity);
+        sees_all &= presence != PRESENCE_HIDDEN;
+        if (presence == PRESENCE_FOUND && !matches++)
+            *ret_pid = (uint32_t)pid;
+    }
+    if (folder)
+        closedir(folder);
+    return matches == 1 ? PRESENCE_FOUND : !matches && sees_all ? PRESENCE_ABSENT : PRESENCE_HIDDEN;
+}
+
+static char *runtime_variable(uint32_t pid, const char *name)
+{
+    char current[64], legacy[64];
+    FORMAT(current, "DOTNET_%s=", name);
+    FORMAT(legacy, "COMPlus_%s=", name);
+    return find_entry(pid, "environ", '\0', current, true) ?: find_entry(pid, "environ", '\0', legacy, true);
+}
+
+static void inspect(uint32_t pid, struct identity *identity, struct coverage *coverage)
+{
+    char text[4096];
+    identity->host_pid = pid;
+    if (!identity->seen_from_start) {
+        identity->started_ns = start_time_ns(pid);
+        size_t size = read_start_of(pid, "cmdline", text, sizeof text);
+        identity_name_from_command(identity, text, size);
+    }
+    AUTO_FREE char *mapping = *identity->runtime_version ? NULL : runtime_mapping(pid);
+    if (mapping && identity_version_from_path(identity, mapping))
+        coverage->runtime_major = identity_runtime_major(identity);
+
+    if (!coverage->keywords_are_known && read_start_of(pid, "environ", text, 2)) {
+        AUTO_FREE char *enabled = runtime_variable(pid, "EnableEventLog");
+        AUTO_FREE char *config = runtime_variable(pid, "LTTngConfig");
+        coverage->keywords = keywords_from_variables(enabled ?: "", config ?: "");
+        coverage->keywords_are_known = true;
+    }
+}
+
+enum presence procfs_find(struct identity *identity, struct coverage *coverage, int *ret_pidfd)
+{
+    uint32_t pid = identity->pid;
+    uint64_t own_namespace = namespace_at("/proc/self/ns/pid");
+    enum presence presence = identity->pid_ns && identity->pid_ns == own_namespace
+                                 ? look_in_own_namespace(identity)
+                                 : search_all(identity, own_namespace, &pid);
+    if (presence != PRESENCE_FOUND)
+        return presence;
+
+    int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+    if (pidfd < 0)
+        return errno == ESRCH ? PRESENCE_ABSENT : PRESENCE_HIDDEN;
+    if (!started_in_time(pid, identity)) { /* the pid was reused just now */
+        close(pidfd);
+        return PRESENCE_ABSENT;
+    }
+    inspect(pid, identity, coverage);
+    *ret_pidfd = pidfd;
+    return PRESENCE_FOUND;
+}

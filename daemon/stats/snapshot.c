@@ -1,0 +1,81 @@
+#include "stats/census.h"
+
+#define HEARD_LATELY (30 * SECOND)
+
+const char *const process_state_names[] = { "running", "exited", "unknown", NULL };
+
+static void release_summary(void *block)
+{
+    history_clear(&((struct summary *)block)->history);
+}
+
+static void release_snapshot(void *block)
+{
+    struct snapshot *snapshot = block;
+    for (size_t i = 0; i < snapshot->count; i++)
+        shared_unref(snapshot->views[i].summary);
+}
+
+static const struct summary *summary_of(struct process *process)
+{
+    if (!process->summary) {
+        struct summary *summary = shared_new(sizeof *summary, release_summary);
+        tally_fold(&process->tally);
+        *summary = (struct summary){ process->identity, process->coverage, history_share(&process->tally.history) };
+        process->summary = summary;
+    }
+    return shared_ref(process->summary);
+}
+
+/* An idle process emits nothing, so without /proc only a recent event says that it lives. */
+static enum process_state state_of(const struct process *process, uint64_t now_ns)
+{
+    if (process->has_exited)
+        return STATE_EXITED;
+    bool heard_lately = process->host->is_live && now_ns - process->identity.last_seen_ns < HEARD_LATELY;
+    return process->presence == PRESENCE_FOUND || heard_lately ? STATE_RUNNING : STATE_UNKNOWN;
+}
+
+static void add_views(struct snapshot *snapshot, struct process *list, uint64_t watermark_ns)
+{
+    struct process *process;
+    DL_FOREACH(list, process) {
+        uint64_t last_seen_ns = process->identity.last_seen_ns, now_ns = MAX(watermark_ns, last_seen_ns);
+        snapshot->views[snapshot->count++] = (struct process_view){
+            .summary = summary_of(process),
+            .state = state_of(process, now_ns),
+            .now_ns = now_ns,
+            .end_ns = process->has_exited ? MIN(MAX(process->exit_ns, last_seen_ns), now_ns) : now_ns,
+            .unwatched_ns = process->unwatched_ns,
+        };
+    }
+}
+
+void census_publish(struct census *census)
+{
+    struct snapshot *snapshot =
+        shared_new(sizeof *snapshot + census->process_count * sizeof *snapshot->views, release_snapshot);
+    snapshot->counters = census->counters;
+    for (const struct host *host = census->hosts; host; host = host->hh.next) {
+        const struct trace *trace;
+        DL_FOREACH(host->traces, trace)
+            add_views(snapshot, trace->processes, trace->now_ns);
+        add_views(snapshot, host->unwatched, host->now_ns);
+        add_views(snapshot, host->exited, host->now_ns);
+    }
+    shelf_put(&census->snapshot, snapshot);
+    census->published_ns = monotonic_ns();
+    census->has_news = false;
+}
+
+struct window view_window(const struct process_view *view, uint64_t span_ns)
+{
+    return history_window(&view->summary->history, view->summary->identity.first_seen_ns, view->now_ns, span_ns);
+}
+
+bool view_is_complete(const struct process_view *view, const struct figures *figures, uint64_t to_ns)
+{
+    /* The traces of one session end a moment apart, which is no gap. */
+    return figures_are_whole(figures) &&
+           (!view->unwatched_ns || MIN(to_ns, view->end_ns) <= view->unwatched_ns + SECOND);
+}

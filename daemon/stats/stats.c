@@ -1,0 +1,136 @@
+#include "stats/stats.h"
+
+#include "common/doorbell.h"
+#include "stats/census.h"
+
+#include <sys/epoll.h>
+
+#define PUBLISH_INTERVAL (50 * MILLISECOND)
+
+struct stats {
+    struct census_rules rules;
+    struct census **censuses; /* owned; one for each worker */
+    unsigned worker_count;
+    struct pipeline *pipeline;
+};
+
+static void consume(void *state, const struct record *record)
+{
+    struct census *census = state;
+    census->has_news = true;
+    switch ((enum record_kind)record->kind) {
+    case RECORD_EVENT:
+        census_add_event(census, census_trace(census, record->trace_id), (const struct event_record *)record);
+        break;
+    case RECORD_TRACE_OPENED:
+        census_open_trace(census, (const struct trace_record *)record);
+        break;
+    case RECORD_CLASS:
+        census_add_class(census_trace(census, record->trace_id), (const struct class_record *)record);
+        break;
+    case RECORD_WATERMARK:
+        census_advance(census, census_trace(census, record->trace_id), record->time_ns);
+        break;
+    case RECORD_LOSS:
+        census_note_loss(census_trace(census, record->trace_id), (const struct loss_record *)record);
+        break;
+    case RECORD_TRACE_CLOSED:
+        census_close_trace(census, census_trace(census, record->trace_id), record->time_ns);
+        break;
+    case RECORD_SYNC:
+        census_publish(census);
+        break;
+    }
+}
+
+static uint64_t rest(void *state)
+{
+    struct census *census = state;
+    uint64_t sleep_ns = census_advance_unwatched_hosts(census) ? SECOND : WAIT_FOREVER;
+    if (!census->has_news)
+        return sleep_ns;
+    uint64_t due_in_ns = minus_or_zero(census->published_ns + PUBLISH_INTERVAL, monotonic_ns());
+    if (due_in_ns)
+        return due_in_ns;
+    census_publish(census);
+    return sleep_ns;
+}
+
+struct stats *stats_new(const struct settings *settings)
+{
+    static const struct stage stage = { clr_knows, consume, rest };
+    struct stats *stats = must_zalloc(sizeof *stats);
+    stats->rules.keep_exited_ns = settings->keep_exited_ns;
+    stats->rules.max_processes = settings->max_processes;
+    stats->worker_count = (unsigned)settings->workers;
+    stats->censuses = must_zalloc(stats->worker_count * sizeof *stats->censuses);
+    for (unsigned i = 0; i < stats->worker_count; i++) {
+        struct census *census = stats->censuses[i] = must_zalloc(sizeof *census);
+        *census = (struct census){ .rules = &stats->rules,
+                                   .exits_fd = epoll_create1(EPOLL_CLOEXEC),
+                                   .snapshot = SHELF_EMPTY };
+        census_publish(census);
+    }
+    stats->pipeline = pipeline_new(&stage, (void *const *)stats->censuses, stats->worker_count);
+    return stats;
+}
+
+void stats_free(struct stats *stats)
+{
+    pipeline_free(stats->pipeline);
+    for (unsigned i = 0; i < stats->worker_count; i++) {
+        struct census *census = stats->censuses[i];
+        census_clear(census);
+        shelf_put(&census->snapshot, NULL);
+        close_at(&census->exits_fd);
+        free(census);
+    }
+    free(stats->censuses);
+    free(stats);
+}
+
+struct pipeline *stats_pipeline(const struct stats *stats)
+{
+    return stats->pipeline;
+}
+
+static int by_first_sight(const void *a, const void *b)
+{
+    const struct identity *x = &(*(const struct process_view *const *)a)->summary->identity;
+    const struct identity *y = &(*(const struct process_view *const *)b)->summary->identity;
+    uint64_t x_ns = x->first_seen_ns + x->clock_offset_ns, y_ns = y->first_seen_ns + y->clock_offset_ns;
+    return x_ns != y_ns ? (x_ns > y_ns) - (x_ns < y_ns) : strcmp(x->id, y->id);
+}
+
+struct roster stats_roster(struct stats *stats)
+{
+    struct roster roster = { .snapshots = must_zalloc(stats->worker_count * sizeof *roster.snapshots) };
+    while (roster.snapshot_count < stats->worker_count) {
+        const struct snapshot *snapshot = shelf_get(&stats->censuses[roster.snapshot_count]->snapshot);
+        roster.snapshots[roster.snapshot_count++] = snapshot;
+        for (size_t i = 0; i < snapshot->count; i++)
+            APPEND(roster.views, roster.count, &snapshot->views[i]);
+#define X(name, help) roster.counters.name += snapshot->counters.name;
+        CENSUS_COUNTERS(X)
+#undef X
+    }
+    if (roster.count)
+        qsort(roster.views, roster.count, sizeof *roster.views, by_first_sight);
+    return roster;
+}
+
+const struct process_view *roster_find(const struct roster *roster, const char *id)
+{
+    for (size_t i = 0; i < roster->count; i++)
+        if (text_equal(roster->views[i]->summary->identity.id, id))
+            return roster->views[i];
+    return NULL;
+}
+
+void roster_clear(struct roster *roster)
+{
+    for (unsigned i = 0; i < roster->snapshot_count; i++)
+        shared_unref(roster->snapshots[i]);
+    free(roster->snapshots);
+    free(roster->views);
+}

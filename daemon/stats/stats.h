@@ -1,0 +1,28 @@
+/* The statistics stage: the workers that turn records into figures, and the way to read them from other threads. */
+#pragma once
+
+#include "config/settings.h"
+#include "pipeline/pipeline.h"
+#include "stats/snapshot.h"
+
+struct stats;
+
+/* All workers' latest snapshots, as one list. */
+struct roster {
+    const struct process_view **views; /* by first sight, then by id */
+    size_t count;
+    struct census_counters counters;
+    const struct snapshot **snapshots; /* owned; they keep the views alive */
+    unsigned snapshot_count;
+};
+
+struct stats *stats_new(const struct settings *settings);
+void stats_free(struct stats *stats);
+
+/* For the reader. */
+struct pipeline *stats_pipeline(const struct stats *stats);
+
+/* From any thread, without ever holding up a worker. */
+struct roster stats_roster(struct stats *stats);
+const struct process_view *roster_find(const struct roster *roster, const char *id);
+void roster_clear(struct roster *roster);

@@ -1,0 +1,58 @@
+#include "stats/tally.h"
+
+#include "common/base.h"
+
+#define PAGES_FOR(span, bucket) ((span) / (bucket) / SERIES_PAGE_BUCKETS + 1)
+
+static const struct series_shape by_second = { SECOND, PAGES_FOR(MINUTE, SECOND), FIGURE_COUNT, figures_add };
+static const struct series_shape by_bucket = { HISTORY_BUCKET, PAGES_FOR(LONGEST_WINDOW, HISTORY_BUCKET), FIGURE_COUNT,
+                                               figures_add };
+
+void tally_init(struct tally *tally)
+{
+    *tally = (struct tally){ .history = { .seconds.shape = &by_second, .buckets.shape = &by_bucket } };
+}
+
+void tally_fold(struct tally *tally)
+{
+    if (!tally->row_is_used)
+        return;
+    figures_add(tally->history.totals.of, tally->row.of);
+    series_add(&tally->history.seconds, tally->row_ns, tally->row.of);
+    series_add(&tally->history.buckets, tally->row_ns, tally->row.of);
+    tally->row = (struct figures){ 0 };
+    tally->row_is_used = false;
+}
+
+struct history history_share(const struct history *history)
+{
+    return (struct history){ history->totals, series_share(&history->seconds), series_share(&history->buckets) };
+}
+
+void history_clear(struct history *history)
+{
+    series_clear(&history->seconds);
+    series_clear(&history->buckets);
+}
+
+bool history_trim(struct history *history, uint64_t now_ns)
+{
+    bool trimmed = series_trim(&history->seconds, now_ns);
+    return series_trim(&history->buckets, now_ns) || trimmed;
+}
+
+struct window history_window(const struct history *history, uint64_t first_seen_ns, uint64_t now_ns, uint64_t span_ns)
+{
+    const struct series *series = span_ns <= series_span_ns(&by_second) ? &history->seconds : &history->buckets;
+    uint64_t from_ns = roundup(minus_or_zero(now_ns, span_ns), series->shape->bucket_ns);
+    struct window window = { .from_ns = MIN(MAX(from_ns, first_seen_ns), now_ns), .to_ns = now_ns };
+    series_sum(series, from_ns, UINT64_MAX, window.figures.of);
+    return window;
+}
+
+struct figures history_between(const struct history *history, uint64_t from_ns, uint64_t to_ns)
+{
+    struct figures sum = { 0 };
+    series_sum(&history->buckets, from_ns, to_ns, sum.of);
+    return sum;
+}
