@@ -6,6 +6,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CLRWATCH_SANITIZE "" CACHE STRING "Sanitizers for the daemon, as for -fsanitize= (never applied to the bridge)")
 option(CLRWATCH_WERROR "Treat compiler warnings as errors" OFF)
+option(CLRWATCH_LTO "Optimise across files when linking" ON)
 option(CLRWATCH_TESTS "Build the unit tests and test tools" OFF)
 
 # Assertions guard against our own bugs and cost next to nothing, so they stay in.
@@ -30,7 +31,7 @@ if(CLRWATCH_SANITIZE)
     add_compile_options(-fsanitize=${CLRWATCH_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${CLRWATCH_SANITIZE})
     set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O1 -g")
-elseif(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+elseif(CLRWATCH_LTO AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
     # An event crosses a dozen small modules; this lets the compiler inline across them.
     set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
 endif()

@@ -40,8 +40,8 @@ static bool takes(const struct command *command, const struct setting *setting)
 
 static void print_option(const char *name, const char *placeholder, const char *help, const char *fallback)
 {
-    printf("  --%s%s%s\n      %s", name, placeholder ? " " : "", placeholder ?: "", help);
-    if (fallback && placeholder)
+    printf("  --%s%s%s\n      %s", name, placeholder ? " " : "", placeholder ?: fallback ? "[=yes|no]" : "", help);
+    if (fallback)
         printf(" Default: %s.", fallback);
     putchar('\n');
 }
@@ -69,8 +69,9 @@ static struct option *options_of(const struct command *command)
     for (int i = 0; setting_table[i].key; i++)
         if (takes(command, &setting_table[i]))
             APPEND(options, count,
-                   (struct option){ setting_table[i].flag, !!setting_placeholder(&setting_table[i]), NULL,
-                                    FIRST_SETTING + i });
+                   (struct option){ setting_table[i].flag,
+                                    setting_placeholder(&setting_table[i]) ? required_argument : optional_argument,
+                                    NULL, FIRST_SETTING + i });
     APPEND(options, count, (struct option){ 0 });
     return options;
 }

@@ -26,6 +26,10 @@ const struct setting setting_table[] = {
       "Size of one file on the relay." },
     { "session", "trace_file_count", "trace-file-count", FIELD(count, trace_file_count), "4", 2, 1024,
       "Files that the relay keeps for each CPU and traced user." },
+    { "session", "start_daemons", "start-daemons", FIELD(switch, starts_daemons), "yes", 0, 0,
+      "Start lttng-sessiond and lttng-relayd if they do not run. With no, wait for them." },
+    { "session", "keep", "keep-session", FIELD(switch, keeps_session), "no", 0, 0,
+      "Leave the session and the LTTng daemons running at exit, so that the next start misses nothing." },
 
     { "relay", "attach", "attach", FIELD(relay_list, attach), NULL, 0, 0,
       "Only read the sessions that others made on this relay. May repeat." },
@@ -33,6 +37,8 @@ const struct setting setting_table[] = {
       "Control port of the relay on 127.0.0.1." },
     { "relay", "data_port", "relay-data-port", FIELD(count, data_port), "5343", 1, UINT16_MAX, "Its data port." },
     { "relay", "live_port", "relay-live-port", FIELD(count, live_port), "5344", 1, UINT16_MAX, "Its live port." },
+    { "relay", "folder", "relay-folder", FIELD(path, relay_folder), NULL, 0, 0,
+      "Where that relay keeps its files, so that those of our ended sessions can be removed." },
 
     { "stats", "workers", "workers", FIELD(count, workers), "2", 1, 64, "Threads that keep the statistics." },
     { "stats", "max_processes", "max-processes", FIELD(count, max_processes), "10000", 1, 1000000,

@@ -20,8 +20,10 @@ struct settings {
     char session[256]; /* empty unless set */
     uint64_t live_timer_ns;
     uint64_t buffer_bytes, trace_file_bytes, trace_file_count;
+    bool starts_daemons, keeps_session;
 
     struct relay_list attach;
+    char relay_folder[1024]; /* empty unless set */
     uint64_t control_port, data_port, live_port;
 
     uint64_t workers;

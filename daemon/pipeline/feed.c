@@ -44,9 +44,18 @@ void feed_note_loss(struct feed_stream *stream, const struct ctf_loss *loss)
     ingest->counters.packets_lost += loss->packets_lost;
     feed_trace_announce(trace);
     struct loss_record record = {
-        { RECORD_LOSS, trace->id, loss->until_ns }, loss->since_ns, loss->events_discarded, loss->packets_lost
+        { RECORD_LOSS, trace->id, loss->until_ns }, loss->since_ns, loss->events_discarded, loss->packets_lost, 0
     };
     pipeline_broadcast(ingest->pipeline, &record.head, sizeof record);
+}
+
+void feed_note_gap(struct feed *feed, uint64_t since_ns, uint64_t until_ns)
+{
+    const struct feed_trace *trace;
+    DL_FOREACH(feed->announced, trace) {
+        struct loss_record record = { { RECORD_LOSS, trace->id, until_ns }, since_ns, 0, 0, 1 };
+        pipeline_broadcast(feed->ingest->pipeline, &record.head, sizeof record);
+    }
 }
 
 void feed_note_damage(struct feed_stream *stream, uint64_t offset, const char *what)

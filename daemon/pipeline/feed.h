@@ -52,5 +52,8 @@ void feed_note_damage(struct feed_stream *stream, uint64_t offset, const char *w
 /* For loss that no later sequence number will reveal. */
 void feed_note_loss(struct feed_stream *stream, const struct ctf_loss *loss);
 
+/* For a time in which the session recorded nothing, or not everything, and counted no loss. */
+void feed_note_gap(struct feed *feed, uint64_t since_ns, uint64_t until_ns);
+
 /* The command that gives a session the contexts that we need. */
 char *feed_context_remedy(const char *session);

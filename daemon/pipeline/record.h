@@ -48,4 +48,5 @@ struct loss_record {
     struct record head;
     uint64_t since_ns;
     uint64_t events_discarded, packets_lost;
+    uint64_t gaps; /* outages, in which an unknown number of events went unrecorded */
 };

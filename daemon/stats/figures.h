@@ -45,7 +45,7 @@ enum unit {
     X(EVENTS_DISCARDED, "loss.events_discarded", COUNT, ALWAYS,                                                        \
       "Events discarded from the buffers that this process shares with others of its user.")                           \
     X(PACKETS_LOST, "loss.packets_lost", COUNT, ALWAYS, "Packets of those buffers that are missing or damaged.")       \
-    X(GAPS, "loss.gaps", COUNT, ALWAYS, "Times that the process ran on unobserved between two sessions.")              \
+    X(GAPS, "loss.gaps", COUNT, ALWAYS, "Times that the process ran on unobserved, in an outage.")                     \
     X(EVENTS_UNUSED, "loss.events_unused", COUNT, ALWAYS, "Its events that were malformed, or past a limit.")
 
 enum figure {

@@ -67,6 +67,7 @@ static void charge_loss(struct process *process, const struct loss_record *loss)
     time_ns = MAX(process->exit_ns ? MIN(time_ns, process->exit_ns) : time_ns, process->identity.first_seen_ns);
     process_count(process, time_ns, FIGURE_EVENTS_DISCARDED, loss->events_discarded);
     process_count(process, time_ns, FIGURE_PACKETS_LOST, loss->packets_lost);
+    process_count(process, time_ns, FIGURE_GAPS, loss->gaps);
     process_forget_starts(process);
 }
 
