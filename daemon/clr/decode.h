@@ -4,14 +4,13 @@
 #include "clr/event.h"
 #include "ctf/fields.h"
 
-#define CLR_MAX_FIELDS 6
+#define CLR_MAX_FIELDS 5
 
 struct clr_binding {
     const struct clr_decoder *decoder; /* NULL in a zeroed binding */
     enum clr_kind kind;
     uint64_t keyword; /* the one that a process must have for such an event to fire; 0 if it needs none */
-    uint8_t field_indexes[CLR_MAX_FIELDS];
-    struct ctf_layout layout;
+    struct ctf_field fields[CLR_MAX_FIELDS];
 };
 
 bool clr_knows(const char *event_name);
@@ -19,5 +18,7 @@ bool clr_knows(const char *event_name);
 /* False for an unknown event, and for one that lacks a field that we read. */
 bool clr_bind(const char *event_name, const struct ctf_layout *layout, struct clr_binding *ret);
 
-/* Fills in all but the thread and the time. False if the payload is too short. */
-bool clr_decode(const struct clr_binding *binding, const uint8_t *payload, size_t size, struct clr_event *ret);
+/* Takes a payload that its layout has walked, and fills in all but the thread and the time. False if packed bytes are
+ * too short. */
+bool clr_decode(const struct clr_binding *binding, const uint8_t *payload, const struct ctf_marks *marks,
+                struct clr_event *ret);

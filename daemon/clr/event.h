@@ -1,7 +1,7 @@
 /* The runtime's events, typed. Text points into the payload and is not converted. */
 #pragma once
 
-#include "common/text.h"
+#include "common/cursor.h"
 
 enum clr_kind {
     CLR_BRIDGE_START, /* the bridge's own, with the variables that the process started with */
@@ -9,29 +9,49 @@ enum clr_kind {
     CLR_EXIT,
     CLR_JIT_START,
     CLR_METHOD_LOAD,
+    CLR_METHOD_UNLOAD,
+    CLR_JIT_DECISION,
     CLR_ASSEMBLY_LOAD,
     CLR_ASSEMBLY_UNLOAD,
     CLR_MODULE_LOAD,
+    CLR_MODULE_UNLOAD,
+    CLR_BIND_START,
     CLR_BIND_STOP,
+    CLR_TYPE_LOAD_START,
     CLR_TYPE_LOAD_STOP,
+    CLR_R2R_START,
     CLR_R2R_LOOKUP,
     CLR_GC_SWITCH, /* these two say nothing, but the GC tests whether they are enabled */
     CLR_TICK_SWITCH,
     CLR_GC_START,
     CLR_GC_END,
+    CLR_HEAP_STATS,
+    CLR_ROOT_MARK,
     CLR_SUSPEND_BEGIN,
+    CLR_SUSPEND_END,
     CLR_RESTART_END,
     CLR_ALLOCATION_TICK,
+    CLR_HANDLE_CREATED,
+    CLR_HANDLE_DESTROYED,
+    CLR_PINNED,
+    CLR_DUMP_ROOTS,
     CLR_EXCEPTION,
+    CLR_CONTENTION,
     CLR_KIND_COUNT
 };
 
 typedef uint64_t clr_kind_set;
 #define CLR_KIND(name) (UINT64_C(1) << CLR_##name)
 
-enum { METHOD_DYNAMIC = 0x1, METHOD_JITTED = 0x8 };
-enum { MODULE_DYNAMIC = 0x4 };
+enum { METHOD_DYNAMIC = 0x1, METHOD_JITTED = 0x8, METHOD_PRECOMPILED_REJECTED = 0x60 };
+enum { ASSEMBLY_DYNAMIC = 0x2, ASSEMBLY_COLLECTIBLE = 0x8, ASSEMBLY_READY_TO_RUN = 0x10 };
+enum { MODULE_DYNAMIC = 0x4, MODULE_READY_TO_RUN = 0x20 };
 enum { SUSPEND_FOR_GC = 1, SUSPEND_FOR_GC_PREP = 6 };
+enum { STARTUP_CONCURRENT_GC = 0x1, STARTUP_SERVER_GC = 0x1000 };
+enum { GC_BLOCKING, GC_BACKGROUND, GC_FOREGROUND };
+enum { TIER_MINOPTS = 1, TIER_1 = 4, TIER_OSR = 5, TIER_COUNT = 8 };
+
+#define HEAP_PARTS 5 /* generations 0 to 2, large objects, pinned objects */
 
 struct clr_method_name {
     struct raw_text space, name, signature;
@@ -40,8 +60,24 @@ struct clr_method_name {
 struct clr_method {
     uint64_t id, module_id, address;
     uint32_t size, flags;
+    bool is_recompiled;
     struct clr_method_name name;
 };
+
+/* Whether the JIT inlined a call, or made it a tail call. */
+struct clr_decision {
+    bool is_tail_call, succeeded;
+    struct clr_method_name compiled, caller, callee;
+    struct raw_text reason; /* of a failure */
+};
+
+struct clr_heap_stats {
+    uint64_t size[HEAP_PARTS], promoted[HEAP_PARTS];
+    uint64_t finalizable_bytes;
+    uint32_t pinned_objects, handles;
+};
+
+enum clr_root_list { ROOTS_EDGES, ROOTS_STATICS, ROOTS_DEPENDENT };
 
 struct clr_event {
     enum clr_kind kind;
@@ -59,8 +95,10 @@ struct clr_event {
         struct {
             uint64_t method_id;
             uint32_t il_size;
+            struct clr_method_name name;
         } jit_start;
-        struct clr_method method;
+        struct clr_method method; /* an unload has no name */
+        struct clr_decision decision;
         struct {
             uint64_t id;
             uint32_t flags;
@@ -72,24 +110,50 @@ struct clr_event {
             struct raw_text path;
         } module;
         struct {
-            struct raw_text name, requester;
-            bool succeeded;
+            struct raw_text name, requester, result;
+            bool succeeded, was_cached;
         } bind;
         struct {
-            uint64_t id;
+            uint64_t start_id, id;
+            uint32_t level;
+            struct raw_text name;
         } type;
         struct {
+            uint64_t method_id;
             bool found;
+            struct clr_method_name name;
         } r2r;
         struct {
             uint32_t number, generation, reason, type;
         } gc;
+        struct clr_heap_stats heap;
+        struct {
+            uint32_t heap, kind;
+            uint64_t bytes;
+        } mark;
         struct {
             uint32_t reason;
         } suspend;
         struct {
             uint64_t bytes;
-        } allocation;
+            uint32_t kind;
+            struct raw_text type;
+        } allocation; /* also a pinned object */
+        struct {
+            uint64_t id;
+            uint32_t kind;
+        } handle;
+        struct {
+            enum clr_root_list list;
+            uint32_t count;
+            struct cursor entries; /* for clr_take_root() */
+        } roots;
+        struct {
+            struct raw_text type, message;
+        } exception;
+        struct {
+            uint64_t duration_ns;
+        } contention;
     };
 };
 

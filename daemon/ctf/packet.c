@@ -50,8 +50,37 @@ void ctf_packet_reader_start(struct ctf_packet_reader *reader, const struct ctf_
         .packet = packet,
         .position = packet->info.events_at_bits,
         .end = MIN(packet->info.content_bits, 8 * (uint64_t)packet->size),
+        .shortcut = ctf_shortcut_of(&packet->info.stream_class->event_header),
         .slots[SLOT_TIME] = packet->info.begin_ns,
     };
+}
+
+/* Fills the slots, and returns the position after the contexts. */
+static uint64_t read_header(struct ctf_packet_reader *reader)
+{
+    const struct ctf_shortcut *shortcut = &reader->shortcut;
+    const uint8_t *data = reader->packet->data, *event = data + reader->position / 8;
+    uint64_t *slots = reader->slots, position = reader->position;
+    if (position % 8 || position + shortcut->bits > reader->end ||
+        (slots[SLOT_ID] = ctf_shortcut_read(shortcut, SLOT_ID, event)) >= shortcut->id_limit)
+        return ctf_plan_run(&reader->packet->info.stream_class->event_header, data, position, reader->end, slots);
+
+    slots[SLOT_TIME] +=
+        (ctf_shortcut_read(shortcut, SLOT_TIME, event) - slots[SLOT_TIME]) & shortcut->probes[SLOT_TIME].mask;
+    slots[SLOT_PID] = ctf_shortcut_read(shortcut, SLOT_PID, event);
+    slots[SLOT_TID] = ctf_shortcut_read(shortcut, SLOT_TID, event);
+    slots[SLOT_PID_NS] = ctf_shortcut_read(shortcut, SLOT_PID_NS, event);
+    return position + shortcut->bits;
+}
+
+static uint64_t read_payload(struct ctf_packet_reader *reader, const struct ctf_event_class *class, uint64_t start,
+                             struct ctf_marks *marks)
+{
+    const uint8_t *data = reader->packet->data;
+    if (!class->layout || start > reader->end)
+        return ctf_plan_run(&class->payload, data, start, reader->end, reader->slots);
+    size_t size = ctf_layout_walk(class->layout, data + start / 8, (reader->end - start) / 8, marks);
+    return size == CTF_OVERRUN ? CTF_MALFORMED : start + 8 * size;
 }
 
 enum ctf_read_result ctf_packet_read(struct ctf_packet_reader *reader, struct ctf_event *ret)
@@ -62,7 +91,7 @@ enum ctf_read_result ctf_packet_read(struct ctf_packet_reader *reader, struct ct
     if (reader->position >= reader->packet->info.content_bits)
         return CTF_READ_END;
 
-    uint64_t start = ctf_plan_run(&stream->event_header, data, reader->position, reader->end, slots);
+    uint64_t start = read_header(reader);
     if (start == CTF_MALFORMED || start == reader->position)
         return CTF_READ_MALFORMED;
     const struct ctf_event_class *class =
@@ -74,18 +103,16 @@ enum ctf_read_result ctf_packet_read(struct ctf_packet_reader *reader, struct ct
         return CTF_READ_MALFORMED;
 
     start = (start + class->payload_align_mask) & ~class->payload_align_mask;
-    uint64_t end = ctf_plan_run(&class->payload, data, start, reader->end, slots);
+    uint64_t end = read_payload(reader, class, start, &ret->marks);
     if (end == CTF_MALFORMED)
         return CTF_READ_MALFORMED;
     reader->position = end;
-    *ret = (struct ctf_event){
-        .class = class,
-        .time_ns = slots[SLOT_TIME],
-        .pid_ns = slots[SLOT_PID_NS],
-        .pid = (uint32_t)slots[SLOT_PID],
-        .tid = (uint32_t)slots[SLOT_TID],
-        .payload = data + start / 8,
-        .payload_size = end / 8 - start / 8,
-    };
+    ret->class = class;
+    ret->time_ns = slots[SLOT_TIME];
+    ret->pid_ns = slots[SLOT_PID_NS];
+    ret->pid = (uint32_t)slots[SLOT_PID];
+    ret->tid = (uint32_t)slots[SLOT_TID];
+    ret->payload = data + start / 8;
+    ret->payload_size = end / 8 - start / 8;
     return CTF_READ_EVENT;
 }

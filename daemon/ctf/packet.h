@@ -1,6 +1,7 @@
 /* Splits a packet into events. */
 #pragma once
 
+#include "ctf/shortcut.h"
 #include "ctf/trace.h"
 
 #define CTF_MAX_PACKET (256 * MIB)
@@ -32,11 +33,13 @@ struct ctf_event {
     uint32_t pid, tid; /* as the process sees them */
     const uint8_t *payload;
     size_t payload_size;
+    struct ctf_marks marks; /* if the class has a layout */
 };
 
 struct ctf_packet_reader {
     const struct ctf_packet *packet;
     uint64_t position, end; /* bits */
+    struct ctf_shortcut shortcut;
     uint64_t slots[SLOT_COUNT];
 };
 

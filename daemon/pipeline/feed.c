@@ -32,6 +32,7 @@ static void on_event(void *owner, const struct ctf_event *event, bool is_late)
         record->head.time_ns = event->time_ns;
         record->tid = event->tid;
         record->class_index = event->class->index;
+        record->marks = event->marks;
         memcpy(record->payload, event->payload, event->payload_size);
     }
 }

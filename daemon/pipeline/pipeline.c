@@ -92,7 +92,6 @@ struct event_record *pipeline_add_event(struct pipeline *pipeline, uint64_t pid_
     record->head.kind = RECORD_EVENT;
     record->pid_ns = pid_ns;
     record->pid = pid;
-    record->payload_size = (uint32_t)payload_size;
     return record;
 }
 

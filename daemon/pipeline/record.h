@@ -24,7 +24,8 @@ struct event_record {
     struct record head;
     uint64_t pid_ns;
     uint32_t pid, tid;
-    uint32_t class_index, payload_size;
+    uint32_t class_index;
+    struct ctf_marks marks;
     uint8_t payload[];
 };
 

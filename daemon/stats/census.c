@@ -138,7 +138,7 @@ void census_add_event(struct census *census, struct trace *trace, const struct e
     const struct clr_binding *binding =
         record->class_index < trace->binding_limit ? trace->bindings[record->class_index] : NULL;
     struct clr_event event;
-    bool is_whole = binding && clr_decode(binding, record->payload, record->payload_size, &event);
+    bool is_whole = binding && clr_decode(binding, record->payload, &record->marks, &event);
     census->counters.events_malformed += !is_whole;
     if (!binding)
         return;

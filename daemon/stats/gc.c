@@ -3,8 +3,6 @@
 #include "common/base.h"
 #include "stats/figures.h"
 
-#define TYPE_BACKGROUND 1
-
 void gc_collection(struct gc *gc, const struct clr_event *event, uint64_t *row)
 {
     uint32_t number = event->gc.number, *counted = &gc->counted[number % COUNT_OF(gc->counted)];
@@ -14,7 +12,7 @@ void gc_collection(struct gc *gc, const struct clr_event *event, uint64_t *row)
     if (*counted == number || gc->counted_background == number)
         return;
     *counted = number;
-    if (is_start && event->gc.type == TYPE_BACKGROUND)
+    if (is_start && event->gc.type == GC_BACKGROUND)
         gc->counted_background = number;
     row[FIGURE_COLLECTIONS]++;
     row[FIGURE_GEN0 + MIN(event->gc.generation, 2)]++;

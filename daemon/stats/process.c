@@ -133,9 +133,7 @@ void process_apply(struct process *process, const struct clr_event *event)
     case CLR_EXCEPTION:
         row[FIGURE_EXCEPTIONS]++;
         break;
-    case CLR_GC_SWITCH:
-    case CLR_TICK_SWITCH:
-    case CLR_KIND_COUNT:
+    default:
         break;
     }
 }
