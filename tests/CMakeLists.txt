@@ -1,0 +1,28 @@
+# tests/bridge is added by bridge/CMakeLists.txt, before the sanitizer options.
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+# Nothing here is worth the time that optimising it across files would take.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+
+# Each unit/test_*.c is a test program. The other files there are what they share.
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+file(GLOB unit_helpers CONFIGURE_DEPENDS unit/*.c)
+list(REMOVE_ITEM unit_helpers ${unit_tests})
+add_library(unit_helpers STATIC ${unit_helpers})
+target_link_libraries(unit_helpers PUBLIC clrwatch_daemon PkgConfig::CMOCKA)
+
+foreach(source IN LISTS unit_tests)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE unit_helpers)
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 120)
+endforeach()
+
+# Each tools/*.c is a program for the end-to-end tests.
+file(GLOB tools CONFIGURE_DEPENDS tools/*.c)
+foreach(source IN LISTS tools)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE clrwatch_daemon)
+endforeach()
