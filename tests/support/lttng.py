@@ -1,5 +1,6 @@
 """LTTng daemons and sessions inside a sandbox."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -58,6 +59,10 @@ class Lttng:
 
     def has_sessiond(self):
         return self.run("list", check=False).returncode == 0
+
+    def sessions(self):
+        """Maps each session's name to "active" or "inactive"."""
+        return dict(re.findall(r"^ +\d+\) (.+) \[(\w+)\]", self.run("list").stdout, re.MULTILINE))
 
     def start_sessiond(self):
         process = self.sandbox.spawn("lttng-sessiond", "--no-kernel", f"--agent-tcp-port={free_port()}",

@@ -81,6 +81,13 @@ class Sandbox:
             self._mounts[folder] = mount
         return self._mounts[folder] / path.relative_to(folder)
 
+    def join_tracing_group(self):
+        """Makes `tracing` the name of the unprivileged user's group, inside this sandbox. Needs root."""
+        groups = self.folder / "group"
+        groups.write_text(f"root:x:0:\ntracing:x:{NOBODY}:\n")
+        groups.chmod(0o644)
+        self.run("mount", "--bind", groups, "/etc/group")
+
     def spawn(self, *argv, env=None, unprivileged=False, name=None, kind=Process):
         """Starts a command, which the sandbox stops at the end if it still runs."""
         name = name or Path(argv[0]).name
