@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/text.h"
 
+#include <grp.h>
 #include <inttypes.h>
 #include <lttng/lttng.h>
 #include <sys/socket.h>
@@ -29,11 +30,20 @@ bool control_daemon_is_alive(void)
     return lttng_session_daemon_alive() == 1;
 }
 
+/* As the library judges it: the primary group does not count. */
+static bool is_in_tracing_group(void)
+{
+    struct group entry, *tracing = NULL;
+    char text[16 * KIB];
+    getgrnam_r("tracing", &entry, text, sizeof text, &tracing);
+    return tracing && group_member(tracing->gr_gid);
+}
+
 bool control_sees_all_users(void)
 {
     struct sockaddr_un address = { AF_UNIX, SYSTEM_SOCKET };
-    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    return geteuid() == 0 || connect(fd, (struct sockaddr *)&address, sizeof address) == 0;
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    return geteuid() == 0 || (is_in_tracing_group() && connect(fd, (struct sockaddr *)&address, sizeof address) == 0);
 }
 
 enum session_finding control_find(const char *name, const struct settings *settings, struct error *error)

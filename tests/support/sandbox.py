@@ -115,7 +115,7 @@ class Sandbox:
         # Each wrapper execs the next, so the pid is the command's. `env` comes last to keep LD_PRELOAD off them.
         command = ["nsenter", f"--target={self._holder.pid}", "--mount", "--uts"] if IS_ROOT else []
         if unprivileged and IS_ROOT:
-            command += ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+            command += ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", f"--groups={NOBODY}"]
         command += ["env", f"--chdir={home}", *(f"{name}={value}" for name, value in (env or {}).items())]
         return command + [str(word) for word in argv], environment
 
