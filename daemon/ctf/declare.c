@@ -83,6 +83,15 @@ static bool declare_clock(struct ctf_trace *trace, const struct tsdl_block *bloc
     return true;
 }
 
+static bool join_stream(struct ctf_stream_class *stream, struct ctf_event_class *event, struct error *error)
+{
+    stream->events_by_id = reach(stream->events_by_id, &stream->event_id_limit, event->id);
+    if (stream->events_by_id[event->id])
+        return fail(error, "an event id is declared twice");
+    stream->events_by_id[event->id] = event;
+    return true;
+}
+
 static bool declare_stream(struct ctf_trace *trace, const struct tsdl_block *block, struct error *error)
 {
     uint64_t id = tsdl_number(block, "id", 0);
@@ -101,23 +110,28 @@ static bool declare_stream(struct ctf_trace *trace, const struct tsdl_block *blo
         return false;
     }
     trace->stream_classes[id] = memcpy(must_zalloc(sizeof stream), &stream, sizeof stream);
-    return true;
+
+    /* LTTng declares the events first when an application is already running as the session starts. */
+    bool all_joined = true;
+    for (size_t i = 0; i < trace->event_class_count; i++)
+        if (trace->event_classes[i]->stream_id == id)
+            all_joined &= join_stream(trace->stream_classes[id], trace->event_classes[i], error);
+    return all_joined;
 }
 
 static bool declare_event(struct ctf_trace *trace, const struct tsdl_block *block, struct error *error)
 {
     uint64_t id = tsdl_number(block, "id", 0), stream_id = tsdl_number(block, "stream_id", 0);
     struct ctf_stream_class *stream = stream_id < trace->stream_id_limit ? trace->stream_classes[stream_id] : NULL;
-    if (!stream)
-        return fail(error, "an event belongs to an unknown stream class");
+    if (stream_id > MAX_STREAM_ID)
+        return fail(error, "a stream class id is over %d", MAX_STREAM_ID);
     if (id > MAX_EVENT_ID || trace->event_class_count > MAX_EVENT_ID)
         return fail(error, "more than %d event classes", MAX_EVENT_ID + 1);
-    stream->events_by_id = reach(stream->events_by_id, &stream->event_id_limit, id);
-    if (stream->events_by_id[id])
-        return fail(error, "an event id is declared twice");
 
     const struct ctf_type *payload = tsdl_type(block, "fields");
-    struct ctf_event_class event = { .index = (uint32_t)trace->event_class_count,
+    struct ctf_event_class event = { .id = (uint32_t)id,
+                                     .stream_id = (uint32_t)stream_id,
+                                     .index = (uint32_t)trace->event_class_count,
                                      .payload_align_mask = payload ? payload->align_bits - 1 : 0 };
     if (!compile_one(trace, tsdl_type(block, "context"), NULL, &event.context, error) ||
         !compile_one(trace, payload, NULL, &event.payload, error)) {
@@ -128,9 +142,9 @@ static bool declare_event(struct ctf_trace *trace, const struct tsdl_block *bloc
     struct ctf_layout layout;
     if (ctf_layout_of(payload, &layout))
         event.layout = memcpy(must_zalloc(sizeof layout), &layout, sizeof layout);
-    stream->events_by_id[id] = memcpy(must_zalloc(sizeof event), &event, sizeof event);
-    APPEND(trace->event_classes, trace->event_class_count, stream->events_by_id[id]);
-    return true;
+    struct ctf_event_class *declared = memcpy(must_zalloc(sizeof event), &event, sizeof event);
+    APPEND(trace->event_classes, trace->event_class_count, declared);
+    return !stream || join_stream(stream, declared, error);
 }
 
 bool ctf_declare(struct ctf_trace *trace, const struct tsdl_block *block, struct error *error)

@@ -18,8 +18,9 @@ struct ctf_event_class {
     struct ctf_plan payload;
     uint64_t payload_align_mask;
     struct ctf_layout *layout; /* owned; NULL if the payload is not flat */
-    uint32_t index;            /* in the order of declaration, over all of the trace's stream classes */
-    bool is_wanted;            /* for the user of the trace to set */
+    uint32_t id, stream_id;
+    uint32_t index; /* in the order of declaration, over all of the trace's stream classes */
+    bool is_wanted; /* for the user of the trace to set */
 };
 
 struct ctf_stream_class {
