@@ -18,6 +18,7 @@ static const struct {
     { SECOND, { "s", "sec", "secs", "second", "seconds" } },
     { MILLISECOND, { "ms", "msec", "millisecond", "milliseconds" } },
     { MICROSECOND, { "us", "usec", "microsecond", "microseconds" } },
+    { 1, { "ns", "nsec", "nanosecond", "nanoseconds" } },
 };
 
 uint64_t clock_ns(clockid_t clock)
@@ -49,12 +50,22 @@ static bool take_decimal(const char **text, long double *ret)
     return true;
 }
 
+/* strptime takes the 31st of any month. */
+static bool day_exists(struct tm date)
+{
+    int day = date.tm_mday;
+    timegm(&date);
+    return date.tm_mday == day;
+}
+
 static bool rfc3339_parse(const char *text, long double *ret_seconds)
 {
     struct tm parts = { 0 }, zone = { 0 };
     long double fraction = 0;
     text = strptime(text, "%Y-%m-%d", &parts);
-    if (!text || !*text || !strchr("Tt ", *text) || !(text = strptime(text + 1, "%H:%M:%S", &parts)))
+    if (!text || !day_exists(parts))
+        return false;
+    if (!*text || !strchr("Tt ", *text) || !(text = strptime(text + 1, "%H:%M:%S", &parts)))
         return false;
     if (*text == '.' && !take_decimal(&text, &fraction))
         return false;
@@ -83,7 +94,7 @@ struct time_text duration_format(uint64_t ns)
 {
     struct time_text out = { "0s" };
     size_t i = 0;
-    while (i + 1 < COUNT_OF(units) && ns % units[i].ns)
+    while (ns % units[i].ns)
         i++;
     if (ns)
         FORMAT(out.text, "%" PRIu64 "%s", ns / units[i].ns, units[i].names[0]);

@@ -17,8 +17,8 @@ static ucs4_t take_character(struct raw_text *raw)
     ucs4_t character;
     uint32_t used;
     if (raw->is_utf16) {
-        uint16_t units[2] = { 0 };
-        memcpy(units, raw->data, MIN(raw->size, sizeof units));
+        uint16_t units[2] = { 0xFFFD }; /* stays if only half a unit is left */
+        memcpy(units, raw->data, MIN(raw->size & ~1U, sizeof units));
         used = MIN(2 * (uint32_t)u16_mbtouc(&character, units, 2), raw->size);
     } else {
         used = (uint32_t)u8_mbtouc(&character, raw->data, raw->size);

@@ -1,0 +1,160 @@
+#include "unit.h"
+
+#include "common/series.h"
+#include "common/shared.h"
+#include "common/thread.h"
+
+#define AUTO_SERIES CLEANUP(series_clear)
+#define BUCKET UINT64_C(10)
+#define PAGE (SERIES_PAGE_BUCKETS * BUCKET)
+
+enum { TOTAL, LARGEST, COLUMNS };
+
+static void add_row(uint64_t *sum, const uint64_t *row)
+{
+    sum[TOTAL] += row[TOTAL];
+    sum[LARGEST] = MAX(sum[LARGEST], row[LARGEST]);
+}
+
+static const struct series_shape shape = { BUCKET, 4, COLUMNS, add_row };
+
+static void add(struct series *series, uint64_t time_ns, uint64_t value)
+{
+    series_add(series, time_ns, (uint64_t[]){ value, value });
+}
+
+static uint64_t sum_of(const struct series *series, uint64_t from_ns, uint64_t to_ns, size_t column)
+{
+    uint64_t sum[COLUMNS] = { 0 };
+    series_sum(series, from_ns, to_ns, sum);
+    return sum[column];
+}
+
+static uint64_t total(const struct series *series)
+{
+    return sum_of(series, 0, UINT64_MAX, TOTAL);
+}
+
+TEST(a_bucket_belongs_to_the_range_that_it_starts_in)
+{
+    AUTO_SERIES struct series series = { .shape = &shape };
+    assert_int_equal(total(&series), 0);
+    add(&series, 29, 1);
+    assert_int_equal(sum_of(&series, 20, 21, TOTAL), 1);
+    assert_int_equal(sum_of(&series, 21, 30, TOTAL), 0);
+    assert_int_equal(sum_of(&series, 0, 20, TOTAL), 0);
+}
+
+TEST(a_row_that_is_too_old_does_not_displace_newer_ones)
+{
+    AUTO_SERIES struct series series = { .shape = &shape };
+    add(&series, shape.page_count * PAGE, 1);
+    add(&series, 0, 100);
+    assert_int_equal(total(&series), 1);
+}
+
+TEST(trimming_frees_a_page_once_it_has_left_the_span)
+{
+    AUTO_SERIES struct series series = { .shape = &shape };
+    add(&series, PAGE - 1, 1);
+    assert_false(series_trim(&series, PAGE - 1 + series_span_ns(&shape)));
+    assert_int_equal(total(&series), 1);
+    assert_true(series_trim(&series, PAGE + series_span_ns(&shape)));
+    assert_int_equal(total(&series), 0);
+}
+
+TEST(the_end_of_time_does_not_wrap)
+{
+    AUTO_SERIES struct series series = { .shape = &shape };
+    add(&series, UINT64_MAX, 1);
+    assert_false(series_trim(&series, UINT64_MAX));
+    assert_int_equal(sum_of(&series, UINT64_MAX - BUCKET, UINT64_MAX, TOTAL), 1);
+}
+
+TEST(any_range_within_the_span_equals_a_plain_array)
+{
+    static uint64_t plain[20000][COLUMNS];
+    AUTO_SERIES struct series series = { .shape = &shape };
+    uint64_t seed = 1, span = series_span_ns(&shape);
+    for (uint64_t now = span; now < COUNT_OF(plain) * BUCKET;
+         now += random_below(&seed, random_below(&seed, 50) ? BUCKET : 2 * span)) {
+        uint64_t time = now - random_below(&seed, span), value = random_below(&seed, 1000);
+        add(&series, time, value);
+        add_row(plain[time / BUCKET], (uint64_t[]){ value, value });
+        if (random_below(&seed, 10) == 0)
+            series_trim(&series, now);
+
+        uint64_t from = now - random_below(&seed, span + 1), to = from + random_below(&seed, now - from + 1);
+        uint64_t expected[COLUMNS] = { 0 };
+        for (uint64_t bucket = howmany(from, BUCKET); bucket * BUCKET < to; bucket++)
+            add_row(expected, plain[bucket]);
+        assert_int_equal(sum_of(&series, from, to, TOTAL), expected[TOTAL]);
+        assert_int_equal(sum_of(&series, from, to, LARGEST), expected[LARGEST]);
+    }
+}
+
+TEST(a_shared_copy_keeps_its_moment)
+{
+    struct series series = { .shape = &shape };
+    add(&series, 5, 1);
+    AUTO_SERIES struct series copy = series_share(&series);
+    add(&series, 5, 2);
+    assert_int_equal(total(&series), 3);
+    add(&series, shape.page_count * PAGE, 4);
+    series_clear(&series);
+    assert_int_equal(total(&copy), 1);
+}
+
+#define SNAPSHOTS 5000
+
+struct snapshot {
+    struct series series;
+    uint64_t total;
+};
+
+static void release_snapshot(void *snapshot)
+{
+    series_clear(&((struct snapshot *)snapshot)->series);
+}
+
+static void *publish_snapshots(void *shelf)
+{
+    AUTO_SERIES struct series series = { .shape = &shape };
+    for (uint64_t count = 1; count <= SNAPSHOTS; count++) {
+        add(&series, count % series_span_ns(&shape), 1);
+        struct snapshot *snapshot = shared_new(sizeof *snapshot, release_snapshot);
+        *snapshot = (struct snapshot){ series_share(&series), count };
+        shelf_put(shelf, snapshot);
+    }
+    return NULL;
+}
+
+TEST(another_thread_reads_snapshots_while_the_series_grows)
+{
+    static struct shelf shelf;
+    shelf = SHELF_EMPTY;
+    pthread_t writer = thread_start("writer", publish_snapshots, &shelf);
+    for (uint64_t seen = 0; seen < SNAPSHOTS;) {
+        AUTO_UNREF const struct snapshot *snapshot = shelf_get(&shelf);
+        if (!snapshot)
+            continue;
+        seen = total(&snapshot->series);
+        assert_int_equal(seen, snapshot->total);
+    }
+    pthread_join(writer, NULL);
+    shelf_put(&shelf, NULL);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_bucket_belongs_to_the_range_that_it_starts_in),
+        cmocka_unit_test(a_row_that_is_too_old_does_not_displace_newer_ones),
+        cmocka_unit_test(trimming_frees_a_page_once_it_has_left_the_span),
+        cmocka_unit_test(the_end_of_time_does_not_wrap),
+        cmocka_unit_test(any_range_within_the_span_equals_a_plain_array),
+        cmocka_unit_test(a_shared_copy_keeps_its_moment),
+        cmocka_unit_test(another_thread_reads_snapshots_while_the_series_grows),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
