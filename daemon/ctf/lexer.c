@@ -11,10 +11,10 @@ static bool looking_at(const struct lexer *lexer, const char *text)
     return (size_t)(lexer->end - lexer->at) >= length && memcmp(lexer->at, text, length) == 0;
 }
 
-static void skip_past(struct lexer *lexer, const char *text)
+static void skip_comment(struct lexer *lexer, const char *ending)
 {
-    const char *found = memmem(lexer->at, (size_t)(lexer->end - lexer->at), text, strlen(text));
-    lexer->at = found ? found + strlen(text) : lexer->end;
+    const char *body = lexer->at + 2, *found = memmem(body, (size_t)(lexer->end - body), ending, strlen(ending));
+    lexer->at = found ? found + strlen(ending) : lexer->end;
 }
 
 static void skip_blanks(struct lexer *lexer)
@@ -23,9 +23,9 @@ static void skip_blanks(struct lexer *lexer)
         if (isspace((unsigned char)*lexer->at) || !*lexer->at)
             lexer->at++;
         else if (looking_at(lexer, "/*"))
-            skip_past(lexer, "*/");
+            skip_comment(lexer, "*/");
         else if (looking_at(lexer, "//"))
-            skip_past(lexer, "\n");
+            skip_comment(lexer, "\n");
         else
             return;
     }
@@ -92,17 +92,28 @@ bool token_is(struct token token, const char *text)
     return token.kind != TOKEN_STRING && token.length == strlen(text) && memcmp(token.text, text, token.length) == 0;
 }
 
+/* These words are reserved, so before a brace they can only open a statement. */
+static bool opens_a_block(struct token word)
+{
+    return token_is(word, "event") || token_is(word, "stream") || token_is(word, "clock") || token_is(word, "env") ||
+           token_is(word, "trace");
+}
+
 size_t lexer_statement_length(const char *text, size_t length)
 {
-    size_t depth = 0;
-    for (struct lexer lexer = lexer_over(text, length); lexer.token.kind != TOKEN_END; lexer_advance(&lexer)) {
+    struct lexer lexer = lexer_over(text, length);
+    struct token first = lexer.token, previous = first;
+    for (size_t depth = 0; lexer.token.kind != TOKEN_END; previous = lexer.token, lexer_advance(&lexer)) {
         if (lexer.token.kind != TOKEN_SYMBOL)
             continue;
-        if (*lexer.token.text == '{')
+        char symbol = *lexer.token.text;
+        if (symbol == '{' && previous.text != first.text && opens_a_block(previous))
+            return (size_t)(previous.text - text);
+        if (symbol == '{')
             depth++;
-        else if (*lexer.token.text == '}' && depth)
+        else if (symbol == '}' && depth)
             depth--;
-        else if (*lexer.token.text == ';' && !depth)
+        else if (symbol == ';' && !depth)
             return (size_t)(lexer.at - text);
     }
     return 0;

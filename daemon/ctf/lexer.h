@@ -25,5 +25,6 @@ void lexer_advance(struct lexer *lexer);
 /* Compares a word or a symbol. */
 bool token_is(struct token token, const char *text);
 
-/* The length of the first whole statement, through its semicolon; 0 if the text ends before that. */
+/* The length of the first whole statement, through its semicolon; 0 if the text ends before that. One that has lost its
+ * end stops where the next block opens. */
 size_t lexer_statement_length(const char *text, size_t length);

@@ -82,6 +82,18 @@ static void parse_statements(struct ctf_trace *trace)
     }
 }
 
+static void skip_damaged_packet(struct ctf_trace *trace)
+{
+    static const uint32_t magic = METADATA_MAGIC;
+    static const char seam[] = "\n?\n"; /* keeps the halves of two statements from passing for one */
+    struct buffer *packets = &trace->parser.packets;
+    note_damage(trace, "damaged metadata packet", "offset", trace->parser.received - packets->size);
+    buffer_append(&trace->parser.text, seam, strlen(seam));
+
+    const uint8_t *start = buffer_data(packets), *next = memmem(start + 1, packets->size - 1, &magic, sizeof magic);
+    buffer_consume(packets, next ? (size_t)(next - start) : packets->size - (sizeof magic - 1));
+}
+
 /* u32 magic, uuid, u32 checksum, u32 content bits, u32 packet bits, 3 bytes of schemes, u8 major, u8 minor, text */
 static void unwrap_packets(struct ctf_trace *trace, bool accept_partial)
 {
@@ -91,11 +103,10 @@ static void unwrap_packets(struct ctf_trace *trace, bool accept_partial)
         uint32_t magic = cursor_u32(&header);
         cursor_take(&header, 20);
         size_t content_size = cursor_u32(&header) / 8, packet_size = cursor_u32(&header) / 8;
-        if (magic != METADATA_MAGIC || content_size < METADATA_HEADER || content_size > packet_size) {
-            note_damage(trace, "damaged metadata packet", "offset", trace->parser.received - packets->size);
-            trace->parser.form = FORM_BROKEN;
-            buffer_clear(packets);
-            return;
+        if (magic != METADATA_MAGIC || content_size < METADATA_HEADER || content_size > packet_size ||
+            packet_size > CTF_MAX_METADATA) {
+            skip_damaged_packet(trace);
+            continue;
         }
         if (packet_size > packets->size && !accept_partial)
             return;
@@ -107,7 +118,7 @@ static void unwrap_packets(struct ctf_trace *trace, bool accept_partial)
 
 void ctf_trace_add_metadata(struct ctf_trace *trace, const void *bytes, size_t size)
 {
-    if (trace->verdict != CTF_READABLE || trace->parser.form == FORM_BROKEN)
+    if (trace->verdict != CTF_READABLE)
         return;
     if (size > CTF_MAX_METADATA - trace->parser.received) {
         refuse(trace, "the metadata is larger than 16 MiB");

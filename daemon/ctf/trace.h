@@ -53,7 +53,7 @@ struct ctf_trace {
     size_t event_class_count;
 
     struct {
-        enum { FORM_UNKNOWN, FORM_PACKETS, FORM_TEXT, FORM_BROKEN } form;
+        enum { FORM_UNKNOWN, FORM_PACKETS, FORM_TEXT } form;
         struct buffer packets, text; /* what has arrived and is not whole yet */
         size_t received, parsed_text, field_budget;
         struct tsdl_scope scope;
