@@ -92,6 +92,11 @@ static void await_packet(struct ctf_stream *stream)
         stream->head_ns = stream->is_excused ? UINT64_MAX : stream->watermark_ns;
 }
 
+static bool is_cut(const struct ctf_packet *packet)
+{
+    return 8 * (uint64_t)packet->size < packet->info.content_bits;
+}
+
 static void read_event(struct ctf_stream *stream)
 {
     const struct ctf_packet *packet = stream->first;
@@ -103,10 +108,9 @@ static void read_event(struct ctf_stream *stream)
         return;
     }
     if (result != CTF_READ_END) {
-        bool is_cut = 8 * (uint64_t)packet->size < packet->info.content_bits;
         stream->merge->sink->damage(stream->owner, packet->file_offset + stream->reader.position / 8,
                                     result == CTF_READ_UNKNOWN_ID ? "the metadata does not describe this event"
-                                    : is_cut                      ? "the packet is cut off"
+                                    : is_cut(packet)              ? "the packet is cut off"
                                                                   : "an event runs past the end of its packet");
         stream->pending_loss.packets_lost++;
     }
@@ -133,6 +137,17 @@ static void start_packet(struct ctf_stream *stream)
     read_event(stream);
 }
 
+static void end_packet(struct ctf_stream *stream)
+{
+    /* Nothing says how much more there was of a stream that breaks off. */
+    if (stream->has_ended && !stream->first->next && is_cut(stream->first))
+        stream->pending_loss.until_ns = UINT64_MAX;
+    if (stream->pending_loss.events_discarded || stream->pending_loss.packets_lost)
+        stream->merge->sink->loss(stream->owner, &stream->pending_loss);
+    drop_first_packet(stream);
+    await_packet(stream);
+}
+
 static void consume_head(struct ctf_stream *stream)
 {
     const struct ctf_merge *merge = stream->merge;
@@ -142,10 +157,7 @@ static void consume_head(struct ctf_stream *stream)
     } else if (stream->head == HEAD_PACKET_START) {
         start_packet(stream);
     } else {
-        if (stream->pending_loss.events_discarded || stream->pending_loss.packets_lost)
-            merge->sink->loss(stream->owner, &stream->pending_loss);
-        drop_first_packet(stream);
-        await_packet(stream);
+        end_packet(stream);
     }
 }
 

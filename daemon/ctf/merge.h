@@ -16,7 +16,7 @@ struct ctf_merge;
 struct ctf_stream;
 
 struct ctf_loss {
-    uint64_t since_ns, until_ns;
+    uint64_t since_ns, until_ns; /* UINT64_MAX if its end is not known */
     uint64_t events_discarded, packets_lost;
 };
 

@@ -8,7 +8,7 @@
 
 #define STEP_BYTES (8 * MIB)
 #define HEADER_BYTES 512 /* more than any packet header and context that LTTng writes */
-#define SCAN_BYTES (64 * KIB)
+#define SCAN_BYTES (4 * KIB)
 
 /* The traces of one boot of one host. Different clocks cannot be merged, so these are read one after another. */
 struct timeline {
@@ -20,6 +20,7 @@ struct file_stream {
     struct feed_stream stream;
     struct recording_file *file;
     uint64_t offset;
+    bool is_searching; /* for the next packet, after damage */
     bool has_unreported_loss;
 };
 
@@ -115,38 +116,60 @@ static void advance_to(struct replay *replay, struct file_stream *stream, uint64
     stream->offset = offset;
 }
 
-static void skip_to_next_magic(struct replay *replay, struct file_stream *stream)
+/* Looks at one block, so that a long stretch of damage holds up neither the status nor a stop. */
+static void search_on(struct replay *replay, struct file_stream *stream)
 {
     static const uint32_t magic = CTF_PACKET_MAGIC;
-    AUTO_FREE uint8_t *block = must_zalloc(SCAN_BYTES);
-    const uint8_t *found = NULL;
-    for (advance_to(replay, stream, stream->offset + 1); !found && stream->offset < stream->file->size;) {
-        ssize_t got = recording_read(replay->recording, stream->file, stream->offset, block, SCAN_BYTES);
-        if (got < (ssize_t)sizeof magic) {
-            advance_to(replay, stream, UINT64_MAX);
-            return;
-        }
-        found = memmem(block, (size_t)got, &magic, sizeof magic);
-        advance_to(replay, stream, stream->offset + (found ? (size_t)(found - block) : (size_t)got - sizeof magic + 1));
+    uint8_t block[SCAN_BYTES];
+    ssize_t got = recording_read(replay->recording, stream->file, stream->offset, block, sizeof block);
+    if (got < (ssize_t)sizeof magic) {
+        advance_to(replay, stream, UINT64_MAX);
+        return;
     }
+    const uint8_t *found = memmem(block, (size_t)got, &magic, sizeof magic);
+    advance_to(replay, stream, stream->offset + (found ? (size_t)(found - block) : (size_t)got - sizeof magic + 1));
+    stream->is_searching = !found;
 }
 
-static void end_stream(struct file_stream *stream)
+static void note_damage(struct file_stream *stream, uint64_t offset, const char *what)
 {
-    /* Nothing says when the lost end of a file would have stopped, so the loss touches all that comes after. */
-    if (stream->has_unreported_loss)
-        feed_note_loss(&stream->stream, &(struct ctf_loss){ stream->stream.end_ns, UINT64_MAX, 0, 1 });
+    feed_note_damage(&stream->stream, offset, what);
+    stream->is_searching = stream->has_unreported_loss = true;
+}
+
+/* Nothing says when the lost part of a file would have ended, so the loss touches all that comes after. */
+static void note_open_loss(struct file_stream *stream)
+{
+    feed_note_loss(&stream->stream, &(struct ctf_loss){ stream->stream.end_ns, UINT64_MAX, 0, 1 });
+}
+
+static void end_stream(struct replay *replay, struct file_stream *stream)
+{
+    advance_to(replay, stream, UINT64_MAX);
     recording_file_rest(stream->file);
     ctf_merge_end(stream->stream.merged);
 }
 
-/* Moves on the stream that holds the others back. */
-static void read_on(struct replay *replay, struct file_stream *stream)
+static void push_packet(struct replay *replay, struct file_stream *stream, struct ctf_packet *packet)
 {
-    if (stream->offset == stream->file->size) {
-        end_stream(stream);
-        return;
-    }
+    /* A gap in the sequence numbers tells the merge what was skipped. Tracers before 2.8 wrote none. */
+    if (stream->has_unreported_loss && !packet->info.has_sequence)
+        note_open_loss(stream);
+    stream->has_unreported_loss = false;
+
+    bool has_all_events = 8 * packet->size >= packet->info.content_bits;
+    bool has_padding = packet->info.size <= stream->file->size - stream->offset;
+    if (has_all_events && !has_padding)
+        note_damage(stream, stream->offset, "the file ends before this packet does");
+    /* The size may be what is damaged, and then more packets follow. */
+    advance_to(replay, stream, stream->offset + (has_padding ? packet->info.size : packet->size));
+    feed_push(&stream->stream, packet);
+    if (!has_all_events)
+        end_stream(replay, stream); /* the merge reports where it breaks off */
+}
+
+static void read_packet(struct replay *replay, struct file_stream *stream)
+{
     struct error error;
     AUTO_FREE struct ctf_packet *header = read_bytes(replay, stream, HEADER_BYTES, &error);
     uint64_t begin_ns = header ? MIN(header->info.begin_ns, header->info.end_ns) : 0;
@@ -159,19 +182,26 @@ static void read_on(struct replay *replay, struct file_stream *stream)
 
     struct ctf_packet *packet =
         header ? read_bytes(replay, stream, howmany(header->info.content_bits, 8), &error) : NULL;
-    stream->has_unreported_loss = !packet;
-    if (!packet) {
-        feed_note_damage(&stream->stream, stream->offset, error.text);
-        skip_to_next_magic(replay, stream);
-        return;
+    if (packet) {
+        push_packet(replay, stream, packet);
+    } else {
+        note_damage(stream, stream->offset, error.text);
+        advance_to(replay, stream, stream->offset + 1);
     }
-    if (8 * packet->size >= packet->info.content_bits && packet->info.size > stream->file->size - stream->offset) {
-        feed_note_damage(&stream->stream, stream->file->size, "the file is cut off");
-        stream->has_unreported_loss = true;
+}
+
+/* Moves on the stream that holds the others back. */
+static void read_on(struct replay *replay, struct file_stream *stream)
+{
+    if (stream->offset == stream->file->size) {
+        if (stream->has_unreported_loss || stream->file->is_damaged)
+            note_open_loss(stream);
+        end_stream(replay, stream);
+    } else if (stream->is_searching) {
+        search_on(replay, stream);
+    } else {
+        read_packet(replay, stream);
     }
-    stream->has_unreported_loss |= 8 * packet->size < packet->info.content_bits;
-    advance_to(replay, stream, stream->offset + packet->info.size);
-    feed_push(&stream->stream, packet);
 }
 
 static void publish(struct replay *replay, bool is_done)
@@ -211,10 +241,9 @@ struct replay *replay_open(struct ingest *ingest, const char *path, struct error
         return NULL;
     struct replay *replay = must_zalloc(sizeof *replay);
     *replay = (struct replay){ .ingest = ingest, .recording = recording, .path = must_strdup(path) };
-    if (*recording->damage.text) {
-        ingest->counters.damaged_places++;
-        warn(replay, "", recording->damage.text);
-    }
+    ingest->counters.damaged_places += recording->fault_count;
+    for (size_t i = 0; i < MIN(recording->fault_count, RECORDING_MAX_FAULTS); i++)
+        warn(replay, "", recording->faults[i]);
 
     fail(error, "%s holds only kernel traces, and .NET events are in user-space ones", path);
     for (size_t i = 0; i < recording->trace_count; i++) {

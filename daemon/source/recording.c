@@ -6,7 +6,21 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
+#include <stdarg.h>
 #include <sys/stat.h>
+
+bool recording_note_fault(struct recording *recording, const char *format, ...)
+{
+    struct error fault;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(fault.text, sizeof fault.text, format, arguments);
+    va_end(arguments);
+    if (recording->fault_count < RECORDING_MAX_FAULTS)
+        recording->faults[recording->fault_count] = must_strdup(fault.text);
+    recording->fault_count++;
+    return false;
+}
 
 static size_t folder_length(const char *path)
 {
@@ -32,10 +46,11 @@ static void list_folder(struct recording *recording, const char *path)
     FTS *walk = must(fts_open((char *const[]){ (char *)path, NULL }, FTS_LOGICAL | FTS_NOCHDIR, NULL));
     for (FTSENT *entry; (entry = fts_read(walk));) {
         if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS)
-            fail(&recording->damage, "%s: %s", entry->fts_path, strerror(entry->fts_errno));
+            recording_note_fault(recording, "%s: %s", entry->fts_path, strerror(entry->fts_errno));
         else if (entry->fts_info == FTS_F && entry->fts_name[0] != '.')
             APPEND(recording->files, recording->file_count,
-                   (struct recording_file){ must_strdup(entry->fts_path), (uint64_t)entry->fts_statp->st_size, 0, -1 });
+                   (struct recording_file){
+                       .path = must_strdup(entry->fts_path), .size = (uint64_t)entry->fts_statp->st_size, .fd = -1 });
     }
     fts_close(walk);
 }
@@ -67,13 +82,13 @@ struct recording *recording_open(const char *path, struct error *error)
     if (S_ISDIR(status.st_mode))
         list_folder(recording, path);
     else
-        archive_unpack(recording, path);
+        archive_unpack(recording, path, S_ISREG(status.st_mode));
     find_traces(recording);
     if (recording->trace_count)
         return recording;
 
-    if (*recording->damage.text)
-        *error = recording->damage;
+    if (recording->fault_count)
+        fail(error, "%s", recording->faults[0]);
     else
         fail(error, "%s holds no trace: there is no file named \"metadata\" at any depth", path);
     recording_free(recording);
@@ -86,6 +101,8 @@ void recording_free(struct recording *recording)
         recording_file_rest(&recording->files[i]);
         free(recording->files[i].path);
     }
+    for (size_t i = 0; i < RECORDING_MAX_FAULTS; i++)
+        free(recording->faults[i]);
     close_at(&recording->spool_fd);
     free(recording->files);
     free(recording->traces);

@@ -8,6 +8,7 @@ struct recording_file {
     uint64_t size;
     uint64_t spool_at; /* where an archive's entry lies in the spool */
     int fd;            /* of a plain file, while it is being read; else -1 */
+    bool is_damaged;   /* an archive gave only its start, or bytes that fail their checksum */
 };
 
 /* A folder that holds a file named `metadata`. */
@@ -17,18 +18,24 @@ struct recording_trace {
     size_t file_count;
 };
 
+#define RECORDING_MAX_FAULTS 20
+
 struct recording {
     struct recording_trace *traces;
     size_t trace_count;
     struct recording_file *files; /* owned; sorted, so that a folder's files lie together */
     size_t file_count;
-    int spool_fd;        /* an unnamed temporary file with the archive's entries; -1 for a folder */
-    struct error damage; /* what kept a part from being listed or unpacked; empty if nothing did */
+    int spool_fd;                       /* an unnamed temporary file with the archive's entries; -1 for a folder */
+    char *faults[RECORDING_MAX_FAULTS]; /* owned; what kept parts from being listed or unpacked */
+    size_t fault_count;                 /* of which only the first have their text kept */
 };
 
 /* NULL if there is no trace at that path. */
 struct recording *recording_open(const char *path, struct error *error);
 void recording_free(struct recording *recording);
+
+/* Returns false, like fail(). */
+bool recording_note_fault(struct recording *recording, const char *format, ...) PRINTF_LIKE(2);
 
 /* Returns the bytes read, which are fewer at the file's end, or a negative errno. It does not map the file, because
  * a relay that is still writing may cut it short. */

@@ -3,8 +3,10 @@
 import atexit
 import functools
 import json
+import os
 import re
 import shutil
+import struct
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -32,6 +34,8 @@ class Recording:
         parent = tempfile.mkdtemp(prefix="clrwatch-recording-")
         atexit.register(shutil.rmtree, parent, ignore_errors=True)
         shutil.unpack_archive(self.archive, parent)
+        for path in Path(parent).rglob("*"):
+            os.utime(path)  # our fixtures are dated 1970, which a zip cannot hold
         return Path(parent)
 
     def unpack(self, parent):
@@ -74,6 +78,30 @@ def metadata_of(folder):
 def streams_of(folder):
     """The stream files of a recording that holds one trace."""
     return sorted(metadata_of(folder).parent.glob("*_[0-9]*"))
+
+
+@dataclass
+class Packet:
+    offset: int
+    content_size: int
+    size: int
+
+
+def packets_of(stream):
+    """Where the packets of a stream file lie, in bytes. Holds for what LTTng 2.8 and later writes on 64-bit systems."""
+    content, packets, offset = stream.read_bytes(), [], 0
+    while offset < len(content):
+        content_bits, packet_bits = struct.unpack_from("<QQ", content, offset + 48)
+        packets.append(Packet(offset, content_bits // 8, packet_bits // 8))
+        offset += packet_bits // 8
+    return packets
+
+
+def make_endless(stream):
+    """Ends a stream file with a hole that takes minutes to search. Returns a function that lets a reader finish."""
+    size = stream.stat().st_size
+    os.truncate(stream, 2**40)
+    return lambda: os.truncate(stream, size)
 
 
 def run_clrwatch(*arguments, **options):
