@@ -103,6 +103,15 @@ TEST(growth_leaves_earlier_classes_in_place)
     assert_null(stream->events_by_id[99]);
 }
 
+TEST(an_event_may_be_declared_before_its_stream)
+{
+    AUTO_TRACE struct ctf_trace *trace = sample_trace(x86);
+    add_text(trace, "event { name = \"early\"; id = 2; stream_id = 1; };");
+    add_text(trace, "stream { id = 1; event.header := struct large; };");
+    assert_string_equal(trace->problem.text, "");
+    assert_string_equal(trace->stream_classes[1]->events_by_id[2]->name, "early");
+}
+
 TEST(ctf_2_is_refused_with_the_flag_for_ctf_1_8)
 {
     static const char fragment[] = "\x1e{\"type\": \"preamble\", \"version\": 2}\n";
@@ -170,7 +179,7 @@ TEST(a_damaged_statement_costs_only_itself)
         { "event { id = 9; fields := struct { u8 a[count]; }; };", "\"count\"" },
         { "event { id = 9; fields := struct { integer { size = 65; } a; }; };", "invalid size" },
         { "event { id = 9; fields := struct { integer { size = 8; align = 3; } a; }; };", "invalid alignment" },
-        { "event { id = 9; stream_id = 5; };", "unknown stream class" },
+        { "event { id = 9; stream_id = 256; };", "stream class id" },
         { "event { id = 70000; };", "event classes" },
         { "stream { id = 0; };", "declared twice" },
         { "event { id = 9; name = \"no closing quote; };\n", "expected" },
@@ -252,6 +261,7 @@ int main(void)
         cmocka_unit_test(bare_text_may_arrive_in_any_pieces),
         cmocka_unit_test(packets_may_split_the_text_anywhere_and_arrive_in_any_pieces),
         cmocka_unit_test(growth_leaves_earlier_classes_in_place),
+        cmocka_unit_test(an_event_may_be_declared_before_its_stream),
         cmocka_unit_test(ctf_2_is_refused_with_the_flag_for_ctf_1_8),
         cmocka_unit_test(what_cannot_be_read_is_refused_with_the_reason),
         cmocka_unit_test(metadata_has_a_ceiling),

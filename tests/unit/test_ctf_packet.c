@@ -29,18 +29,17 @@ static void assert_sample(const struct ctf_event *event, const struct sample *sa
     assert_memory_equal(name.data, sample->name, name.size);
 }
 
-/* Checks each event against its sample. Returns how many there were before `ending`. */
-static size_t read_all(const struct ctf_packet *packet, const struct sample *samples, enum ctf_read_result ending)
+static void assert_events(const struct ctf_packet *packet, const struct sample *samples, size_t count,
+                          enum ctf_read_result ending)
 {
     struct ctf_packet_reader reader;
     struct ctf_event event;
-    enum ctf_read_result result;
-    size_t count = 0;
     ctf_packet_reader_start(&reader, packet);
-    while ((result = ctf_packet_read(&reader, &event)) == CTF_READ_EVENT)
-        assert_sample(&event, &samples[count++]);
-    assert_int_equal(result, ending);
-    return count;
+    for (size_t i = 0; i < count; i++) {
+        assert_int_equal(ctf_packet_read(&reader, &event), CTF_READ_EVENT);
+        assert_sample(&event, &samples[i]);
+    }
+    assert_int_equal(ctf_packet_read(&reader, &event), ending);
 }
 
 /* Gaps of every magnitude, so that both short timestamps wrap and both overflow; names of every length modulo 8. */
@@ -69,13 +68,13 @@ static void assert_round_trip(struct dialect dialect, uint64_t begin_ns, const s
     assert_int_equal(packet->info.end_ns, UINT64_C(1) << 60);
     assert_int_equal(packet->info.events_discarded, 17);
     assert_int_equal(packet->info.size, roundup(packet->size, 4096));
-    assert_int_equal(read_all(packet, samples, CTF_READ_END), count);
+    assert_events(packet, samples, count, CTF_READ_END);
     ctf_trace_free(trace);
 }
 
 TEST(every_dialect_gives_back_what_was_written)
 {
-    struct sample samples[1000] = { 0 };
+    struct sample samples[1000];
     invent(samples, COUNT_OF(samples), 123456789012);
     for (size_t i = 0; i < COUNT_OF(dialects); i++) {
         assert_round_trip(dialects[i], 123456789012, samples, COUNT_OF(samples));
@@ -101,7 +100,7 @@ TEST(a_short_timestamp_wraps)
 
 TEST(a_packet_cut_anywhere_gives_its_whole_events)
 {
-    struct sample samples[8] = { 0 };
+    struct sample samples[8];
     invent(samples, COUNT_OF(samples), 0);
     for (size_t i = 0; i < COUNT_OF(dialects); i++) {
         size_t ends[COUNT_OF(samples) + 1];
@@ -119,7 +118,7 @@ TEST(a_packet_cut_anywhere_gives_its_whole_events)
             count += size == ends[count + 1];
             assert_int_equal(ctf_packet_parse(cut, trace, &error), size >= ends[0]);
             if (size >= ends[0])
-                assert_int_equal(read_all(cut, samples, CTF_READ_MALFORMED), count);
+                assert_events(cut, samples, count, CTF_READ_MALFORMED);
         }
         ctf_trace_free(trace);
     }
@@ -132,7 +131,7 @@ TEST(an_unknown_id_ends_the_packet)
     struct ctf_trace *trace = sample_trace(dialects[0]);
     AUTO_FREE struct ctf_packet *packet = write_packet(dialects[0], (struct packet_frame){ 0 }, samples, 3);
     assert_true(ctf_packet_parse(packet, trace, &error));
-    assert_int_equal(read_all(packet, samples, CTF_READ_UNKNOWN_ID), 1);
+    assert_events(packet, samples, 1, CTF_READ_UNKNOWN_ID);
     ctf_trace_free(trace);
 }
 
