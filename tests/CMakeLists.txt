@@ -26,3 +26,5 @@ foreach(source IN LISTS tools)
     add_executable(${name} ${source})
     target_link_libraries(${name} PRIVATE clrwatch_daemon)
 endforeach()
+
+add_subdirectory(faults)

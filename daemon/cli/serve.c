@@ -52,14 +52,14 @@ static bool start_input(struct input *input, const struct invocation *invocation
     } else if (settings->attach.count) {
         api->mode = "attach";
         input->live = live_start(api->ingest, settings->attach.items, settings->attach.count,
-                                 *settings->session ? settings->session : "*", false);
+                                 *settings->session ? settings->session : "*", NULL);
     } else {
         const char *name = *settings->session ? settings->session : OWN_SESSION;
         AUTO_FREE char *pattern = pattern_for_exactly(name);
         api->mode = "session";
         api->keeper = input->keeper = keeper_start(settings, name);
-        input->live =
-            live_start(api->ingest, &(struct endpoint){ "127.0.0.1", (uint16_t)settings->live_port }, 1, pattern, true);
+        input->live = live_start(api->ingest, &(struct endpoint){ "127.0.0.1", (uint16_t)settings->live_port }, 1,
+                                 pattern, input->keeper);
     }
     return true;
 }
