@@ -29,6 +29,8 @@ static void enlist(struct process *process, struct trace *trace)
         return;
     process->unwatched_ns = 0;
     process->uid = trace->uid;
+    if (trace->host->is_local)
+        process->identity.clock_offset_ns = trace->clock_offset_ns;
     process->coverage.enabled = trace->enabled;
     FORMAT(process->trace_uuid, "%s", trace->uuid);
 }
@@ -38,8 +40,10 @@ void census_move(struct process *process, struct trace *trace)
     if (!trace) {
         process->unwatched_ns = MAX(process->trace->now_ns, process->identity.last_seen_ns);
     } else if (!text_equal(process->trace_uuid, trace->uuid)) {
-        process_count(process, MAX(process->host->now_ns, process->identity.last_seen_ns), FIGURE_GAPS, 1);
-        process_forget_starts(process);
+        const struct host *host = process->host;
+        uint64_t last_seen_ns = process->identity.last_seen_ns;
+        uint64_t now_ns = host->now_ns + (host->now_as_of_ns ? monotonic_ns() - host->now_as_of_ns : 0);
+        process_note_gap(process, process->unwatched_ns ?: last_seen_ns, MAX(now_ns, last_seen_ns));
     }
     census_unlist(process);
     enlist(process, trace);

@@ -18,7 +18,8 @@ void figures_add(uint64_t *sum, const uint64_t *row)
 bool figures_are_whole(const struct figures *figures)
 {
     const uint64_t *of = figures->of;
-    return !(of[FIGURE_EVENTS_DISCARDED] | of[FIGURE_PACKETS_LOST] | of[FIGURE_GAPS] | of[FIGURE_EVENTS_UNUSED]);
+    return !(of[FIGURE_EVENTS_DISCARDED] | of[FIGURE_PACKETS_LOST] | of[FIGURE_GAPS] | of[FIGURE_UNOBSERVED] |
+             of[FIGURE_EVENTS_UNUSED]);
 }
 
 double figure_value(const struct figures *figures, enum figure figure)

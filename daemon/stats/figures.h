@@ -46,6 +46,7 @@ enum unit {
       "Events discarded from the buffers that this process shares with others of its user.")                           \
     X(PACKETS_LOST, "loss.packets_lost", COUNT, ALWAYS, "Packets of those buffers that are missing or damaged.")       \
     X(GAPS, "loss.gaps", COUNT, ALWAYS, "Times that the process ran on unobserved, in an outage.")                     \
+    X(UNOBSERVED, "loss.unobserved_seconds", TIME, ALWAYS, "How long those outages lasted.")                           \
     X(EVENTS_UNUSED, "loss.events_unused", COUNT, ALWAYS, "Its events that were malformed, or past a limit.")
 
 enum figure {

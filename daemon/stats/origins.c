@@ -1,5 +1,7 @@
 #include "stats/census.h"
 
+#include "common/wall_clock.h"
+
 struct trace *census_trace(struct census *census, uint32_t id)
 {
     if (!census->last_trace || census->last_trace->id != id)
@@ -31,6 +33,27 @@ static void adopt_unwatched(struct trace *trace)
             census_move(process, trace);
 }
 
+static void set_clock_offset(struct process *list, uint64_t offset_ns)
+{
+    struct process *process;
+    DL_FOREACH(list, process) {
+        process->identity.clock_offset_ns = offset_ns;
+        process_touch(process);
+    }
+}
+
+/* LTTng samples the wall clock once for each trace. For this host we know when it has been set since. */
+static void follow_wall_clock(struct trace *trace)
+{
+    uint64_t offset_ns = wall_clock_offset_ns();
+    if (!trace->host->is_local || !wall_clock_has_stepped(trace->clock_offset_ns, offset_ns))
+        return;
+    trace->clock_offset_ns = offset_ns;
+    set_clock_offset(trace->processes, offset_ns);
+    set_clock_offset(trace->host->unwatched, offset_ns);
+    set_clock_offset(trace->host->exited, offset_ns);
+}
+
 void census_open_trace(struct census *census, const struct trace_record *record)
 {
     struct trace *trace = must_zalloc(sizeof *trace);
@@ -40,6 +63,7 @@ void census_open_trace(struct census *census, const struct trace_record *record)
     FORMAT(trace->uuid, "%s", record->uuid);
     HASH_ADD(hh, census->traces, id, sizeof trace->id, trace);
     DL_APPEND(trace->host->traces, trace);
+    follow_wall_clock(trace);
     adopt_unwatched(trace);
 }
 
@@ -67,7 +91,8 @@ static void charge_loss(struct process *process, const struct loss_record *loss)
     time_ns = MAX(process->exit_ns ? MIN(time_ns, process->exit_ns) : time_ns, process->identity.first_seen_ns);
     process_count(process, time_ns, FIGURE_EVENTS_DISCARDED, loss->events_discarded);
     process_count(process, time_ns, FIGURE_PACKETS_LOST, loss->packets_lost);
-    process_count(process, time_ns, FIGURE_GAPS, loss->gaps);
+    if (loss->gaps)
+        process_note_gap(process, loss->since_ns, loss->head.time_ns);
     process_forget_starts(process);
 }
 
@@ -106,6 +131,7 @@ void census_advance(struct census *census, struct trace *trace, uint64_t waterma
 {
     uint64_t before_ns = trace->now_ns;
     trace->now_ns = MAX(trace->now_ns, watermark_ns);
+    follow_wall_clock(trace);
     if (trace->host->is_local)
         census_collect_exits(census);
     census_age(census, &trace->processes, before_ns, trace->now_ns);

@@ -44,6 +44,26 @@ void process_count(struct process *process, uint64_t time_ns, enum figure figure
     process_touch(process);
 }
 
+void process_note_gap(struct process *process, uint64_t since_ns, uint64_t until_ns)
+{
+    since_ns = MAX(since_ns, process->identity.first_seen_ns);
+    until_ns = MIN(until_ns, process->exit_ns ?: UINT64_MAX);
+    if (since_ns > until_ns)
+        return;
+    if (since_ns > process->gap_end_ns)
+        process_count(process, since_ns, FIGURE_GAPS, 1);
+
+    /* Each row that the gap touches gets its share, in steps as fine as the history is at that age. */
+    for (uint64_t from_ns = MAX(since_ns, process->gap_end_ns), to_ns; from_ns < until_ns; from_ns = to_ns) {
+        uint64_t age_ns = until_ns - from_ns, step_ns = age_ns > 2 * MINUTE ? HISTORY_BUCKET : SECOND;
+        to_ns = age_ns > 3 * LONGEST_WINDOW ? until_ns - 2 * LONGEST_WINDOW
+                                            : from_ns + MIN(age_ns, step_ns - from_ns % step_ns);
+        process_count(process, from_ns, FIGURE_UNOBSERVED, to_ns - from_ns);
+    }
+    process->gap_end_ns = MAX(process->gap_end_ns, until_ns);
+    process_forget_starts(process);
+}
+
 static void on_bridge_start(struct process *process, const struct clr_event *event)
 {
     char enabled[32], config[1024];

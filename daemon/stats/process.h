@@ -21,6 +21,7 @@ struct process {
     struct jit jit;
     struct gc gc;
     struct id_set types;
+    uint64_t gap_end_ns;
 
     /* The census keeps the rest. */
     struct process_key key;
@@ -45,6 +46,9 @@ void process_free(struct process *process);
 
 void process_apply(struct process *process, const struct clr_event *event);
 void process_count(struct process *process, uint64_t time_ns, enum figure figure, uint64_t amount);
+
+/* It ran unobserved in this time. Reports may overlap, and one that continues the last is the same gap. */
+void process_note_gap(struct process *process, uint64_t since_ns, uint64_t until_ns);
 
 /* After a gap, an end may belong to another start than the one that we hold. */
 void process_forget_starts(struct process *process);
