@@ -28,3 +28,4 @@ foreach(source IN LISTS tools)
 endforeach()
 
 add_subdirectory(faults)
+add_subdirectory(fuzz)

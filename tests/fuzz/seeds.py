@@ -1,0 +1,162 @@
+"""Cuts the fuzzers' seeds from a recording of tests/data. Argument: the folder to write, with one folder per fuzzer.
+
+Each fuzzer's first comment gives the form of its input.
+"""
+
+import re
+import struct
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from support.recordings import KILLED, metadata_of, packets_of, streams_of
+
+METADATA_HEADER, PACKET_HEADER, CONTEXTS = 37, 84, 33
+EVENT_CLASS = re.compile(rb"\nevent \{.*?\n\};\n", re.DOTALL)
+RUN_LENGTH = 12
+
+# No profile records these. They borrow the declaration of another packed event.
+UNRECORDED = b"""GCBulkRootEdge GCBulkRootStaticVar GCBulkRootConditionalWeakTableElementEdge
+                 MethodJitInliningFailedAnsi MethodJitTailCallFailedAnsi""".split()
+
+
+@dataclass
+class EventClass:
+    index: int
+    text: bytes
+
+    def __post_init__(self):
+        self.id = int(re.search(rb"\bid = (\d+)", self.text)[1])
+        self.fields = re.findall(rb"^\t\t(?:string|integer|floating_point) .*", self.text, re.MULTILINE)
+
+    def payload_end(self, data, at):
+        for field in self.fields:
+            if b"string" in field.split():
+                at = data.index(0, at) + 1
+            elif b"[" in field:
+                at += int.from_bytes(data[at - 4:at], "little")
+            else:
+                at += sum(map(int, re.findall(rb"(?:size|_dig) = (\d+)", field))) // 8
+        return at
+
+
+@dataclass
+class Event:
+    kind: EventClass
+    time_ns: int
+    tid: int
+    whole: bytes
+    payload: bytes
+
+
+def metadata_text(packets):
+    text = b""
+    while packets:
+        content_bits, packet_bits = struct.unpack_from("<II", packets, 24)
+        text += packets[METADATA_HEADER:content_bits // 8]
+        packets = packets[packet_bits // 8:]
+    return text
+
+
+def with_unrecorded_classes(text):
+    model = next(block for block in EVENT_CLASS.findall(text) if b"GCHeapStats_V1" in block)
+    for number, name in enumerate(UNRECORDED, 1000):
+        text += re.sub(rb"\bid = \d+", b"id = %d" % number, model.replace(b"GCHeapStats_V1", name))
+    return text
+
+
+def read_events(stream, classes):
+    """Knows only the layout of the fixtures: large headers, their four contexts, and no padding."""
+    data, by_id = stream.read_bytes(), {each.id: each for each in classes}
+    for packet in packets_of(stream):
+        at, [time_ns] = packet.offset + PACKET_HEADER, struct.unpack_from("<Q", data, packet.offset + 32)
+        while at < packet.offset + packet.content_size:
+            number, low_ns = struct.unpack_from("<HI", data, at)
+            contexts_at, time_ns = at + 6, time_ns + (low_ns - time_ns) % 2**32
+            if number == 65535:
+                contexts_at, (number, time_ns) = at + 14, struct.unpack_from("<IQ", data, at + 2)
+            end = by_id[number].payload_end(data, contexts_at + CONTEXTS)
+            [tid] = struct.unpack_from("<I", data, contexts_at + 4)
+            yield Event(by_id[number], time_ns, tid, data[at:end], data[contexts_at + CONTEXTS:end])
+            at = end
+
+
+def short_runs(events):
+    """Neighbouring events, from the first of each class on, so that starts meet their ends."""
+    firsts = {}
+    for position, event in enumerate(events):
+        firsts.setdefault(event.kind.index, position)
+    return [events[position:position + RUN_LENGTH] for position in firsts.values()]
+
+
+def make_packet(events, instance=0, sequence=0):
+    body = b"".join(event.whole for event in events)
+    bits = 8 * (PACKET_HEADER + len(body))
+    return struct.pack("<I16xIQQQQQQQI", 0xC1FC1FC1, 0, instance, events[0].time_ns, events[-1].time_ns, bits, bits,
+                       sequence, 0, instance) + body
+
+
+def chunk(data):
+    return struct.pack("<H", len(data)) + data
+
+
+def metadata_seeds(text, runs):
+    preamble = EVENT_CLASS.sub(b"", text)
+    for run in runs:
+        yield preamble + run[0].kind.text + make_packet(run[:1])
+    whole, packet = preamble + runs[0][0].kind.text, make_packet(runs[0][:1])
+    yield whole.replace(b":= struct event_header_large", b":= struct event_header_compact") + packet
+    yield re.sub(rb"size = (16|32|64); align = 8", rb"size = \1; align = \1", whole) + packet
+    yield b"".join(struct.pack("<I20xII3xBB", 0x75D11D57, *[8 * (METADATA_HEADER + len(part))] * 2, 1, 8) + part
+                   for part in (whole[:1000], whole[1000:])) + packet
+
+
+def packet_seeds(runs):
+    push, run_merge, promise = 0, 1, 2
+    for run in runs:
+        yield b"".join([bytes([push, 0]), chunk(make_packet(run[:2])),
+                        bytes([push, 1]), chunk(make_packet(run[1:3], instance=1)),
+                        bytes([promise, 2]), chunk(struct.pack("<Q", run[-1].time_ns)),
+                        bytes([run_merge, 0]), chunk(b""),
+                        bytes([push, 0]), chunk(make_packet(run[-1:], sequence=1))])
+
+
+def clr_seeds(classes, runs):
+    for run in runs:
+        yield b"".join(bytes([event.kind.index, event.tid % 256, 20]) + chunk(event.payload) for event in run)
+    for unrecorded in classes[-len(UNRECORDED):]:
+        yield bytes([unrecorded.index, 1, 20]) + chunk(struct.pack("<II100x", 100, 100))
+
+
+def viewer_seeds(text, stream, run):
+    ok, packet, path = 1, make_packet(run), b"/".join(part.encode() for part in stream.parts[-5:-1])
+    index = (stream.parent / "index" / f"{stream.name}.idx").read_bytes()[16:16 + 56]
+    yield struct.pack(">BBQIII", 1, 13, 1, 2, 13, 0)
+    yield struct.pack(">BBIQIII64s255s", 2, 13, 1, 1, 1000000, 0, 3, b"fixture", b"clrwatch")
+    yield struct.pack(">BBIQIIIIII", 2, 15, 1, 1, 1000000, 0, 3, 7, 8, 0) + b"fixtureclrwatch"
+    yield struct.pack(">BBIIQQI4096s255s", 3, 13, ok, 1, 1, 1, 0, path, stream.name.encode())
+    yield struct.pack(">BB56sII", 4, 13, index, ok, 0)
+    yield struct.pack(">BBIII", 5, 13, ok, len(packet), 0) + packet
+    yield struct.pack(">BBQI500s", 6, 13, 500, ok, text)
+
+
+def main(folder):
+    text = with_unrecorded_classes(metadata_text(metadata_of(KILLED.folder).read_bytes()))
+    classes = [EventClass(index, block) for index, block in enumerate(EVENT_CLASS.findall(text))]
+    streams = streams_of(KILLED.folder)
+    events = sorted((event for stream in streams for event in read_events(stream, classes)),
+                    key=lambda event: event.time_ns)
+    assert len(events) == KILLED.truth["events"]
+    runs = short_runs(events)
+
+    seeds = {"metadata": metadata_seeds(text, runs), "packets": packet_seeds(runs), "clr": clr_seeds(classes, runs),
+             "viewer": viewer_seeds(text, streams[0], runs[0])}
+    for fuzzer, inputs in seeds.items():
+        (folder / fuzzer).mkdir(parents=True)
+        for number, seed in enumerate(inputs):
+            (folder / fuzzer / f"{number:03}").write_bytes(seed)
+    (folder / "metadata.tsdl").write_bytes(text)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
