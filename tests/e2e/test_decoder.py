@@ -27,7 +27,7 @@ def decode(trace):
 
 def test_every_field_of_a_fresh_recording_agrees(lttng, any_workload):
     lttng.start_sessiond()
-    session = lttng.disk_session(subbuffer_size="32k", subbuffers=128)
+    session = lttng.disk_session(subbuffer_size="8k", subbuffers=512)
     # The one event with a floating-point field.
     lttng.run("enable-event", "--userspace", f"--session={session.name}", "--channel=clr",
               "DotNETRuntime:ContentionStop_V1")
