@@ -1,8 +1,11 @@
 #include "http/status.h"
 
+#include "common/wall_clock.h"
 #include "http/routes.h"
 
 #include <microhttpd.h>
+
+#define KEEPER_IS_BLOCKED (10 * SECOND)
 
 static json_t *lag_json(uint64_t lag_ns)
 {
@@ -72,10 +75,11 @@ static json_t *control_json(struct keeper *keeper)
         return json_null();
     struct keeper_status status = keeper_status(keeper);
     /* clang-format off */
-    return json_pack("{s:o, s:s, s:s, s:s, s:s, s:o, s:o}",
+    return json_pack("{s:o, s:s, s:s, s:b, s:s, s:s, s:o, s:o}",
         "session_name", json_text(status.session_name),
         "profile", profile_name(status.profile),
         "session", session_words[status.session],
+        "session_is_ours", status.session_is_ours,
         "session_daemon", daemon_words[status.session_daemon],
         "relay", daemon_words[status.relay],
         "visibility", visibility_json(&status),
@@ -83,13 +87,29 @@ static json_t *control_json(struct keeper *keeper)
     /* clang-format on */
 }
 
+static json_t *outages_json(const struct outages *outages)
+{
+    json_t *counts = json_object(), *open = json_array();
+    for (enum outage_kind kind = 0; kind < OUTAGE_KIND_COUNT; kind++) {
+        const struct outage *outage = &outages->of[kind];
+        json_object_set_new(counts, outage_names[kind], json_count(outage->count));
+        if (outage->is_open)
+            json_array_append_new(open, json_pack("{s:s, s:o, s:o}", "kind", outage_names[kind], "since",
+                                                  json_time(outage->began_ns + wall_clock_offset_ns()), "message",
+                                                  json_text(outage->message)));
+    }
+    return json_pack("{s:o, s:o}", "open", open, "counts", counts);
+}
+
 struct error api_unreadiness(const struct api *api, const struct ingest_status *status)
 {
     struct keeper_status keeper = api->keeper ? keeper_status(api->keeper) : (struct keeper_status){ 0 };
+    if (api->keeper && monotonic_ns() - keeper.progress_ns > KEEPER_IS_BLOCKED)
+        fail(&keeper.problem, "a call to lttng-sessiond does not return; restart it");
     if (!*keeper.problem.text && status->not_ready)
         fail(&keeper.problem, "%s", status->not_ready);
     /* The relay lists a session as soon as it has a channel, which is before it records anything. */
-    if (!*keeper.problem.text && api->keeper && !keeper.session)
+    if (!*keeper.problem.text && api->keeper && !keeper.is_recording)
         fail(&keeper.problem, "the session is being set up");
     return keeper.problem;
 }
@@ -111,12 +131,13 @@ static void show_status(struct request *request)
         json_object_set_new(processes, process_state_names[i], json_count(counts[i]));
 
     /* clang-format off */
-    reply_json(request, json_pack("{s:s, s:s, s:o, s:b, s:o, s:o, s:o, s:o, s:o, s:i}",
+    reply_json(request, json_pack("{s:s, s:s, s:o, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:i}",
         "version", CLRWATCH_VERSION,
         "mode", api->mode,
         "started", json_time(api->started_unix_ns),
         "ready", !*unreadiness.text,
         "problem", json_text(unreadiness.text),
+        "outages", outages_json(&status->outages),
         "ingest", ingest_json(status, &roster),
         "sources", sources,
         "control", control_json(api->keeper),

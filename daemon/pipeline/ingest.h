@@ -4,6 +4,7 @@
 #include "common/shared.h"
 #include "ctf/ledger.h"
 #include "pipeline/pipeline.h"
+#include "session/outage.h"
 
 #define INGEST_COUNTERS(X)                                                                                             \
     X(events, "User-space events read, from any provider.")                                                            \
@@ -44,7 +45,11 @@ struct source_status {
 /* A shared block. */
 struct ingest_status {
     struct ingest_counters counters;
-    uint64_t taken_ns; /* on our monotonic clock; lags are as of then */
+    struct outages outages; /* all of them, the keeper's too */
+
+    /* On our monotonic clock; lags are as of then. It is also the live reader's heartbeat: renewed twice a second, even
+     * while idle or disconnected, unless a worker has stopped emptying its ring. A replay's stops at its end. */
+    uint64_t taken_ns;
     uint64_t lag_ns;
     char *not_ready; /* owned; why, or NULL if attached and caught up */
     struct source_status *sources;

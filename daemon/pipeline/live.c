@@ -2,23 +2,27 @@
 
 #include "common/log.h"
 #include "common/thread.h"
-#include "pipeline/live_session.h"
+#include "common/wall_clock.h"
+#include "pipeline/live_health.h"
 
 #include <utlist.h>
 
 #define PUBLISH_INTERVAL (50 * MILLISECOND)
+#define REVIEW_INTERVAL (500 * MILLISECOND)
 
 struct live_relay {
     struct live *live;
     struct endpoint_text address;
     struct relay *viewer;
     struct live_session *sessions;
-    bool is_connected, is_expected_soon;
-    char *problem; /* owned; why it is not connected */
+    bool is_connected, is_frozen;
+    char *problem;          /* owned; why it is not connected */
+    struct outages outages; /* its own and its sessions' */
 };
 
 struct live {
     struct ingest *ingest;
+    struct keeper *keeper; /* borrowed; NULL when attaching */
     char *session_pattern;
     struct relay_listener listener;
     struct live_relay *relays;
@@ -26,7 +30,12 @@ struct live {
     uint64_t published_ns;
     bool must_publish;
 
+    struct outages outages; /* those of no one relay */
+    bool has_had_sessions;
+    uint64_t wall_clock_offset_ns;
+
     struct ev_loop *loop;
+    ev_timer review;
     ev_async stop;
     pthread_t thread;
 };
@@ -52,7 +61,7 @@ static size_t describe_relay(const struct live_relay *relay, struct ingest_statu
         if (session->is_kernel)
             continue;
         struct session_status described;
-        if (!live_session_status(session, &described) && !session->refusal)
+        if (!live_health_status(session, &described) && !session->refusal)
             NOT_READY(status, "session %s: %s", described.name, described.problem ?: "catching up");
         if (described.lag_ns != LAG_UNKNOWN)
             status->lag_ns = status->lag_ns == LAG_UNKNOWN ? described.lag_ns : MAX(status->lag_ns, described.lag_ns);
@@ -62,9 +71,35 @@ static size_t describe_relay(const struct live_relay *relay, struct ingest_statu
     return usable;
 }
 
+static void gather_outages(const struct live *live, struct outages *sum)
+{
+    *sum = live->keeper ? keeper_status(live->keeper).outages : (struct outages){ 0 };
+    outages_add(sum, &live->outages);
+    for (size_t i = 0; i < live->relay_count; i++)
+        outages_add(sum, &live->relays[i].outages);
+}
+
+static void tell_keeper(const struct live_relay *relay)
+{
+    const struct live_session *session, *newest = NULL;
+    DL_FOREACH(relay->sessions, session)
+        if (!session->is_kernel && (!newest || session->about.id > newest->about.id))
+            newest = session;
+    enum session_view view = !relay->is_connected           ? VIEW_UNKNOWN
+                             : !newest                      ? VIEW_ABSENT
+                             : live_health_is_stuck(newest) ? VIEW_STALLED
+                                                            : VIEW_PRESENT;
+    keeper_report(relay->live->keeper, view, relay_listed_ns(relay->viewer));
+}
+
 static void publish(struct live *live)
 {
     struct ingest_status *status = ingest_status_new(live->ingest, live->relay_count);
+    gather_outages(live, &status->outages);
+    const struct outage *outage = outages_latest(&status->outages);
+    if (outage)
+        NOT_READY(status, "%s", outage->message);
+
     size_t usable = 0;
     for (size_t i = 0; i < live->relay_count; i++)
         usable += describe_relay(&live->relays[i], status, &status->sources[i]);
@@ -77,6 +112,64 @@ static void publish(struct live *live)
     live->published_ns = status->taken_ns;
     live->must_publish = false;
     ingest_publish(live->ingest, status);
+    if (live->keeper)
+        tell_keeper(live->relays);
+}
+
+static void review_connection(struct live_relay *relay)
+{
+    if (relay->problem && !relay->live->keeper)
+        outage_note(&relay->outages, relay->is_frozen ? OUTAGE_RELAY_FROZEN : OUTAGE_RELAY_DOWN,
+                    "%s; trying again until it answers. If it has to be restarted, so do its sessions", relay->problem);
+}
+
+/* Sessions come and go as their owners please. It is an outage when the last has gone. */
+static void review_supply(struct live *live)
+{
+    bool has_sessions = false, all_connected = true;
+    for (size_t i = 0; i < live->relay_count; i++) {
+        has_sessions |= live->relays[i].sessions != NULL;
+        all_connected &= live->relays[i].is_connected;
+    }
+    if (!live->keeper && live->has_had_sessions && !has_sessions && all_connected)
+        outage_note(&live->outages, OUTAGE_SESSION_LOST,
+                    "no live session matches \"%s\" any more. If LTTng still lists one, " SESSION_LOST_TEXT
+                    "; destroy it and create it again",
+                    live->session_pattern);
+}
+
+static void review_wall_clock(struct live *live)
+{
+    uint64_t offset_ns = wall_clock_offset_ns();
+    if (wall_clock_has_stepped(live->wall_clock_offset_ns, offset_ns))
+        outage_note(&live->outages, OUTAGE_CLOCK_STEP,
+                    "the wall clock has stepped by %+.1f s; the times shown for this host's processes move with it, "
+                    "and no event is lost",
+                    (double)(int64_t)(offset_ns - live->wall_clock_offset_ns) / (double)SECOND);
+    live->wall_clock_offset_ns = offset_ns;
+}
+
+static void review_relay(struct live_relay *relay, const struct keeper_status *keeper)
+{
+    review_connection(relay);
+    struct live_session *session;
+    DL_FOREACH(relay->sessions, session)
+        live_health_review(session, keeper, &relay->outages);
+    outages_expire(&relay->outages);
+}
+
+static void on_review(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    struct live *live = timer->data;
+    struct keeper_status keeper = live->keeper ? keeper_status(live->keeper) : (struct keeper_status){ 0 };
+    for (size_t i = 0; i < live->relay_count; i++)
+        review_relay(&live->relays[i], live->keeper ? &keeper : NULL);
+    review_supply(live);
+    review_wall_clock(live);
+    outages_expire(&live->outages);
+    pipeline_flush(live->ingest->pipeline);
+    publish(live);
 }
 
 static void on_settle(void *context)
@@ -97,25 +190,24 @@ static void on_connected(void *context)
     free(relay->problem);
     relay->problem = NULL;
     relay->is_connected = relay->live->must_publish = true;
-    relay->is_expected_soon = false;
     log_info("connected to the relay at %s", relay->address.text);
 }
 
-static void on_disconnected(void *context, const char *why)
+static void on_disconnected(void *context, const char *why, bool is_frozen)
 {
     struct live_relay *relay = context;
-    bool is_news = !relay->problem && !relay->is_expected_soon;
     free(relay->problem);
     relay->problem = must_format("no connection to the relay at %s: %s", relay->address.text, why);
     relay->is_connected = false;
+    relay->is_frozen = is_frozen;
     relay->live->must_publish = true;
-    if (is_news)
-        log_warning("%s; trying again until it answers", relay->problem);
+    review_connection(relay);
 }
 
 static void *on_session_opened(void *context, const struct viewer_session *about)
 {
     struct live_relay *relay = context;
+    relay->live->has_had_sessions = true;
     return live_session_new(relay->live->ingest, about, &relay->sessions);
 }
 
@@ -134,11 +226,13 @@ static void *run(void *argument)
 }
 
 struct live *live_start(struct ingest *ingest, const struct endpoint *relays, size_t relay_count,
-                        const char *session_pattern, bool relay_is_expected_soon)
+                        const char *session_pattern, struct keeper *keeper)
 {
     struct live *live = must_zalloc(sizeof *live);
     *live = (struct live){
         .ingest = ingest,
+        .keeper = keeper,
+        .wall_clock_offset_ns = wall_clock_offset_ns(),
         .session_pattern = must_strdup(session_pattern),
         .listener = { .connected = on_connected,
                       .disconnected = on_disconnected,
@@ -151,11 +245,13 @@ struct live *live_start(struct ingest *ingest, const struct endpoint *relays, si
     live_session_fill_listener(&live->listener);
     for (size_t i = 0; i < relay_count; i++) {
         struct live_relay *relay = &live->relays[i];
-        *relay = (struct live_relay){ .live = live,
-                                      .address = endpoint_format(&relays[i]),
-                                      .is_expected_soon = relay_is_expected_soon };
+        relay->live = live;
+        relay->address = endpoint_format(&relays[i]);
         relay->viewer = relay_new(live->loop, &relays[i], live->session_pattern, &live->listener, relay);
     }
+    ev_timer_init(&live->review, on_review, to_seconds(REVIEW_INTERVAL), to_seconds(REVIEW_INTERVAL));
+    live->review.data = live;
+    ev_timer_start(live->loop, &live->review);
     ev_async_init(&live->stop, on_stop);
     ev_async_start(live->loop, &live->stop);
     live->thread = thread_start("reader", run, live);

@@ -3,11 +3,12 @@
 
 #include "common/endpoint.h"
 #include "pipeline/ingest.h"
+#include "session/keeper.h"
 
 struct live;
 
-/* The pattern is a shell glob for session names. With `relay_is_expected_soon`, a relay that does not answer yet is no
- * reason to warn: it is being started. */
+/* The pattern is a shell glob for session names. If the session is our own, its keeper is told what the relay shows of
+ * it, and has to outlive the reader; otherwise that is NULL. */
 struct live *live_start(struct ingest *ingest, const struct endpoint *relays, size_t relay_count,
-                        const char *session_pattern, bool relay_is_expected_soon);
+                        const char *session_pattern, struct keeper *keeper);
 void live_stop(struct live *live);

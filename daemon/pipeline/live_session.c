@@ -1,6 +1,7 @@
 #include "pipeline/live_session.h"
 
 #include "common/log.h"
+#include "pipeline/live_health.h"
 
 #include <utlist.h>
 
@@ -12,23 +13,6 @@ struct live_trace {
     char path[256];
     bool damage_is_logged;
 };
-
-struct live_stream {
-    struct feed_stream stream;
-    struct live_session *session;
-    uint64_t moved_ns;         /* when its watermark last moved, on our own clock */
-    uint64_t waiting_since_ns; /* when its queue last became non-empty or got shorter */
-    size_t queued_bytes;       /* as of then */
-    uint64_t quiet_ns;         /* when it last answered "nothing now"; 0 if it never has */
-    bool is_quiet;             /* that was its last answer */
-    struct live_stream *prev, *next;
-};
-
-/* A healthy stream gives a packet or a beacon at every tick of the live timer. */
-static uint64_t patience_ns(const struct live_session *session)
-{
-    return 3 * session->about.live_timer_ns + SECOND;
-}
 
 static void on_refused(void *handle, const char *why)
 {
@@ -48,6 +32,11 @@ static void on_attached(void *handle)
     session->is_attached = session->has_news = true;
     session->watermark_moved_ns = monotonic_ns();
     log_info("attached to session %s of %s", session->about.name, session->about.hostname);
+}
+
+static bool is_dead(void *handle)
+{
+    return live_health_is_superseded(handle);
 }
 
 static void on_session_closed(void *handle)
@@ -126,8 +115,7 @@ static bool wants_packet(void *handle)
     return ctf_stream_queued_bytes(stream->stream.merged) < READ_AHEAD;
 }
 
-/* A process in a time namespace can put its shifted clock into a shared buffer. We know that it is not that late yet.
- */
+/* A process in a time namespace can put its shifted clock into a shared buffer. It cannot be later than now. */
 static uint64_t believable(const struct live_session *session, uint64_t time_ns, uint64_t now_ns)
 {
     return session->is_local && time_ns > now_ns ? now_ns : time_ns;
@@ -140,9 +128,9 @@ static void on_packet(void *handle, const struct viewer_index *index, const uint
     struct error error;
     memcpy(packet->data, bytes, size);
     packet->file_offset = index->offset;
-    stream->is_quiet = false;
     stream->session->has_news = true;
     stream->moved_ns = monotonic_ns();
+    stream->excused_ns = 0;
 
     /* When files wrap under a slow viewer, the relay can serve other bytes than the index meant, and call that a
      * success. The next packet's sequence number tells the loss. */
@@ -150,10 +138,12 @@ static void on_packet(void *handle, const struct viewer_index *index, const uint
     if (!parsed || packet->info.begin_ns != index->begin_ns) {
         feed_note_damage(&stream->stream, index->offset, parsed ? "the relay has overwritten this packet" : error.text);
         free(packet);
-        return;
+    } else {
+        packet->info.end_ns = believable(stream->session, packet->info.end_ns, stream->moved_ns);
+        live_health_inspect_packet(stream, packet);
+        feed_push(&stream->stream, packet);
     }
-    packet->info.end_ns = believable(stream->session, packet->info.end_ns, stream->moved_ns);
-    feed_push(&stream->stream, packet);
+    stream->is_quiet = false;
 }
 
 static void on_quiet(void *handle, uint64_t watermark_ns)
@@ -165,8 +155,10 @@ static void on_quiet(void *handle, uint64_t watermark_ns)
     watermark_ns = believable(stream->session, watermark_ns, now_ns);
     if (watermark_ns > ctf_stream_watermark(stream->stream.merged)) {
         stream->moved_ns = now_ns;
+        stream->excused_ns = 0;
         feed_promise(&stream->stream, watermark_ns);
-    } else if (now_ns - stream->moved_ns > patience_ns(stream->session)) {
+    } else if (now_ns - stream->moved_ns > live_session_patience_ns(stream->session)) {
+        stream->excused_ns = stream->excused_ns ?: now_ns;
         ctf_merge_excuse(stream->stream.merged);
     }
 }
@@ -186,17 +178,8 @@ static void release_if_overdue(struct live_stream *stream, bool others_are_curre
     if (!stream->queued_bytes || queued < stream->queued_bytes || !others_are_current)
         stream->waiting_since_ns = now_ns;
     stream->queued_bytes = queued;
-    if (queued && now_ns - stream->waiting_since_ns > 2 * patience_ns(stream->session))
+    if (queued && now_ns - stream->waiting_since_ns > 2 * live_session_patience_ns(stream->session))
         ctf_merge_release(stream->stream.merged);
-}
-
-static size_t count_stalled(const struct live_session *session)
-{
-    size_t count = 0;
-    const struct live_stream *stream;
-    DL_FOREACH(session->streams, stream)
-        count += ctf_stream_is_excused(stream->stream.merged);
-    return count;
 }
 
 void live_session_settle(struct live_session *session)
@@ -218,55 +201,6 @@ void live_session_settle(struct live_session *session)
         has_caught_up &= stream->quiet_ns != 0;
     }
     session->has_caught_up |= has_caught_up;
-
-    size_t stalled = count_stalled(session);
-    if (stalled && !session->stalls_logged)
-        log_warning("session %s of %s: a stream has stalled, and the others go on without it", session->about.name,
-                    session->about.hostname);
-    session->stalls_logged = stalled;
-}
-
-static uint64_t lag_ns(const struct live_session *session, bool is_current)
-{
-    uint64_t now_ns = monotonic_ns();
-    if (!session->streams)
-        return 0;
-    if (session->is_local && session->watermark_ns)
-        return minus_or_zero(now_ns, session->watermark_ns);
-    /* Another host's clock may be off, so it is consulted only while there is a backlog. */
-    if (is_current || !session->watermark_ns)
-        return now_ns - session->watermark_moved_ns;
-    return minus_or_zero(clock_ns(CLOCK_REALTIME), session->watermark_ns + session->clock_offset_ns);
-}
-
-bool live_session_status(const struct live_session *session, struct session_status *ret)
-{
-    *ret = (struct session_status){ .live_timer_ns = session->about.live_timer_ns, .lag_ns = LAG_UNKNOWN };
-    FORMAT(ret->name, "%s", session->about.name);
-    FORMAT(ret->host, "%s", session->about.hostname);
-    if (session->refusal || !session->is_attached) {
-        ret->state = session->refusal ? "unusable" : "attaching";
-        ret->problem = session->refusal ? must_strdup(session->refusal) : NULL;
-        return false;
-    }
-
-    bool is_current = true;
-    const struct live_stream *stream;
-    DL_FOREACH(session->streams, stream) {
-        ret->streams++;
-        is_current &= monotonic_ns() - stream->quiet_ns <= patience_ns(session);
-    }
-    ret->streams_stalled = count_stalled(session);
-    ret->lag_ns = lag_ns(session, is_current);
-    if (ret->streams_stalled) {
-        ret->state = "stalled";
-        ret->problem = must_format("%zu of %zu streams give neither packets nor beacons, so their events are missing",
-                                   ret->streams_stalled, ret->streams);
-        return false;
-    }
-    bool has_caught_up = session->has_caught_up && ret->lag_ns <= 2 * patience_ns(session);
-    ret->state = has_caught_up ? "live" : "catching_up";
-    return has_caught_up;
 }
 
 struct live_session *live_session_new(struct ingest *ingest, const struct viewer_session *about,
@@ -286,6 +220,7 @@ void live_session_fill_listener(struct relay_listener *listener)
 {
     listener->session_attached = on_attached;
     listener->session_refused = on_refused;
+    listener->session_is_dead = is_dead;
     listener->session_closed = on_session_closed;
     listener->trace_opened = on_trace_opened;
     listener->metadata = on_metadata;

@@ -1,16 +1,23 @@
 #include "session/child.h"
 
 #include "common/clock.h"
+#include "common/text.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
+#define MARK_VARIABLE "CLRWATCH_KEPT_DAEMON="
+
 /* Between fork and exec: only calls that are safe in a signal handler. */
-static _Noreturn void become(char *const *arguments, pid_t parent, int failure_fd)
+static _Noreturn void become(char *const *arguments, char *const *variables, bool outlives, pid_t parent,
+                             int failure_fd)
 {
     sigset_t none;
     sigemptyset(&none);
@@ -18,24 +25,41 @@ static _Noreturn void become(char *const *arguments, pid_t parent, int failure_f
     signal(SIGTERM, SIG_DFL);
     sigprocmask(SIG_SETMASK, &none, NULL);
     setsid();
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     dup2(nothing, STDIN_FILENO);
     dup2(nothing, STDOUT_FILENO);
+    if (outlives)
+        dup2(nothing, STDERR_FILENO); /* or whoever reads our log would never see its end */
+    else
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
     if (getppid() == parent)
-        execvp(arguments[0], arguments);
+        execvpe(arguments[0], arguments, variables);
     int reason = errno;
     _exit(write(failure_fd, &reason, sizeof reason) < 0 ? 126 : 127);
 }
 
-pid_t child_start(char *const *arguments, struct error *error)
+/* The array is the caller's, and the texts are borrowed. */
+static char **environment_with(char *extra)
 {
+    char **variables = NULL;
+    size_t count = 0;
+    for (char **variable = environ; *variable; variable++)
+        APPEND(variables, count, *variable);
+    APPEND(variables, count, extra);
+    APPEND(variables, count, NULL);
+    return variables;
+}
+
+bool child_start(char *const *arguments, const char *mark, struct child *ret, struct error *error)
+{
+    AUTO_FREE char *marking = mark ? must_format(MARK_VARIABLE "%s", mark) : NULL;
+    AUTO_FREE char **variables = environment_with(marking);
     int failure[2], reason = 0;
     if (pipe2(failure, O_CLOEXEC) < 0)
         return fail(error, "cannot start %s: %m", arguments[0]);
     pid_t parent = getpid(), pid = fork();
     if (pid == 0)
-        become(arguments, parent, failure[1]);
+        become(arguments, variables, mark, parent, failure[1]);
     if (pid < 0)
         reason = errno;
     close(failure[1]);
@@ -45,37 +69,112 @@ pid_t child_start(char *const *arguments, struct error *error)
     if (reason)
         return fail(error, "cannot start %s: %s%s", arguments[0], strerror(reason),
                     reason == ENOENT ? "; install the package lttng-tools" : "");
-    return pid;
-}
-
-static bool is_zombie(pid_t pid)
-{
-    siginfo_t info = { 0 };
-    return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid;
-}
-
-/* Before it is reaped, its pid cannot be reused, so the signal reaches only its own helpers. */
-static void kill_and_reap(pid_t pid)
-{
-    kill(-pid, SIGKILL);
-    waitpid(pid, NULL, 0);
-}
-
-bool child_has_ended(pid_t pid)
-{
-    if (!is_zombie(pid))
-        return false;
-    kill_and_reap(pid);
+    *ret = (struct child){ .pid = pid };
     return true;
 }
 
-void child_stop(pid_t pid, uint64_t grace_ns)
+static bool carries(pid_t pid, const char *marking)
 {
-    if (!pid)
-        return;
-    kill(pid, SIGTERM);
-    kill(-pid, SIGCONT);
-    for (uint64_t deadline_ns = monotonic_ns() + grace_ns; !is_zombie(pid) && monotonic_ns() < deadline_ns;)
+    char path[48];
+    FORMAT(path, "/proc/%d/environ", pid);
+    AUTO_FCLOSE FILE *file = fopen(path, "re");
+    struct stat status;
+    if (!file || fstat(fileno(file), &status) < 0 || status.st_uid != geteuid())
+        return false;
+    AUTO_FREE char *variable = NULL;
+    for (size_t capacity = 0; getdelim(&variable, &capacity, '\0', file) > 0;)
+        if (text_equal(variable, marking))
+            return true;
+    return false;
+}
+
+/* A set-user-ID program has our effective id and anyone's environment, so the real id has to be ours as well. */
+static bool was_run_by_us(pid_t pid)
+{
+    char path[48], line[256], wanted[32];
+    FORMAT(path, "/proc/%d/status", pid);
+    FORMAT(wanted, "Uid:\t%u\t", getuid());
+    AUTO_FCLOSE FILE *file = fopen(path, "re");
+    while (file && fgets(line, sizeof line, file))
+        if (text_starts_with(line, wanted))
+            return true;
+    return false;
+}
+
+struct child child_inherit(const char *mark)
+{
+    AUTO_FREE char *marking = must_format(MARK_VARIABLE "%s", mark);
+    struct child found = { 0 };
+    DIR *processes = opendir("/proc");
+    for (const struct dirent *entry; processes && !found.pid && (entry = readdir(processes));) {
+        uint64_t number;
+        pid_t pid = text_to_number(entry->d_name, &number) ? (pid_t)number : 0;
+        if (!pid || getsid(pid) != pid) /* its helpers carry the mark too */
+            continue;
+        int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+        if (pidfd >= 0 && was_run_by_us(pid) && carries(pid, marking))
+            found = (struct child){ pid, true, pidfd };
+        else
+            close_at(&pidfd);
+    }
+    if (processes)
+        closedir(processes);
+    return found;
+}
+
+static bool is_dead(const struct child *child)
+{
+    if (child->is_inherited)
+        return poll(&(struct pollfd){ .fd = child->pidfd, .events = POLLIN }, 1, 0) > 0;
+    siginfo_t info = { 0 };
+    return waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid;
+}
+
+static void await_death(const struct child *child, uint64_t timeout_ns)
+{
+    for (uint64_t deadline_ns = monotonic_ns() + timeout_ns; !is_dead(child) && monotonic_ns() < deadline_ns;)
         usleep(10000);
-    kill_and_reap(pid);
+}
+
+/* Our own child keeps its pid until we reap it. An inherited one's may be anybody's once it is dead. */
+static void signal_group(const struct child *child, int number)
+{
+    if (!child->is_inherited || !is_dead(child))
+        kill(-child->pid, number);
+}
+
+static void finish(struct child *child)
+{
+    signal_group(child, SIGKILL);
+    await_death(child, SECOND / 2); /* bounded, since a dead disk can hold even a killed process */
+    if (!child->is_inherited)
+        waitpid(child->pid, NULL, WNOHANG);
+    child_let_go(child);
+}
+
+bool child_has_ended(struct child *child)
+{
+    if (!child->pid || !is_dead(child))
+        return false;
+    finish(child);
+    return true;
+}
+
+void child_stop(struct child *child, uint64_t grace_ns)
+{
+    if (!child->pid)
+        return;
+    if (grace_ns && !is_dead(child)) {
+        kill(child->pid, SIGTERM);
+        signal_group(child, SIGCONT);
+        await_death(child, grace_ns);
+    }
+    finish(child);
+}
+
+void child_let_go(struct child *child)
+{
+    if (child->is_inherited)
+        close(child->pidfd);
+    *child = (struct child){ 0 };
 }

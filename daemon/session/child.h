@@ -1,17 +1,30 @@
-/* An LTTng daemon that we start. It ends with the thread that started it, so even a killed clrwatch leaves none behind.
- */
+/* An LTTng daemon that clrwatch has started. It has a process group of its own, so that Ctrl-C does not end it before
+ * we have cleaned up. */
 #pragma once
 
 #include "common/base.h"
 
 #include <sys/types.h>
 
-/* Returns its pid, or 0. It gets a process group of its own, so that Ctrl-C does not end it before we have cleaned up.
- */
-pid_t child_start(char *const *arguments, struct error *error);
+/* A zeroed struct is none. */
+struct child {
+    pid_t pid;
+    bool is_inherited; /* from an earlier clrwatch, so we are not its parent */
+    int pidfd;         /* only then */
+};
 
-/* Reaps it if so. */
-bool child_has_ended(pid_t pid);
+/* Without a mark it ends with the thread that started it, so even a killed clrwatch leaves none behind. With one it
+ * outlives us, and carries the mark in its environment. */
+bool child_start(char *const *arguments, const char *mark, struct child *ret, struct error *error);
 
-/* Asks it to end, and after `grace_ns` kills its whole group. Accepts 0. */
-void child_stop(pid_t pid, uint64_t grace_ns);
+/* The daemon of this user that was started with this mark, or none. */
+struct child child_inherit(const char *mark);
+
+/* It becomes none if so. */
+bool child_has_ended(struct child *child);
+
+/* Asks it to end, and after `grace_ns` kills its whole group. Accepts none. */
+void child_stop(struct child *child, uint64_t grace_ns);
+
+/* Leaves it running. Accepts none. */
+void child_let_go(struct child *child);

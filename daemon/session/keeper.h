@@ -1,24 +1,38 @@
-/* Keeps our live session in being, on a thread of its own: uses the LTTng daemons that run, or starts them. */
+/* Keeps our live session recording, on a thread of its own: uses the LTTng daemons that run or starts them, and mends
+ * what breaks. */
 #pragma once
 
 #include "config/settings.h"
+#include "session/outage.h"
 
 enum provenance { PROVENANCE_NONE, PROVENANCE_FOUND, PROVENANCE_OURS };
 
+/* Times are on the monotonic clock. */
 struct keeper_status {
     char session_name[256];
     enum profile profile;
     enum provenance session_daemon, relay, session;
+    bool session_is_ours; /* this or an earlier clrwatch has made it, so we mend it */
     bool sees_all_users;  /* otherwise only this user's processes; known once there is a session daemon */
-    struct error problem; /* empty if there is none */
+    bool is_recording;
+    struct error problem; /* why not; empty while it is being set up */
+
+    struct outages outages;                      /* the keeper's alone; ingest_status has these and the reader's */
+    uint64_t stopped_since_ns, stopped_until_ns; /* the session's last stop, at most; since 0 if we found it so */
+    uint64_t progress_ns;                        /* renewed at least every 2 s, unless LTTng blocks a call */
 };
+
+/* What the relay shows of our session. The session daemon calls it active whatever has become of it there. */
+enum session_view { VIEW_UNKNOWN, VIEW_ABSENT, VIEW_PRESENT, VIEW_STALLED };
 
 struct keeper;
 
 struct keeper *keeper_start(const struct settings *settings, const char *session_name);
 
-/* From any thread; never waits for LTTng. */
+/* These two are for any thread, and never wait for LTTng. `as_of_ns` is when the relay was asked. */
 struct keeper_status keeper_status(struct keeper *keeper);
+void keeper_report(struct keeper *keeper, enum session_view view, uint64_t as_of_ns);
 
-/* Removes what we started and nothing else. Returns within 8 s, whatever LTTng does. */
+/* Removes what we started and nothing else; with `keeps_session`, nothing. Returns within about 10 s, whatever LTTng
+ * does. */
 void keeper_stop(struct keeper *keeper);

@@ -69,7 +69,7 @@ static void disconnect(struct link *link)
 static void go_down(struct link *link, const char *why)
 {
     disconnect(link);
-    link->listener->down(link->context, why);
+    link->listener->down(link->context, why, false);
 }
 
 static void watch(struct link *link, int fd, void (*on_readable)(struct ev_loop *, ev_io *, int))
@@ -212,8 +212,10 @@ void link_flush(struct link *link)
         buffer_consume(&link->out, (size_t)MAX(sent, 0));
         (link->out.size ? ev_io_start : ev_io_stop)(link->loop, &link->writable);
     }
-    if (is_overdue(link))
-        go_down(link, "the relay has not answered for 5 s");
+    if (is_overdue(link)) {
+        disconnect(link);
+        link->listener->down(link->context, "it has not answered for 5 s", true);
+    }
 }
 
 bool link_is_up(const struct link *link)

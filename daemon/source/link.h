@@ -11,8 +11,8 @@ struct link;
 struct link_listener {
     void (*up)(void *context); /* the handshake is done */
     void (*reply)(void *context, const struct viewer_request *request, struct viewer_reply *reply);
-    void (*replies_done)(void *context);          /* no more have arrived for now */
-    void (*down)(void *context, const char *why); /* unanswered requests are forgotten */
+    void (*replies_done)(void *context);                          /* no more have arrived for now */
+    void (*down)(void *context, const char *why, bool is_frozen); /* unanswered requests are forgotten */
 };
 
 struct link *link_new(struct ev_loop *loop, const struct endpoint *relay, const struct link_listener *listener,

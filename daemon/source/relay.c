@@ -7,9 +7,8 @@
 #include <fnmatch.h>
 
 #define MAX_SESSIONS 4096
-#define SURVEY_INTERVAL (1 * SECOND)       /* for new sessions and streams; the relay's flag for those can stay away */
-#define EAGER_INTERVAL (200 * MILLISECOND) /* the same while there is nothing to read, and the longest between polls   \
-                                            */
+#define SURVEY_INTERVAL SECOND             /* for new sessions and streams; the relay's flag for those can stay away */
+#define EAGER_INTERVAL (200 * MILLISECOND) /* the same while there is nothing to read; also the slowest poll */
 #define SHORTEST_POLL (10 * MILLISECOND)
 #define POLLS_PER_LIVE_TICK 4
 
@@ -36,6 +35,7 @@ struct relay {
     struct remote_session *sessions;
     ev_timer tick;
     uint64_t surveyed_ns;
+    uint64_t listing_ns, listed_ns; /* when we asked for the list that we await, and for the last that came */
     unsigned failed_dials;
     bool is_listing, has_listed;
 };
@@ -64,6 +64,7 @@ static void forget(struct relay *relay, struct remote_session *session)
 {
     leave(relay, session);
     close_handle(relay, session);
+    /* NOLINTNEXTLINE(clang-analyzer-*): it does not know that the head of a table has no predecessor */
     HASH_DEL(relay->sessions, session);
     free(session);
 }
@@ -111,6 +112,7 @@ static void on_list(struct relay *relay, struct viewer_reply *reply)
             forget(relay, session);
 
     relay->is_listing = false;
+    relay->listed_ns = relay->listing_ns;
     if (!relay->has_listed)
         relay->listener->connected(relay->context);
     relay->has_listed = true;
@@ -185,8 +187,10 @@ static void survey(void *context)
 {
     struct relay *relay = context;
     relay->surveyed_ns = monotonic_ns();
-    if (!relay->is_listing)
+    if (!relay->is_listing) {
         request(relay, VIEWER_LIST_SESSIONS, 0);
+        relay->listing_ns = relay->surveyed_ns;
+    }
     relay->is_listing = true;
     ask_for_new_streams(relay);
 }
@@ -208,12 +212,12 @@ static void forget_all(struct relay *relay)
     relay->is_listing = relay->has_listed = false;
 }
 
-static void on_down(void *context, const char *why)
+static void on_down(void *context, const char *why, bool is_frozen)
 {
     struct relay *relay = context;
     relay->failed_dials = relay->has_listed ? 0 : relay->failed_dials + 1;
     forget_all(relay);
-    relay->listener->disconnected(relay->context, why);
+    relay->listener->disconnected(relay->context, why, is_frozen);
     relay->listener->settle(relay->context);
 }
 
@@ -222,10 +226,11 @@ static uint64_t poll_session(struct relay *relay, struct remote_session *session
 {
     struct trace_group *group = &session->group;
     trace_group_poll(group);
-    if (!group->traces && (group->is_ending || group->was_unwanted)) {
+    if ((group->is_ending && !group->traces) || relay->listener->session_is_dead(group->session)) {
+        leave(relay, session);
+        close_handle(relay, session);
+    } else if (group->was_unwanted && !group->traces) {
         leave(relay, session); /* which frees a kernel session's one viewer slot for someone else */
-        if (group->is_ending)
-            close_handle(relay, session);
     }
     return group->traces ? MAX(session->live_timer_ns / POLLS_PER_LIVE_TICK, SHORTEST_POLL) : EAGER_INTERVAL;
 }
@@ -265,6 +270,11 @@ struct relay *relay_new(struct ev_loop *loop, const struct endpoint *where, cons
     relay->tick.data = relay;
     ev_timer_start(loop, &relay->tick);
     return relay;
+}
+
+uint64_t relay_listed_ns(const struct relay *relay)
+{
+    return relay->listed_ns;
 }
 
 void relay_free(struct relay *relay)

@@ -48,7 +48,7 @@ def note_codes(process):
 
 
 def pids_of(sandbox, program):
-    """The sandbox's processes that run this program, without the helper that each LTTng daemon forks."""
+    """The sandbox's processes that run this program."""
     def runs_it(pid):
         with contextlib.suppress(OSError):
             return Path(f"/proc/{pid}/comm").read_text().strip() == program

@@ -1,0 +1,13 @@
+/* The relay's folder. The relay deletes nothing, so each session leaves a HOST/NAME-DATE-TIME directory there. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Removes this host's directories of that session name, if they are this user's and hold only that channel. Call only
+ * while no such session exists. One call removes a bounded number. */
+void relay_files_prune(const char *folder, const char *session_name, const char *channel);
+
+void relay_files_remove_all(const char *folder);
+
+/* False also if that cannot be told. */
+bool relay_files_lack_room(const char *folder);

@@ -1,0 +1,66 @@
+/* The keeper's insides. keeper.c runs its thread, which in each round has daemons.c see to the LTTng daemons and then
+ * upkeep.c to the session. */
+#pragma once
+
+#include "common/doorbell.h"
+#include "session/child.h"
+#include "session/keeper.h"
+
+#include <pthread.h>
+
+struct lttng_daemon {
+    struct child child;        /* none unless it is ours; under `children_lock` */
+    unsigned silent_probes;    /* in a row */
+    uint64_t awaited_until_ns; /* one that was not ours has ended, and its owner has this long to start it again */
+    uint64_t next_start_ns;
+};
+
+struct sighting {
+    enum session_view view;
+    uint64_t since_ns, as_of_ns;
+};
+
+struct keeper {
+    struct settings settings;
+    char *private_folder; /* owned; for a relay that we start, if the settings name no folder */
+    pthread_t thread;
+    struct doorbell wake, has_finished;
+    atomic_bool is_stopping, is_finished, may_end;
+
+    pthread_mutex_t children_lock;
+    struct lttng_daemon session_daemon, relay;
+
+    /* The thread's own. */
+    struct keeper_status work;
+    uint64_t session_created;
+    bool session_is_doomed;  /* by a fault that has been reported; ours is made again as soon as that is safe */
+    uint64_t active_ns;      /* when the session was last known to record; 0 if never */
+    uint64_t views_count_ns; /* a view from before this may not show the session as it is now */
+    uint64_t next_create_ns;
+
+    pthread_mutex_t lock; /* for the rest; held only to copy */
+    struct keeper_status published;
+    struct sighting sighting;
+};
+
+/* keeper.c */
+void keeper_publish(struct keeper *keeper);
+struct sighting keeper_sighting(struct keeper *keeper);
+bool keeper_pause(struct keeper *keeper, uint64_t duration_ns); /* may end early; false once we are to stop */
+
+/* Notes an outage, and returns false. */
+bool keeper_suffer(struct keeper *keeper, enum outage_kind kind, const char *format, ...) PRINTF_LIKE(3);
+
+/* daemons.c. Each `ensure` returns whether the daemon is at work now. */
+void daemons_inherit(struct keeper *keeper);
+bool daemons_ensure_relay(struct keeper *keeper);
+bool daemons_ensure_session_daemon(struct keeper *keeper);
+bool daemons_replace_consumer(struct keeper *keeper);          /* or reports that we cannot; returns false */
+void daemons_end_frozen_relay(struct keeper *keeper);          /* if it is ours */
+const char *daemons_relay_folder(const struct keeper *keeper); /* NULL if we do not know it */
+void daemons_leave(struct keeper *keeper);                     /* from the thread that stops the keeper */
+
+/* upkeep.c */
+bool upkeep_ensure_session(struct keeper *keeper);
+void upkeep_distrust_views(struct keeper *keeper); /* something has held up the streams, and they need time to resume */
+bool upkeep_remove_session(struct keeper *keeper); /* false if LTTng does not answer */
