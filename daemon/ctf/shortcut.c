@@ -6,8 +6,8 @@ static bool add_block(struct ctf_shortcut *shortcut, const struct ctf_step *bloc
 {
     if (block->size > MAX_BITS - shortcut->bits)
         return false;
-    for (const struct ctf_capture *capture = block->captures; capture < block->captures + block->capture_count;
-         capture++) {
+    for (size_t i = 0; i < block->capture_count; i++) {
+        const struct ctf_capture *capture = &block->captures[i];
         uint64_t at = shortcut->bits + capture->offset_bits;
         if (capture->slot > SLOT_PID_NS || shortcut->probes[capture->slot].mask)
             return false;
