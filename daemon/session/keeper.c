@@ -81,7 +81,8 @@ static void run_round(struct keeper *keeper)
         return;
     keeper->work.is_recording = true;
     *keeper->work.problem.text = '\0';
-    outages_expire(&keeper->work.outages);
+    if (keeper_sighting(keeper).view == VIEW_PRESENT) /* a new session is no cure until the relay holds on to it */
+        outages_expire(&keeper->work.outages);
 }
 
 static void *keep(void *argument)

@@ -182,19 +182,30 @@ def test_the_systems_relay_freezes_and_loses_nothing(scene, system, sandbox, ltt
     assert watch.daemon.log.count("created the live session") == 1
 
 
+def test_the_systems_relay_restarts_unnoticed(scene, system, lttng, relay_ports):
+    watch = scene()
+    with frozen(watch.daemon.process.pid):
+        system[1].kill()
+        lttng.start_relayd(relay_ports)
+    watch.assert_recovery("session_lost", remedy="making the session again")
+
+
 @needs_root
-def test_the_relays_disk_fills(scene, sandbox):
-    folder = sandbox.home() / "disk"
+@pytest.mark.parametrize("knows_folder", [True, False], ids=["known folder", "unknown folder"])
+def test_the_relays_disk_fills(scene, sandbox, lttng, relay_ports, knows_folder):
+    folder = sandbox.home() / "relay"
     folder.mkdir()
     sandbox.run("mount", "-t", "tmpfs", "-o", "size=8M", "tmpfs", folder)
-    watch = scene("--relay-folder", folder)
+    lttng.start_relayd(relay_ports)
+    watch = scene("--relay-folder", folder) if knows_folder else scene()
+    kind, remedy = ("relay_disk_full", "make room") if knows_folder else ("session_lost", "its disk is full")
 
     sandbox.run("cp", "/dev/zero", folder / "hog", check=False)
     watch.throw()
-    watch.await_outage("relay_disk_full", "make room")
+    watch.await_outage(kind, remedy)
     watch.await_blindness()
     sandbox.run("rm", folder / "hog")
-    watch.assert_recovery("relay_disk_full", remedy="make room")
+    watch.assert_recovery(kind, remedy=remedy)
 
 
 @pytest.mark.sanitize
