@@ -1,4 +1,5 @@
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET lttng-ctl libmicrohttpd libarchive)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET lttng-ctl libmicrohttpd gnutls libarchive libcurl inih zlib
+                  libsystemd)
 find_library(EV_LIBRARY ev REQUIRED) # has no pkg-config file
 
 # From 2.15 a session is CTF 2 unless it asks for 1.8.
@@ -8,13 +9,21 @@ check_symbol_exists(lttng_session_descriptor_set_trace_format lttng/lttng.h HAVE
 
 file(RELATIVE_PATH bridge_from_bindir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/clrwatch)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c */*/*.c)
 add_library(clrwatch_daemon STATIC ${sources})
 target_include_directories(clrwatch_daemon PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(clrwatch_daemon PUBLIC CLRWATCH_VERSION="${PROJECT_VERSION}"
                            PRIVATE CLRWATCH_BRIDGE_FROM_BINDIR="${bridge_from_bindir}"
                                    $<$<BOOL:${HAVE_LTTNG_TRACE_FORMAT}>:HAVE_LTTNG_TRACE_FORMAT>)
 target_link_libraries(clrwatch_daemon PUBLIC clrwatch_common PkgConfig::LIBRARIES ${EV_LIBRARY})
+
+# For a source that builds files into the program with EMBED(). The linker cannot optimise across its assembly.
+function(clrwatch_embed source)
+    set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${ARGN}" COMPILE_OPTIONS -fno-lto)
+    set_property(SOURCE ${source} APPEND PROPERTY COMPILE_DEFINITIONS CLRWATCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+endfunction()
+clrwatch_embed(http/openapi.c ${CMAKE_CURRENT_SOURCE_DIR}/http/schemas.json)
+include(web/web.cmake)
 
 add_executable(clrwatch main.c)
 target_link_libraries(clrwatch PRIVATE clrwatch_daemon)

@@ -4,7 +4,9 @@
 
 #include <locale.h>
 
-static const struct command *const commands[] = { &command_serve, &command_run, &command_env, &command_report };
+static const struct command *const commands[] = {
+    &command_serve, &command_run, &command_env, &command_report, &command_check_config, &command_test_alert,
+};
 
 static void print_overview(FILE *out)
 {

@@ -4,7 +4,7 @@
 #include "config/settings.h"
 
 #define EXIT_USAGE 2
-#define MAX_OWN_OPTIONS 6
+#define MAX_OWN_OPTIONS 12
 
 /* An option that is not a setting. */
 struct own_option {
@@ -24,17 +24,26 @@ struct command {
 
 struct invocation {
     const struct command *command;
-    struct settings settings;
+    struct settings settings; /* the defaults and the flags */
+    struct given_flag {
+        const struct setting *setting;
+        const char *text;
+    } * flags;
+    size_t flag_count;
     const char *options[MAX_OWN_OPTIONS]; /* as in the command's table; NULL if absent */
     char **operands;
 };
 
-extern const struct command command_serve, command_run, command_env, command_report;
+extern const struct command command_serve, command_run, command_env, command_report, command_check_config,
+    command_test_alert, command_top, command_stacks, command_doctor;
 
 /* Parses the arguments after the command's name and runs it. Returns the exit status. */
 int command_main(const struct command *command, int argc, char **argv);
 
 const char *invocation_option(const struct invocation *invocation, const char *name);
+
+/* Puts the flags on top of other settings. They are known to be valid. */
+void invocation_apply_flags(const struct invocation *invocation, struct settings *settings);
 
 /* Says what is wrong and where help is. Returns EXIT_USAGE. */
 int usage_error(const struct command *command, const char *format, ...) PRINTF_LIKE(2);

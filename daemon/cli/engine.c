@@ -1,5 +1,8 @@
 #include "cli/engine.h"
 
+#include "http/routes.h"
+#include "web/web.h"
+
 #include <malloc.h>
 #include <sys/resource.h>
 
@@ -20,16 +23,46 @@ static void keep_freed_packets(void)
     mallopt(M_TRIM_THRESHOLD, 16 * MIB);
 }
 
-void engine_start(struct engine *engine, const struct settings *settings)
+void engine_start(struct engine *engine, const struct configuration *configuration)
 {
+    static const struct route *const *const route_lists[] = { core_routes, view_routes, web_routes, NULL };
     raise_descriptor_limit();
     keep_freed_packets();
-    engine->stats = stats_new(settings);
+    *engine = (struct engine){ 0 };
+    judge_init(&engine->judge, configuration->policy);
+    alert_book_init(&engine->alerts);
+    engine->stats = stats_new(&configuration->settings, &engine->judge.observer);
     ingest_init(&engine->ingest, stats_pipeline(engine->stats));
+    engine->api = (struct api){ .settings = &configuration->settings,
+                                .stats = engine->stats,
+                                .ingest = &engine->ingest,
+                                .judge = &engine->judge,
+                                .alerts = &engine->alerts,
+                                .self_watch = &engine->self_watch,
+                                .counters = &engine->counters,
+                                .route_lists = route_lists,
+                                .mode = "replay",
+                                .started_unix_ns = clock_ns(CLOCK_REALTIME) };
 }
 
 void engine_stop(struct engine *engine)
 {
     ingest_destroy(&engine->ingest);
     stats_free(engine->stats);
+    judge_destroy(&engine->judge);
+    alert_book_destroy(&engine->alerts);
+}
+
+void engine_take_notices(struct engine *engine)
+{
+    for (json_t *notice; (notice = inbox_take(&engine->judge.notices));)
+        alert_book_take(&engine->alerts, notice);
+}
+
+void engine_watch_self(struct engine *engine, const char *problem, uint64_t unix_ns)
+{
+    AUTO_UNREF const struct policy *policy = shelf_get(&engine->judge.policy);
+    AUTO_UNREF const struct ingest_status *status = ingest_status(&engine->ingest);
+    self_watch_check(&engine->self_watch, policy,
+                     &(struct self_facts){ monotonic_ns(), unix_ns, &status->counters, problem }, &engine->alerts);
 }

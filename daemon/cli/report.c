@@ -1,6 +1,6 @@
-#include "cli/command.h"
 #include "cli/engine.h"
 #include "cli/report_text.h"
+#include "cli/report_view.h"
 
 #include "common/log.h"
 #include "http/process_json.h"
@@ -13,59 +13,102 @@
 #define ERASE_LINE "\033[K"
 
 /* A short recording is done before any progress shows. The cursor goes back, so a warning overwrites the line. */
-static void read_with_progress(struct replay *replay, struct ingest *ingest)
+static void read_with_progress(struct replay *replay, struct engine *engine)
 {
     bool is_terminal = isatty(STDERR_FILENO), has_shown = false;
     for (uint64_t shown_ns = monotonic_ns(); replay_step(replay);) {
+        engine_take_notices(engine);
         if (!is_terminal || monotonic_ns() - shown_ns < PROGRESS_INTERVAL)
             continue;
-        AUTO_UNREF const struct ingest_status *status = ingest_status(ingest);
+        AUTO_UNREF const struct ingest_status *status = ingest_status(&engine->ingest);
         fprintf(stderr, ERASE_LINE "Reading: %" PRIu64 " %%, %" PRIu64 " events\r",
                 100 * status->sources->bytes_read / status->sources->bytes_total, status->counters.events);
         shown_ns = monotonic_ns();
         has_shown = true;
     }
+    engine_take_notices(engine);
     if (has_shown)
         fputs(ERASE_LINE, stderr);
 }
 
-static json_t *report_json(struct engine *engine)
+/* What never got past pending was never raised. Loss is dated to the recording's end. */
+static json_t *raised_alerts(struct engine *engine, const struct roster *roster)
+{
+    uint64_t end_ns = 0;
+    for (size_t i = 0; i < roster->count; i++)
+        end_ns = MAX(end_ns, roster->views[i]->now_ns + roster->views[i]->summary->identity.clock_offset_ns);
+    engine_watch_self(engine, "", end_ns);
+
+    json_t *alerts = alert_book_list(&engine->alerts);
+    for (size_t i = json_array_size(alerts); i-- > 0;) {
+        json_t *alert = json_array_get(alerts, i);
+        if (!*alert_text(alert, "process_id"))
+            json_object_set_new(alert, "host", json_null()); /* which would be ours, not the recording's */
+        if (alert_is(alert, "pending"))
+            json_array_remove(alerts, i);
+    }
+    return alerts;
+}
+
+static int print_report(struct engine *engine, const struct roster *roster, bool is_json)
 {
     AUTO_UNREF const struct ingest_status *status = ingest_status(&engine->ingest);
+    json_t *processes = json_array(), *findings = json_array();
+    for (size_t i = 0; i < roster->count; i++) {
+        json_array_append_new(processes, process_json(roster->views[i], DEFAULT_WINDOW));
+        report_add_findings(findings, &engine->api, roster->views[i]);
+    }
+    json_auto_t *report = json_pack("{s:o, s:o, s:o, s:o}", "ingest", ingest_json(status, roster), "processes",
+                                    processes, "alerts", raised_alerts(engine, roster), "findings", findings);
+    if (is_json) {
+        AUTO_FREE char *text = json_render(report, true);
+        fputs(text, stdout);
+    } else {
+        report_print(report);
+    }
+    return finish_output();
+}
+
+static int read_and_print(struct engine *engine, const struct invocation *invocation, struct report_view *view,
+                          bool is_json)
+{
+    struct error error;
+    struct replay *replay = replay_open(&engine->ingest, invocation->operands[0], &error);
+    if (!replay) {
+        log_error("%s", error.text);
+        return EXIT_FAILURE;
+    }
+    read_with_progress(replay, engine);
+    replay_free(replay);
     CLEANUP(roster_clear) struct roster roster = stats_roster(engine->stats);
-    json_t *processes = json_array();
-    for (size_t i = 0; i < roster.count; i++)
-        json_array_append_new(processes, process_json(roster.views[i], DEFAULT_WINDOW));
-    return json_pack("{s:o, s:o, s:[]}", "ingest", ingest_json(status, &roster), "processes", processes, "alerts");
+    return view ? report_view_print(view, &roster, invocation_option(invocation, "process"))
+                : print_report(engine, &roster, is_json);
 }
 
 static int report(struct invocation *invocation)
 {
-    const char *format = invocation_option(invocation, "format") ?: "text";
+    const char *format = invocation_option(invocation, "format") ?: "text",
+               *path = invocation_option(invocation, "view");
     if (!text_equal(format, "text") && !text_equal(format, "json"))
         return usage_error(invocation->command, "--format \"%s\": expected text or json", format);
-
-    struct engine engine;
+    if (invocation_option(invocation, "process") && !path)
+        return usage_error(invocation->command, "--process needs --view");
     struct error error;
-    engine_start(&engine, &invocation->settings);
-    struct replay *replay = replay_open(&engine.ingest, invocation->operands[0], &error);
-    if (!replay) {
+    AUTO_CONFIGURATION struct configuration *configuration =
+        configuration_load(invocation, invocation_option(invocation, "config"), &error);
+    if (!configuration) {
         log_error("%s", error.text);
-        engine_stop(&engine);
         return EXIT_FAILURE;
     }
-    read_with_progress(replay, &engine.ingest);
-    json_auto_t *json = report_json(&engine);
-    replay_free(replay);
-    engine_stop(&engine);
 
-    if (text_equal(format, "json")) {
-        AUTO_FREE char *text = json_render(json, true);
-        fputs(text, stdout);
-    } else {
-        report_print(json);
-    }
-    return finish_output();
+    struct engine engine;
+    CLEANUP(report_view_clear) struct report_view view = { 0 };
+    engine_start(&engine, configuration);
+    int status = path && !report_view_parse(&view, &engine.api, path, &error)
+                     ? usage_error(invocation->command, "--view \"%s\": %s", path, error.text)
+                     : read_and_print(&engine, invocation, path ? &view : NULL, text_equal(format, "json"));
+    engine_stop(&engine);
+    return status;
 }
 
 const struct command command_report = {
@@ -74,7 +117,11 @@ const struct command command_report = {
     .summary = "Analyse a recording: a folder with traces at any depth, or perfcollect's .trace.zip.",
     .min_operands = 1,
     .max_operands = 1,
-    .setting_flags = " workers max-processes ",
-    .options = { { "format", "text|json", "How to print it. Default: text." } },
+    .setting_flags = " workers max-processes detail-memory exception-messages ",
+    .options = { { "format", "text|json", "How to print the summary. Default: text." },
+                 { "view", "NAME[?QUERY]",
+                   "Print what /api/v1/processes/ID/NAME would answer, such as jit, gc or 'timeline?format=text'." },
+                 { "process", "PID|NAME|ID", "The process to view, if the recording has several." },
+                 CONFIG_OPTION },
     .run = report,
 };

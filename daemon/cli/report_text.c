@@ -3,7 +3,7 @@
 #include "common/base.h"
 #include "stats/figures.h"
 
-#define LABEL_WIDTH 22
+#define LABEL_WIDTH 26
 
 struct amount {
     char text[48];
@@ -31,7 +31,7 @@ static struct amount amount_text(const json_t *value, enum unit unit)
         return amount;
     if (unit == UNIT_COUNT)
         return count_text(json_integer_value(value));
-    if (unit == UNIT_BYTES && number >= 1e3)
+    if (unit < UNIT_TIME && number >= 1e3)
         FORMAT(amount.text,
                number < 1e6   ? "%.1f kB"
                : number < 1e9 ? "%.1f MB"
@@ -39,7 +39,7 @@ static struct amount amount_text(const json_t *value, enum unit unit)
                number / (number < 1e6   ? 1e3
                          : number < 1e9 ? 1e6
                                         : 1e9));
-    else if (unit == UNIT_BYTES)
+    else if (unit < UNIT_TIME)
         FORMAT(amount.text, "%.0f B", number);
     else
         FORMAT(amount.text, number < 1 ? "%.1f ms" : "%.2f s", number < 1 ? 1000 * number : number);
@@ -78,7 +78,7 @@ static void print_figures(const json_t *stats)
     putchar('\n');
 }
 
-static void print_process(const json_t *process)
+static void print_process(const json_t *process, const json_t *findings)
 {
     print_text(process, "name", "\n", "(name unknown)");
     printf(", pid %" JSON_INTEGER_FORMAT, json_integer_value(json_object_get(process, "pid")));
@@ -92,6 +92,32 @@ static void print_process(const json_t *process)
     json_array_foreach(json_object_get(process, "notes"), i, note)
         print_text(note, "message", "\n  note: ", "");
     print_figures(json_object_get(process, "totals"));
+    const json_t *finding;
+    json_array_foreach(findings, i, finding)
+        if (json_equal(json_object_get(finding, "process_id"), json_object_get(process, "id"))) {
+            print_text(finding, "title", "  finding: ", "");
+            print_text(finding, "evidence", ". ", "");
+            putchar('\n');
+        }
+}
+
+static void print_alert(const json_t *alert)
+{
+    print_text(alert, "rule", "\nAlert ", "");
+    print_text(alert, "severity", " (", "");
+    print_text(alert, "started", ") from ", "");
+    print_text(alert, "ended", " to ", "the end");
+    print_text(alert, "summary", "\n  ", "");
+    size_t i;
+    const json_t *cause;
+    json_array_foreach(json_object_get(alert, "causes"), i, cause) {
+        printf("\n  %10s methods", count_text(json_integer_value(json_object_get(cause, "methods"))).text);
+        print_text(cause, "family", "  ", "");
+        print_text(cause, "cause", " (", "");
+        print_text(cause, "sample", "), such as ", "");
+    }
+    print_text(alert, "advice", "\n  ", "");
+    putchar('\n');
 }
 
 static struct amount ingest_count(const json_t *report, const char *name)
@@ -102,23 +128,26 @@ static struct amount ingest_count(const json_t *report, const char *name)
 void report_print(const json_t *report)
 {
     static const char *const troubles[][2] = {
-        { "events_discarded", "events were discarded by the tracer" },
-        { "packets_lost", "packets are missing or damaged" },
-        { "damaged_places", "places could not be decoded" },
-        { "events_without_pid", "CLR events name no process" },
-        { "events_oversized", "CLR events were too large" },
-        { "events_malformed", "CLR events were malformed" },
-        { "events_over_process_limit", "CLR events were left out; raise --max-processes" },
-        { "processes_evicted", "exited processes were left out; raise --max-processes" },
+        { "events_discarded", "events discarded by the tracer" },
+        { "packets_lost", "packets missing or damaged" },
+        { "damaged_places", "places that could not be decoded" },
+        { "events_without_pid", "CLR events that name no process" },
+        { "events_oversized", "CLR events that were too large" },
+        { "events_malformed", "malformed CLR events" },
+        { "events_over_process_limit", "CLR events past --max-processes" },
+        { "processes_evicted", "exited processes past --max-processes" },
     };
     const json_t *processes = json_object_get(report, "processes"), *process;
     size_t count = json_array_size(processes), i;
     printf("%s events, %zu .NET process%s\n", ingest_count(report, "events").text, count, count == 1 ? "" : "es");
     for (i = 0; i < COUNT_OF(troubles); i++)
         if (!text_equal(ingest_count(report, troubles[i][0]).text, "0"))
-            printf("Incomplete: %s %s.\n", ingest_count(report, troubles[i][0]).text, troubles[i][1]);
+            printf("Incomplete: %s: %s.\n", troubles[i][1], ingest_count(report, troubles[i][0]).text);
     if (!count)
         puts("The recording holds no JIT, loader or GC events of the runtime.");
+    const json_t *alert;
+    json_array_foreach(json_object_get(report, "alerts"), i, alert)
+        print_alert(alert);
     json_array_foreach(processes, i, process)
-        print_process(process);
+        print_process(process, json_object_get(report, "findings"));
 }

@@ -1,80 +1,113 @@
-#include "cli/command.h"
 #include "cli/engine.h"
+#include "cli/input.h"
+#include "cli/service.h"
 
 #include "common/log.h"
-#include "common/thread.h"
 #include "http/server.h"
-#include "pipeline/live.h"
-#include "pipeline/replay.h"
+#include "http/status.h"
 
-#include <stdatomic.h>
+#define TICK_S 1.0
+#define LONGEST_HOLD (30 * SECOND) /* of notifications, for a daemon that does not get ready */
 
-#define OWN_SESSION "clrwatch"
+struct daemon {
+    const struct invocation *invocation;
+    struct configuration *configuration;
+    struct ev_loop *loop;
+    struct engine engine;
+    struct input input;
+    struct server *server;
+    struct notifiers notifiers;
+    struct service service;
+    uint64_t started_ns;
 
-/* Where the events come from: a recording, or relays, with a keeper if the session is ours. */
-struct input {
-    struct replay *replay;
-    pthread_t replay_thread;
-    atomic_bool is_stopping;
-    struct live *live;
-    struct keeper *keeper;
+    ev_signal terminate, interrupt, hang_up;
+    ev_timer tick;
+    ev_async has_notices;
 };
 
-static void *read_recording(void *argument)
+static bool is_replaying(const struct daemon *daemon)
 {
-    struct input *input = argument;
-    while (!atomic_load(&input->is_stopping))
-        if (!replay_step(input->replay)) {
-            log_info("the recording is fully read");
-            break;
-        }
-    return NULL;
+    return invocation_option(daemon->invocation, "replay");
 }
 
-static char *pattern_for_exactly(const char *name)
+static void on_alert_change(void *context, json_t *alert)
 {
-    char *pattern = must_zalloc(2 * strlen(name) + 1), *end = pattern;
-    for (; *name; *end++ = *name++)
-        if (strchr("*?[\\", *name))
-            *end++ = '\\';
-    return pattern;
+    struct daemon *daemon = context;
+    notifiers_tell(&daemon->notifiers, alert);
 }
 
-static bool start_input(struct input *input, const struct invocation *invocation, struct api *api, struct error *error)
+static void wake_for_notices(void *context)
 {
-    const struct settings *settings = &invocation->settings;
-    const char *recording = invocation_option(invocation, "replay");
-    if (recording) {
-        api->mode = "replay";
-        if (!(input->replay = replay_open(api->ingest, recording, error)))
-            return false;
-        input->replay_thread = thread_start("reader", read_recording, input);
-    } else if (settings->attach.count) {
-        api->mode = "attach";
-        input->live = live_start(api->ingest, settings->attach.items, settings->attach.count,
-                                 *settings->session ? settings->session : "*", NULL);
-    } else {
-        const char *name = *settings->session ? settings->session : OWN_SESSION;
-        AUTO_FREE char *pattern = pattern_for_exactly(name);
-        api->mode = "session";
-        api->keeper = input->keeper = keeper_start(settings, name);
-        input->live = live_start(api->ingest, &(struct endpoint){ "127.0.0.1", (uint16_t)settings->live_port }, 1,
-                                 pattern, input->keeper);
-    }
+    struct daemon *daemon = context;
+    ev_async_send(daemon->loop, &daemon->has_notices);
+}
+
+static void on_notices(struct ev_loop *loop, ev_async *watcher, int events)
+{
+    (void)watcher, (void)events;
+    engine_take_notices(&((struct daemon *)ev_userdata(loop))->engine);
+}
+
+/* The alerts of a recording are history, so nobody is told of them. */
+static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
+{
+    (void)watcher, (void)events;
+    struct daemon *daemon = ev_userdata(loop);
+    struct engine *engine = &daemon->engine;
+    AUTO_UNREF const struct ingest_status *status = ingest_status(&engine->ingest);
+    struct error problem = api_unreadiness(&engine->api, status);
+    engine_take_notices(engine);
+    engine_watch_self(engine, is_replaying(daemon) ? "" : problem.text, clock_ns(CLOCK_REALTIME));
+    service_tick(&daemon->service, &engine->api, problem.text);
+
+    bool has_waited = monotonic_ns() - daemon->started_ns > LONGEST_HOLD;
+    bool is_blind = engine->self_watch.of[FEED_DOWN].state == RULE_FIRING;
+    if (daemon->notifiers.is_held && !is_replaying(daemon) && (!*problem.text || has_waited || is_blind))
+        notifiers_release(&daemon->notifiers);
+}
+
+static void apply_configuration(struct daemon *daemon)
+{
+    struct configuration *configuration = daemon->configuration;
+    const char *external_url = configuration->settings.external_url;
+    judge_set_policy(&daemon->engine.judge, configuration->policy);
+    alert_book_set_base_url(&daemon->engine.alerts, *external_url ? external_url : server_url(daemon->server));
+    notifiers_configure(&daemon->notifiers, &configuration->settings, &configuration->targets);
+}
+
+static bool reload(struct daemon *daemon, struct error *error)
+{
+    AUTO_CONFIGURATION struct configuration *fresh =
+        configuration_load_for_daemon(daemon->invocation, invocation_option(daemon->invocation, "config"), error);
+    if (!fresh)
+        return false;
+    settings_keep_fixed(&fresh->settings, &daemon->configuration->settings);
+    if (!server_reload(daemon->server, &fresh->settings, error))
+        return false;
+
+    /* The contents change places, since the api points into the running one. */
+    AUTO_FREE struct configuration *old = memcpy(must_zalloc(sizeof *old), daemon->configuration, sizeof *old);
+    *daemon->configuration = *fresh;
+    *fresh = *old;
+    apply_configuration(daemon);
     return true;
 }
 
-static void stop_input(struct input *input)
+static void on_hang_up(struct ev_loop *loop, ev_signal *watcher, int events)
 {
-    atomic_store(&input->is_stopping, true);
-    if (input->replay) {
-        pthread_join(input->replay_thread, NULL);
-        replay_free(input->replay);
+    (void)watcher, (void)events;
+    struct daemon *daemon = ev_userdata(loop);
+    struct error error;
+    service_reloading();
+    daemon->engine.counters.reloads++;
+    daemon->engine.alerts.generation++; /* so that no cached answer shows the old rules or counts */
+    if (reload(daemon, &error)) {
+        log_info("reloaded the configuration");
+    } else {
+        daemon->engine.counters.reloads_rejected++;
+        log_error("%s; the old settings stay", error.text);
     }
-    if (input->live)
-        live_stop(input->live);
-    if (input->keeper)
-        keeper_stop(input->keeper);
+    service_ready(&daemon->service);
 }
 
 static void on_stop_signal(struct ev_loop *loop, ev_signal *watcher, int events)
@@ -84,46 +117,82 @@ static void on_stop_signal(struct ev_loop *loop, ev_signal *watcher, int events)
     ev_break(loop, EVBREAK_ALL);
 }
 
-static int serve(struct invocation *invocation)
+static void start_loop(struct daemon *daemon)
 {
-    struct settings *settings = &invocation->settings;
-    if (invocation_option(invocation, "replay") && settings->attach.count)
-        return usage_error(invocation->command, "--replay and --attach exclude each other");
-
     /* Not the default loop, which would reap the children that the keeper waits for. */
-    struct ev_loop *loop = must(ev_loop_new(EVFLAG_NOENV));
-    ev_signal terminate, interrupt;
-    ev_signal_init(&terminate, on_stop_signal, SIGTERM);
-    ev_signal_init(&interrupt, on_stop_signal, SIGINT);
-    ev_signal_start(loop, &terminate);
-    ev_signal_start(loop, &interrupt);
+    struct ev_loop *loop = daemon->loop = must(ev_loop_new(EVFLAG_NOENV));
+    ev_set_userdata(loop, daemon);
+    ev_signal_init(&daemon->terminate, on_stop_signal, SIGTERM);
+    ev_signal_init(&daemon->interrupt, on_stop_signal, SIGINT);
+    ev_signal_init(&daemon->hang_up, on_hang_up, SIGHUP);
+    ev_timer_init(&daemon->tick, on_tick, 0, TICK_S);
+    ev_async_init(&daemon->has_notices, on_notices);
+    ev_signal_start(loop, &daemon->terminate);
+    ev_signal_start(loop, &daemon->interrupt);
+    ev_signal_start(loop, &daemon->hang_up);
+    ev_timer_start(loop, &daemon->tick);
+    ev_async_start(loop, &daemon->has_notices);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
-    log_as_daemon();
+}
 
-    struct engine engine;
-    struct input input = { 0 };
-    struct error error;
-    engine_start(&engine, settings);
-    struct api api = { .stats = engine.stats, .ingest = &engine.ingest, .started_unix_ns = clock_ns(CLOCK_REALTIME) };
-    struct server *server = server_start(loop, settings, &api, &error);
-    bool has_started = server && start_input(&input, invocation, &api, &error);
-    if (has_started) {
-        log_info("serving http://%s/api/v1/processes", endpoint_format(&settings->listen).text);
-        ev_run(loop, 0);
-    } else {
-        log_error("%s", error.text);
-    }
+static bool start(struct daemon *daemon, struct error *error)
+{
+    struct engine *engine = &daemon->engine;
+    start_loop(daemon);
+    engine_start(engine, daemon->configuration);
+    notifiers_init(&daemon->notifiers, daemon->loop, &engine->alerts);
+    engine->api.notifiers = &daemon->notifiers;
+    engine->judge.on_notice = wake_for_notices;
+    engine->alerts.on_change = on_alert_change;
+    engine->judge.context = engine->alerts.context = daemon;
+    if (!(daemon->server = server_start(daemon->loop, &engine->api, error)))
+        return false;
+    apply_configuration(daemon);
+    return input_start(&daemon->input, invocation_option(daemon->invocation, "replay"), &engine->api, error);
+}
 
-    if (server)
-        server_stop(server);
-    stop_input(&input);
-    engine_stop(&engine);
+static void stop(struct daemon *daemon)
+{
+    service_stopping();
+    if (daemon->server)
+        server_stop(daemon->server);
+    input_stop(&daemon->input);
+    notifiers_destroy(&daemon->notifiers);
+    engine_stop(&daemon->engine);
+    if (daemon->server)
+        server_free(daemon->server);
+
     /* A second signal must not cut the last steps short, nor reach a loop that is gone. */
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
-    ev_loop_destroy(loop);
+    ev_loop_destroy(daemon->loop);
+}
+
+static int serve(struct invocation *invocation)
+{
+    if (invocation_option(invocation, "replay") && invocation->settings.attach.count)
+        return usage_error(invocation->command, "--replay and --attach exclude each other");
+    log_as_daemon();
+    struct error error;
+    AUTO_CONFIGURATION struct configuration *configuration =
+        configuration_load_for_daemon(invocation, invocation_option(invocation, "config"), &error);
+    if (!configuration) {
+        log_error("%s", error.text);
+        return EXIT_FAILURE;
+    }
+
+    struct daemon daemon = { .invocation = invocation, .configuration = configuration, .started_ns = monotonic_ns() };
+    bool has_started = start(&daemon, &error);
+    if (has_started) {
+        log_info("serving %s/api/v1/processes", server_url(daemon.server));
+        service_ready(&daemon.service);
+        ev_run(daemon.loop, 0);
+    } else {
+        log_error("%s", error.text);
+    }
+    stop(&daemon);
     return has_started ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -132,7 +201,8 @@ const struct command command_serve = {
     .operands = "",
     .summary = "Watch .NET processes and serve their statistics over HTTP.",
     .setting_flags = "*",
-    .options = { { "replay", "TRACE",
+    .options = { CONFIG_OPTION,
+                 { "replay", "TRACE",
                    "Serve a recording: a folder with traces at any depth, or a zip or tar of one." } },
     .run = serve,
 };

@@ -1,11 +1,15 @@
 #include "config/settings.h"
 
 #include "common/clock.h"
+#include "common/log.h"
+#include "common/text.h"
 #include "config/value.h"
 
 #include <assert.h>
 
-#define FIELD(type, name) &type_##type, offsetof(struct settings, name), sizeof(((struct settings *)0)->name)
+#define FIELD(type, name) SETTING_FIELD(struct settings, type, name)
+#define TARGET(type, name) SETTING_FIELD(struct target_settings, type, name)
+#define DAY (24 * HOUR)
 
 const struct setting setting_table[] = {
     { "http", "listen", "listen", FIELD(endpoint, listen), "127.0.0.1:9787", 0, 0, "Where to serve HTTP." },
@@ -13,6 +17,15 @@ const struct setting setting_table[] = {
       "A file with the bearer token that requests must carry. Needed on any address but loopback." },
     { "http", "allow_unauthenticated", "allow-unauthenticated", FIELD(switch, allow_unauthenticated), "no", 0, 0,
       "Serve another address than loopback without a token." },
+    { "http", "tls_certificate_file", "tls-certificate-file", FIELD(path, tls_certificate_file), NULL, 0, 0,
+      "Serve HTTPS with this PEM certificate chain." },
+    { "http", "tls_key_file", "tls-key-file", FIELD(path, tls_key_file), NULL, 0, 0, "Its PEM private key." },
+    { "http", "cors_origins", "cors-origins", FIELD(urls, cors_origins), NULL, 0, 0,
+      "Origins whose pages may read the API, such as https://grafana.example.com." },
+    { "http", "max_connections", "max-connections", FIELD(count, max_connections), "512", 8, 16384,
+      "At the limit, the connection that has gone longest without finishing a request is closed." },
+    { "http", "max_metric_processes", "max-metric-processes", FIELD(count, max_metric_processes), "1000", 0, 1000000,
+      "Processes in /metrics. Those past the limit are counted and left out." },
 
     { "session", "profile", "profile", FIELD(profile, profile), "standard", 0, 0,
       "Which events the session records: light, standard or detailed." },
@@ -43,14 +56,74 @@ const struct setting setting_table[] = {
     { "stats", "workers", "workers", FIELD(count, workers), "2", 1, 64, "Threads that keep the statistics." },
     { "stats", "max_processes", "max-processes", FIELD(count, max_processes), "10000", 1, 1000000,
       "Processes to keep. At the limit, exited ones make room; after that, new ones are counted and left out." },
-    { "stats", "keep_exited", "keep-exited", FIELD(duration, keep_exited_ns), "10m", SECOND, 7 * (24 * HOUR),
+    { "stats", "keep_exited", "keep-exited", FIELD(duration, keep_exited_ns), "10m", SECOND, 7 * DAY,
       "How long an exited process stays visible." },
+    { "stats", "detail_memory", "detail-memory", FIELD(size, detail_bytes), "64M", MIB, 65536 * MIB,
+      "Memory for the timelines, code maps and tables of all processes." },
+    { "stats", "exception_messages", "exception-messages", FIELD(switch, keeps_exception_messages), "no", 0, 0,
+      "Keep and show a message for each exception type. Messages can hold secrets." },
+    { "stats", "command_lines", "command-lines", FIELD(switch, shows_command_lines), "no", 0, 0,
+      "Show the command lines of local processes. They can hold secrets." },
+
+    { "state", "folder", "state-folder", FIELD(path, state_folder), NULL, 0, 0,
+      "Keep a checkpoint here, so that totals, ids and alerts outlive a restart." },
+    { "state", "interval", "checkpoint-interval", FIELD(duration, checkpoint_interval_ns), "30s", 100 * MILLISECOND,
+      HOUR, "How often to write it. It is also written at exit, and when an alert fires or resolves." },
+
+    { "alerts", "log", NULL, FIELD(switch, logs_alerts), "yes", 0, 0, "Write alerts to the log or journal." },
+    { "alerts", "external_url", NULL, FIELD(url, external_url), NULL, 0, 0,
+      "Where people reach this daemon, for the links in alerts. By default, the listen address." },
+    { "alerts", "labels", NULL, FIELD(labels, alert_labels), NULL, 0, 0,
+      "Labels for every alert, as NAME=VALUE with commas between." },
+
+    { "stacks", "on_alert", "stacks-on-alert", FIELD(switch, captures_on_alert), "no", 0, 0,
+      "When JitStorm or JitChurn fires, capture call stacks through the process's diagnostics socket." },
+    { "stacks", "duration", "stacks-duration", FIELD(duration, capture_ns), "3s", 100 * MILLISECOND, 30 * SECOND,
+      "How long a capture lasts unless the request says otherwise." },
+    { "stacks", "max_size", "stacks-max-size", FIELD(size, capture_bytes), "32M", 64 * KIB, 1024 * MIB,
+      "A capture ends early once the process has sent this much." },
+    { "stacks", "min_interval", "stacks-min-interval", FIELD(duration, capture_interval_ns), "10s", 0, DAY,
+      "The least time between two captures of one process." },
+    { "stacks", "framework_modules", NULL, FIELD(words, framework_modules), "System.* Microsoft.* netstandard.dll", 0,
+      0, "Shell patterns for the modules whose methods are not the application's own." },
     { 0 },
 };
 
-bool setting_parse(const struct setting *setting, void *settings, const char *text, struct error *error)
+const struct setting target_setting_table[] = {
+    { "alertmanager", "url", NULL, TARGET(urls, urls), NULL, 0, 0,
+      "Each member of the cluster, such as http://127.0.0.1:9093. May repeat." },
+    { "webhook", "url", NULL, TARGET(url, urls), NULL, 0, 0, "Where to post." },
+    { "webhook", "url_file", NULL, TARGET(path, url_file), NULL, 0, 0, "A file with that URL, if it is a secret." },
+    { "alertmanager webhook", "header", NULL, TARGET(header, headers), NULL, 0, 0, "NAME: VALUE. May repeat." },
+    { "alertmanager webhook", "header_file", NULL, TARGET(path, header_file), NULL, 0, 0,
+      "A file with one such header, if it is a secret." },
+    { "alertmanager webhook", "token_file", NULL, TARGET(path, token_file), NULL, 0, 0, "A file with a bearer token." },
+    { "alertmanager webhook", "ca_file", NULL, TARGET(path, ca_file), NULL, 0, 0,
+      "PEM certificates to trust in place of the system's." },
+    { "alertmanager webhook", "severities", NULL, TARGET(words, severities), NULL, 0, 0,
+      "Send only these severities. By default, all." },
+    { "alertmanager webhook", "timeout", NULL, TARGET(duration, timeout_ns), "10s", 100 * MILLISECOND, 5 * MINUTE,
+      "For each attempt." },
+    { "alertmanager", "resend", NULL, TARGET(duration, resend_ns), "1m", SECOND, HOUR,
+      "How often to repeat what is firing. Alertmanager resolves an alert after four of these." },
+    { 0 },
+};
+
+bool setting_is_in(const struct setting *setting, const char *section)
 {
-    return setting->type->parse(setting, text, (char *)settings + setting->offset, error);
+    size_t length = strlen(section);
+    for (const char *at = setting->section; length && (at = strstr(at, section)); at += length)
+        if ((at == setting->section || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+            return true;
+    return false;
+}
+
+bool setting_parse(const struct setting *setting, void *owner, const char *text, bool adds, struct error *error)
+{
+    char *field = (char *)owner + setting->offset;
+    if (!adds)
+        memset(field, 0, setting->size);
+    return setting->type->parse(setting, text, field, error);
 }
 
 const char *setting_placeholder(const struct setting *setting)
@@ -58,11 +131,37 @@ const char *setting_placeholder(const struct setting *setting)
     return setting->type->placeholder;
 }
 
-void settings_init(struct settings *settings)
+void settings_apply_defaults(const struct setting *table, void *owner)
 {
     struct error error;
-    *settings = (struct settings){ 0 };
-    for (const struct setting *setting = setting_table; setting->key; setting++)
-        if (setting->fallback && !setting_parse(setting, settings, setting->fallback, &error))
+    for (const struct setting *setting = table; setting->key; setting++)
+        if (setting->fallback && !setting_parse(setting, owner, setting->fallback, false, &error))
             assert(!"a default is invalid");
+}
+
+void settings_init(struct settings *settings)
+{
+    memset(settings, 0, sizeof *settings);
+    settings_apply_defaults(setting_table, settings);
+    settings_apply_defaults(target_setting_table, &settings->alertmanager);
+}
+
+static bool is_fixed(const struct setting *setting)
+{
+    if (setting_is_in(setting, "http"))
+        return text_equal(setting->key, "listen") || text_equal(setting->key, "max_connections") ||
+               text_starts_with(setting->key, "tls_");
+    return !setting_is_in(setting, "alerts") && !setting_is_in(setting, "stacks");
+}
+
+void settings_keep_fixed(struct settings *fresh, const struct settings *running)
+{
+    for (const struct setting *setting = setting_table; setting->key; setting++) {
+        char *field = (char *)fresh + setting->offset;
+        const char *old = (const char *)running + setting->offset;
+        if (!is_fixed(setting) || memcmp(field, old, setting->size) == 0)
+            continue;
+        log_warning("[%s] %s has changed, and takes effect at the next restart", setting->section, setting->key);
+        memcpy(field, old, setting->size);
+    }
 }

@@ -3,9 +3,12 @@
 #include "common/clock.h"
 #include "common/text.h"
 
+#include <curl/curl.h>
 #include <inttypes.h>
 
 #define RELAY_LIVE_PORT 5344
+#define SEPARATORS ", \t"
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 static bool store_in_range(const struct setting *setting, uint64_t value, void *field)
 {
@@ -15,10 +18,41 @@ static bool store_in_range(const struct setting *setting, uint64_t value, void *
     return true;
 }
 
+/* "10,000" and "10_000" are ten thousand. "1,5" stays as it is, and is refused. */
+static char *without_digit_groups(const char *text)
+{
+    char *plain = must_zalloc(strlen(text) + 1), *end = plain;
+    for (const char *at = text; *at; at++)
+        if (at == text || *text == '0' || !strchr(",_", *at) || strspn(at + 1, "0123456789") != 3)
+            *end++ = *at;
+    return plain;
+}
+
+static bool parse_real(const struct setting *setting, const char *text, void *field, struct error *error)
+{
+    AUTO_FREE char *plain = without_digit_groups(text);
+    char *rest;
+    double value = strtod(plain, &rest);
+    bool has_digits = rest != plain;
+    rest += strspn(rest, " \t");
+    value /= text_equal(rest, "%") ? 100 : 1;
+    uint64_t ns;
+    if (has_digits && *rest && duration_parse(plain, &ns)) {
+        value = to_seconds(ns);
+        rest = "";
+    }
+    *(double *)field = value;
+    return (has_digits && (!*rest || text_equal(rest, "%") || text_equal(rest, "/s")) &&
+            value >= (double)setting->min && value <= (double)setting->max) ||
+           fail(error, "expected a number from %g to %g, with a point for decimals; 20%% is 0.2, and 500ms is 0.5",
+                (double)setting->min, (double)setting->max);
+}
+
 static bool parse_count(const struct setting *setting, const char *text, void *field, struct error *error)
 {
+    AUTO_FREE char *plain = without_digit_groups(text);
     uint64_t value;
-    return (text_to_number(text, &value) && store_in_range(setting, value, field)) ||
+    return (text_to_number(plain, &value) && store_in_range(setting, value, field)) ||
            fail(error, "expected a whole number from %" PRIu64 " to %" PRIu64, setting->min, setting->max);
 }
 
@@ -92,20 +126,107 @@ static bool parse_relay_list(const struct setting *setting, const char *text, vo
 {
     (void)setting;
     AUTO_FREE char *copy = must_strdup(text);
-    char *rest, *url = strtok_r(copy, ", \t", &rest);
+    char *rest, *url = strtok_r(copy, SEPARATORS, &rest);
     do {
         if (!add_relay(field, url ?: copy, error))
             return false;
-    } while (url && (url = strtok_r(NULL, ", \t", &rest)));
+    } while (url && (url = strtok_r(NULL, SEPARATORS, &rest)));
     return true;
 }
 
-const struct setting_type type_count = { "N", parse_count };
-const struct setting_type type_size = { "SIZE", parse_size };
-const struct setting_type type_duration = { "DURATION", parse_duration };
-const struct setting_type type_text = { "TEXT", parse_text };
-const struct setting_type type_path = { "FILE", parse_text };
-const struct setting_type type_switch = { NULL, parse_switch };
-const struct setting_type type_profile = { "NAME", parse_profile };
-const struct setting_type type_endpoint = { "HOST:PORT", parse_endpoint };
-const struct setting_type type_relay_list = { "net://HOST[:PORT]", parse_relay_list };
+static bool add_line(const struct setting *setting, char *field, const char *line, struct error *error)
+{
+    size_t used = strlen(field);
+    if (used + strlen(line) + 2 > setting->size)
+        return fail(error, "expected at most %zu bytes in all", setting->size - 2);
+    format_into(field + used, setting->size - used, "%s%s", used ? "\n" : "", line);
+    return true;
+}
+
+bool value_is_url(const char *text)
+{
+    CURLU *url = must(curl_url());
+    bool is_good = (strncasecmp(text, "http://", 7) == 0 || strncasecmp(text, "https://", 8) == 0) &&
+                   curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK;
+    curl_url_cleanup(url);
+    return is_good;
+}
+
+static bool parse_url(const struct setting *setting, const char *text, void *field, struct error *error)
+{
+    return value_is_url(text) ? add_line(setting, field, text, error)
+                              : fail(error, "expected a URL that starts with http:// or https://");
+}
+
+static bool parse_each(const struct setting *setting, const char *text, const char *separators, void *field,
+                       bool (*parse)(const struct setting *, const char *, void *, struct error *), struct error *error)
+{
+    AUTO_FREE char *copy = must_strdup(text);
+    char *rest;
+    for (const char *item = strtok_r(copy, separators, &rest); item; item = strtok_r(NULL, separators, &rest))
+        if (!parse(setting, item, field, error))
+            return false;
+    return true;
+}
+
+static bool parse_urls(const struct setting *setting, const char *text, void *field, struct error *error)
+{
+    return parse_each(setting, text, SEPARATORS, field, parse_url, error);
+}
+
+static bool parse_word(const struct setting *setting, const char *text, void *field, struct error *error)
+{
+    return add_line(setting, field, text, error);
+}
+
+static bool parse_words(const struct setting *setting, const char *text, void *field, struct error *error)
+{
+    return parse_each(setting, text, SEPARATORS, field, parse_word, error);
+}
+
+bool value_is_header(const char *text)
+{
+    size_t length = strspn(text, NAME_CHARACTERS "-");
+    return length && text[length] == ':';
+}
+
+static bool parse_header(const struct setting *setting, const char *text, void *field, struct error *error)
+{
+    return value_is_header(text) ? add_line(setting, field, text, error) : fail(error, "expected NAME: VALUE");
+}
+
+static bool parse_label(const struct setting *setting, const char *text, void *field, struct error *error)
+{
+    text += strspn(text, " \t");
+    int name_length = (int)strspn(text, NAME_CHARACTERS);
+    const char *equals = text + name_length + strspn(text + name_length, " \t");
+    if (!name_length || strchr("0123456789", *text) || *equals != '=')
+        return fail(error, "expected NAME=VALUE, with a name of letters, digits and underscores");
+    const char *value = equals + 1 + strspn(equals + 1, " \t\"");
+    int value_length = (int)strlen(value);
+    while (value_length && strchr(" \t\"", value[value_length - 1]))
+        value_length--;
+    AUTO_FREE char *label = must_format("%.*s=%.*s", name_length, text, value_length, value);
+    return add_line(setting, field, label, error);
+}
+
+static bool parse_labels(const struct setting *setting, const char *text, void *field, struct error *error)
+{
+    return parse_each(setting, text, ",", field, parse_label, error);
+}
+
+const struct setting_type type_count = { "N", parse_count, false, false };
+const struct setting_type type_size = { "SIZE", parse_size, false, false };
+const struct setting_type type_duration = { "DURATION", parse_duration, false, false };
+const struct setting_type type_real = { "NUMBER", parse_real, false, false };
+const struct setting_type type_text = { "TEXT", parse_text, false, false };
+const struct setting_type type_path = { "PATH", parse_text, false, false };
+const struct setting_type type_switch = { NULL, parse_switch, false, false };
+const struct setting_type type_profile = { "NAME", parse_profile, false, false };
+const struct setting_type type_endpoint = { "HOST:PORT", parse_endpoint, false, false };
+const struct setting_type type_relay_list = { "net://HOST[:PORT]", parse_relay_list, true, false };
+const struct setting_type type_url = { "URL", parse_url, false, true };
+const struct setting_type type_urls = { "URL", parse_urls, true, true };
+const struct setting_type type_header = { "HEADER", parse_header, true, true };
+const struct setting_type type_labels = { "NAME=VALUE", parse_labels, true, false };
+const struct setting_type type_words = { "WORD", parse_words, true, false };

@@ -6,7 +6,13 @@
 struct setting_type {
     const char *placeholder;
     bool (*parse)(const struct setting *setting, const char *text, void *field, struct error *error);
+    bool is_list;   /* its key may repeat */
+    bool is_secret; /* no message may quote its value */
 };
 
-extern const struct setting_type type_count, type_size, type_duration, type_text, type_path, type_switch, type_profile,
-    type_endpoint, type_relay_list;
+/* Numbers are uint64_t, but for `real`, a double from `min` to `max`. Lists of texts hold an item on each line. */
+extern const struct setting_type type_count, type_size, type_duration, type_real, type_text, type_path, type_switch,
+    type_profile, type_endpoint, type_relay_list, type_url, type_urls, type_header, type_labels, type_words;
+
+bool value_is_url(const char *text);
+bool value_is_header(const char *text);

@@ -1,18 +1,17 @@
 #include "http/access.h"
 
 #include "common/secret.h"
-#include "http/routes.h"
 
 #include <arpa/inet.h>
 #include <microhttpd.h>
 
 #define BEARER "Bearer "
 
-bool access_init(struct access *access, const struct settings *settings, int listen_fd, struct error *error)
+bool access_init(struct access *access, const struct settings *settings, bool is_loopback, struct error *error)
 {
-    bool is_loopback = socket_is_loopback(listen_fd);
     *access = (struct access){ .checks_host_name =
                                    is_loopback && !*settings->token_file && !settings->allow_unauthenticated };
+    FORMAT(access->origins, "%s", settings->cors_origins);
     if (*settings->token_file)
         return (access->token = secret_read(settings->token_file, error));
     return is_loopback || settings->allow_unauthenticated ||
@@ -35,18 +34,40 @@ static bool cannot_be_rebound(const char *host)
             inet_pton(AF_INET6, named.host, &address) == 1);
 }
 
-bool access_allows(const struct access *access, struct request *request, const char *host, const char *authorization)
+/* Only a browser sends these headers, and a page cannot choose them. */
+static bool is_from_other_origin(const struct credentials *credentials)
 {
-    if (access->checks_host_name && host && !cannot_be_rebound(host)) {
+    if (credentials->fetch_site)
+        return !text_equal(credentials->fetch_site, "same-origin");
+    const char *authority = credentials->origin ? strstr(credentials->origin, "://") : NULL;
+    return credentials->origin &&
+           (!authority || !credentials->host || strcasecmp(authority + 3, credentials->host) != 0);
+}
+
+bool access_allows(const struct access *access, struct request *request, const struct credentials *credentials)
+{
+    const struct route *route = request->route;
+    const char *offered = credentials->authorization;
+    request->has_token = access->token && offered && strncasecmp(offered, BEARER, strlen(BEARER)) == 0 &&
+                         secret_equal(access->token, offered + strlen(BEARER));
+    if (access->checks_host_name && credentials->host && !cannot_be_rebound(credentials->host))
         reply_problem(request, MHD_HTTP_FORBIDDEN,
                       "without a token, the Host header must be localhost or an address; behind a proxy, set "
                       "--token-file or --allow-unauthenticated");
-        return false;
+    else if (route && route->is_post && is_from_other_origin(credentials))
+        reply_problem(request, MHD_HTTP_FORBIDDEN, "a page of another origin may not use this route");
+    else if (access->token && !request->has_token && !(route && route->is_public))
+        reply_problem(request, MHD_HTTP_UNAUTHORIZED, "send the header \"Authorization: Bearer TOKEN\"");
+    return !request->answer.status;
+}
+
+bool access_shares_with(const struct access *access, const char *origin)
+{
+    for (const char *line = access->origins; origin && *line; line += strspn(line, "\n")) {
+        size_t length = strcspn(line, "\n"), bare = length - (line[length - 1] == '/');
+        if (strlen(origin) == bare && strncasecmp(line, origin, bare) == 0)
+            return true;
+        line += length;
     }
-    if (!access->token || request->route == &route_health ||
-        (authorization && strncasecmp(authorization, BEARER, strlen(BEARER)) == 0 &&
-         secret_equal(access->token, authorization + strlen(BEARER))))
-        return true;
-    reply_problem(request, MHD_HTTP_UNAUTHORIZED, "send the header \"Authorization: Bearer TOKEN\"");
     return false;
 }

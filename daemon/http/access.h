@@ -6,11 +6,20 @@
 struct access {
     char *token;           /* owned; NULL if none is needed */
     bool checks_host_name; /* with no token, this is all that keeps a web page out, by DNS rebinding */
+    char origins[sizeof((struct settings *)0)->cors_origins];
+};
+
+/* Any of them may be NULL. */
+struct credentials {
+    const char *host, *authorization, *origin, *fetch_site;
 };
 
 /* Refuses an address that others can reach unless there is a token or an explicit opt-out. */
-bool access_init(struct access *access, const struct settings *settings, int listen_fd, struct error *error);
+bool access_init(struct access *access, const struct settings *settings, bool is_loopback, struct error *error);
 void access_clear(struct access *access);
 
-/* Either header may be NULL. False after it has answered the request. */
-bool access_allows(const struct access *access, struct request *request, const char *host, const char *authorization);
+/* False after it has answered the request. */
+bool access_allows(const struct access *access, struct request *request, const struct credentials *credentials);
+
+/* Whether the pages of that origin may read our answers. */
+bool access_shares_with(const struct access *access, const char *origin);

@@ -41,7 +41,11 @@ static void show_history(struct request *request)
                                   json_count(HISTORY_BUCKET / SECOND), "history", rows));
 }
 
-const struct route route_history = { "/api/v1/processes/{id}/history",
-                                     show_history,
-                                     "One flat row for each ten seconds of the last hour.",
-                                     { &from, &to } };
+const struct route route_history = {
+    .path = "/api/v1/processes/{id}/history",
+    .handle = show_history,
+    .summary = "One flat row for each ten seconds of the last hour.",
+    .parameters = { &from, &to },
+    .schema = "History",
+    .freshness = FRESH_PER_SNAPSHOT,
+};

@@ -1,6 +1,6 @@
 #include "http/process_json.h"
 
-#include "common/base.h"
+#include "http/routes.h"
 
 #include <inttypes.h>
 
@@ -11,7 +11,7 @@ json_t *figure_json(const struct process_view *view, const struct figures *figur
     return figure_table[figure].unit >= UNIT_TIME ? json_seconds(figures->of[figure]) : json_count(figures->of[figure]);
 }
 
-static json_t *figures_json(const struct process_view *view, const struct figures *figures)
+json_t *figures_json(const struct process_view *view, const struct figures *figures)
 {
     json_t *stats = json_object();
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
@@ -23,7 +23,7 @@ static json_t *figures_json(const struct process_view *view, const struct figure
 static bool has_rate(enum figure figure)
 {
     const char *path = figure_table[figure].path;
-    return figure_table[figure].unit != UNIT_LONGEST && figure_table[figure].aspect != ASPECT_ALWAYS &&
+    return !figure_is_peak(figure) && figure_table[figure].aspect != ASPECT_ALWAYS &&
            strchr(path, '.') == strrchr(path, '.');
 }
 
@@ -84,12 +84,22 @@ static json_t *notes_json(const struct process_view *view)
     return notes;
 }
 
+/* The last words of the paths below the process that have something to show. */
+static json_t *views_json(const struct coverage *coverage)
+{
+    json_t *views = json_array();
+    for (const struct route *const *route = view_routes; *route; route++)
+        if (coverage_has(coverage, (*route)->needs))
+            json_array_append_new(views, json_string_nocheck((*route)->path + strlen(VIEW_PATH(""))));
+    return views;
+}
+
 json_t *process_json(const struct process_view *view, uint64_t window_ns)
 {
     const struct identity *identity = &view->summary->identity;
     const struct coverage *coverage = &view->summary->coverage;
     /* clang-format off */
-    return json_pack("{s:s, s:o, s:I, s:o, s:o, s:o, s:o, s:s, s:o, s:o, s:b, s:{s:s, s:b, s:s}, s:o, s:o, s:o}",
+    return json_pack("{s:s, s:o, s:I, s:o, s:o, s:o, s:o, s:s, s:o, s:o, s:b, s:{s:s, s:b, s:s}, s:o, s:o, s:o, s:o}",
         "id", identity->id,
         "host", json_text(identity->host),
         "pid", (json_int_t)identity->pid,
@@ -106,6 +116,7 @@ json_t *process_json(const struct process_view *view, uint64_t window_ns)
             "process_is_guessed", !coverage->keywords_are_known,
             "session", profile_name(coverage_session_profile(coverage)),
         "notes", notes_json(view),
+        "views", views_json(coverage),
         "totals", figures_json(view, &view->summary->history.totals),
         "window", window_json(view, window_ns));
     /* clang-format on */

@@ -6,5 +6,8 @@
 
 json_t *process_json(const struct process_view *view, uint64_t window_ns);
 
+/* With "complete". */
+json_t *figures_json(const struct process_view *view, const struct figures *figures);
+
 /* Null if the figure is not being measured. */
 json_t *figure_json(const struct process_view *view, const struct figures *figures, enum figure figure);

@@ -28,6 +28,21 @@ static const struct parameter state = {
     "state", PARAMETER_CHOICE, NULL, 0, 0, process_state_names, "Only processes in this state."
 };
 
+static const struct parameter offset = {
+    "offset", PARAMETER_COUNT, "0", 0, UINT32_MAX, NULL, "How many to pass over."
+};
+static const struct parameter trend = {
+    "trend",
+    PARAMETER_TEXT,
+    NULL,
+    0,
+    0,
+    NULL,
+    "Figures, with commas between. Adds `trend`, with each one's value in the last 30 whole buckets."
+};
+
+#define TREND_BUCKETS 30
+
 struct ordering {
     enum { BY_FIRST_SEEN, BY_LAST_SEEN, BY_NAME, BY_PID, BY_WINDOW, BY_TOTAL } key;
     enum figure figure;
@@ -90,12 +105,53 @@ static bool is_wanted(const struct request *request, const struct process_view *
            (!pattern.text || fnmatch(pattern.text, view->summary->identity.name, FNM_CASEFOLD) == 0);
 }
 
+static bool parse_trend(const char *text, bool *wanted)
+{
+    AUTO_FREE char *copy = must_strdup(text);
+    for (char *list = copy, *path; (path = strsep(&list, ","));) {
+        enum figure figure;
+        if (!figure_parse(path, &figure))
+            return false;
+        wanted[figure] = true;
+    }
+    return true;
+}
+
+/* Oldest first. A bucket is null before the process was seen, after it ended, and if events are missing from it. */
+static json_t *trend_json(const struct process_view *view, const bool *wanted)
+{
+    json_t *trends = json_object();
+    uint64_t last_end_ns = view->now_ns - view->now_ns % HISTORY_BUCKET;
+    for (uint64_t back = TREND_BUCKETS; back-- > 0;) {
+        uint64_t end_ns = minus_or_zero(last_end_ns, back * HISTORY_BUCKET),
+                 start_ns = minus_or_zero(end_ns, HISTORY_BUCKET);
+        struct figures figures = history_between(&view->summary->history, start_ns, end_ns);
+        bool is_known = end_ns > view->summary->identity.first_seen_ns && start_ns <= view->end_ns &&
+                        view_is_complete(view, &figures, end_ns);
+        for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+            if (!wanted[figure])
+                continue;
+            if (back == TREND_BUCKETS - 1)
+                json_object_set_new(trends, figure_flat_name(figure).text, json_array());
+            json_array_append_new(json_object_get(trends, figure_flat_name(figure).text),
+                                  json_if(is_known, figure_json(view, &figures, figure)));
+        }
+    }
+    return trends;
+}
+
 static void list_processes(struct request *request)
 {
     struct ordering by = { 0 };
     if (!parse_ordering(request_argument(request, &sort).text, &by)) {
         AUTO_FREE char *problem = must_format("expected %s", sort.help);
         reply_bad_parameter(request, sort.name, problem);
+        return;
+    }
+    bool trends[FIGURE_COUNT] = { false };
+    const char *trend_text = request_argument(request, &trend).text;
+    if (trend_text && !parse_trend(trend_text, trends)) {
+        reply_bad_parameter(request, trend.name, "expected figures such as jit.methods,gc.pause_seconds");
         return;
     }
     if (request_argument(request, &order).text)
@@ -111,8 +167,13 @@ static void list_processes(struct request *request)
     qsort_r(ranking, count, sizeof *ranking, compare, &by);
 
     json_t *processes = json_array();
-    for (size_t i = 0; i < MIN(count, request_argument(request, &limit).number ?: count); i++)
-        json_array_append_new(processes, process_json(ranking[i].view, window_ns));
+    size_t first = request_argument(request, &offset).number;
+    for (size_t i = first; i < MIN(count, first + (request_argument(request, &limit).number ?: count)); i++) {
+        json_t *process = process_json(ranking[i].view, window_ns);
+        if (trend_text)
+            json_object_set_new(process, "trend", trend_json(ranking[i].view, trends));
+        json_array_append_new(processes, process);
+    }
     reply_json(request, json_pack("{s:o, s:o}", "processes", processes, "total", json_count(count)));
 }
 
@@ -121,8 +182,19 @@ static void show_process(struct request *request)
     reply_json(request, process_json(request->process, request_argument(request, &window).number));
 }
 
-const struct route route_processes = { "/api/v1/processes",
-                                       list_processes,
-                                       "The processes, recently exited ones too.",
-                                       { &window, &sort, &order, &limit, &name, &state } };
-const struct route route_process = { "/api/v1/processes/{id}", show_process, "One process.", { &window } };
+const struct route route_processes = {
+    .path = "/api/v1/processes",
+    .handle = list_processes,
+    .summary = "The processes, recently exited ones too.",
+    .parameters = { &window, &sort, &order, &offset, &limit, &name, &state, &trend },
+    .schema = "Processes",
+    .freshness = FRESH_PER_SNAPSHOT,
+};
+const struct route route_process = {
+    .path = "/api/v1/processes/{id}",
+    .handle = show_process,
+    .summary = "One process.",
+    .parameters = { &window },
+    .schema = "Process",
+    .freshness = FRESH_PER_SNAPSHOT,
+};

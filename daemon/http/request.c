@@ -5,26 +5,31 @@
 #include <microhttpd.h>
 #include <stdarg.h>
 
-void reply_text(struct request *request, const char *content_type, char *body)
+void reply_buffer(struct request *request, const char *content_type, struct buffer *body)
 {
-    request->status = MHD_HTTP_OK;
-    request->content_type = content_type;
-    request->body = body;
+    buffer_room(body, 1); /* so that even an empty body is a block */
+    request->answer = (struct answer){ MHD_HTTP_OK, content_type, (char *)body->block, body->size, NULL, NULL };
+    *body = (struct buffer){ 0 };
 }
 
 void reply_json(struct request *request, json_t *body)
 {
-    reply_text(request, "application/json", json_render(body, false));
+    char *text = json_render(body, false);
+    request->answer = (struct answer){ MHD_HTTP_OK, "application/json", text, strlen(text), NULL, NULL };
     json_decref(body);
 }
 
-static void reply_details(struct request *request, unsigned status, const char *detail, const char *parameter)
+/* With a member of its own, unless `name` is NULL. */
+static void reply_details(struct request *request, unsigned status, const char *detail, const char *name,
+                          const char *value)
 {
-    reply_json(request, json_pack("{s:s, s:s, s:i, s:o, s:o*}", "type", "about:blank", "title",
-                                  MHD_get_reason_phrase_for(status), "status", status, "detail", json_text(detail),
-                                  "parameter", parameter ? json_text(parameter) : NULL));
-    request->status = status;
-    request->content_type = "application/problem+json";
+    json_t *problem = json_pack("{s:s, s:s, s:i, s:o}", "type", "about:blank", "title",
+                                MHD_get_reason_phrase_for(status), "status", status, "detail", json_text(detail));
+    if (name)
+        json_object_set_new(problem, name, json_text(value));
+    reply_json(request, problem);
+    request->answer.status = status;
+    request->answer.content_type = "application/problem+json";
 }
 
 void reply_problem(struct request *request, unsigned status, const char *format, ...)
@@ -34,14 +39,43 @@ void reply_problem(struct request *request, unsigned status, const char *format,
     va_start(arguments, format);
     vsnprintf(detail, sizeof detail, format, arguments);
     va_end(arguments);
-    reply_details(request, status, detail, NULL);
+    reply_details(request, status, detail, NULL, NULL);
 }
 
 bool reply_bad_parameter(struct request *request, const char *name, const char *problem)
 {
     AUTO_FREE char *detail = must_format("parameter \"%s\": %s", name, problem);
-    reply_details(request, MHD_HTTP_BAD_REQUEST, detail, name);
+    reply_details(request, MHD_HTTP_BAD_REQUEST, detail, "parameter", name);
     return false;
+}
+
+void reply_no_process(struct request *request)
+{
+    reply_problem(request, MHD_HTTP_NOT_FOUND, "no process has the id %s; an exited one goes after a while",
+                  request->path_word);
+}
+
+void request_handle_detail(struct request *request, const struct detail *detail)
+{
+    enum aspect needs = request->route->needs;
+    if (!detail) {
+        reply_no_process(request);
+    } else if (needs == ASPECT_HEAP_DUMP && !coverage_has(&detail->view.summary->coverage, needs)) {
+        reply_problem(request, MHD_HTTP_CONFLICT,
+                      "the trace holds no heap dump of this process. No profile records one, and clrwatch never causes "
+                      "one: it takes a session with the GCBulkRoot events, and the keywords 0x900001");
+    } else if (!coverage_has(&detail->view.summary->coverage, needs)) {
+        const char *profile = profile_name(aspect_profile(needs));
+        AUTO_FREE char *why =
+            must_format("its events are not being recorded for this process; both the session and the "
+                        "process need the profile %s",
+                        profile);
+        reply_details(request, MHD_HTTP_CONFLICT, why, "needs_profile", profile);
+    } else {
+        request->detail = detail;
+        request->process = &detail->view;
+        request->route->handle(request);
+    }
 }
 
 static void add_to_list(struct error *error, const char *word, bool is_first)
@@ -61,6 +95,27 @@ static bool parse_choice(const struct parameter *parameter, const char *text, ui
     return false;
 }
 
+static bool parse_choices(const struct parameter *parameter, const char *text, uint64_t *ret, struct error *error)
+{
+    AUTO_FREE char *copy = must_strdup(text);
+    *ret = 0;
+    for (char *list = copy, *word; (word = strsep(&list, ","));) {
+        uint64_t index;
+        if (!parse_choice(parameter, word, &index, error))
+            return false;
+        *ret |= UINT64_C(1) << index;
+    }
+    return true;
+}
+
+static bool parse_address(const char *text, uint64_t *ret)
+{
+    text += strncasecmp(text, "0x", 2) == 0 ? 2 : 0;
+    size_t digits = strspn(text, "0123456789abcdefABCDEF");
+    *ret = strtoull(text, NULL, 16);
+    return digits && digits <= 16 && !text[digits];
+}
+
 static bool parse(const struct parameter *parameter, const char *text, struct argument *ret, struct error *error)
 {
     uint64_t *number = &ret->number, min = parameter->min, max = parameter->max;
@@ -76,6 +131,16 @@ static bool parse(const struct parameter *parameter, const char *text, struct ar
         return time_parse(text, number) || fail(error, "expected an RFC 3339 time, Unix seconds or Unix milliseconds");
     case PARAMETER_CHOICE:
         return parse_choice(parameter, text, number, error);
+    case PARAMETER_CHOICES:
+        return parse_choices(parameter, text, number, error);
+    case PARAMETER_SWITCH: {
+        bool is_on = true; /* a bare name switches it on */
+        bool is_valid = !*text || text_to_bool(text, &is_on);
+        *number = is_on;
+        return is_valid || fail(error, "expected true or false");
+    }
+    case PARAMETER_ADDRESS:
+        return parse_address(text, number) || fail(error, "expected a hexadecimal address");
     case PARAMETER_TEXT:
         break;
     }

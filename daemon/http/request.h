@@ -1,23 +1,22 @@
 /* A request as its handler sees it: parameters already checked against the route's table, and ways to answer. */
 #pragma once
 
+#include "common/buffer_text.h"
 #include "common/json.h"
-#include "pipeline/ingest.h"
-#include "session/keeper.h"
-#include "stats/stats.h"
+#include "http/api.h"
 
 #define MAX_PARAMETERS 10
 
-/* All that the API shows. Borrowed. */
-struct api {
-    struct stats *stats;
-    struct ingest *ingest;
-    struct keeper *keeper; /* NULL when attaching or replaying */
-    const char *mode;
-    uint64_t started_unix_ns;
+enum parameter_type {
+    PARAMETER_TEXT,
+    PARAMETER_COUNT,
+    PARAMETER_DURATION,
+    PARAMETER_TIME,
+    PARAMETER_CHOICE,
+    PARAMETER_CHOICES, /* several, with commas between */
+    PARAMETER_SWITCH,
+    PARAMETER_ADDRESS,
 };
-
-enum parameter_type { PARAMETER_TEXT, PARAMETER_COUNT, PARAMETER_DURATION, PARAMETER_TIME, PARAMETER_CHOICE };
 
 struct parameter {
     const char *name;
@@ -30,36 +29,65 @@ struct parameter {
 
 struct argument {
     const char *text; /* NULL if absent with no default */
-    uint64_t number;  /* a count, nanoseconds, or the index of a choice */
+    uint64_t number;  /* a count, nanoseconds, the index of a choice, or a bit for each choice */
+};
+
+struct answer {
+    unsigned status; /* 0 until there is one */
+    const char *content_type;
+    char *body; /* owned */
+    size_t size;
+    const char *file_name; /* for a download; else NULL */
+    const char *caveat;    /* why a body that has no room to say so is incomplete; else NULL */
 };
 
 struct request {
     const struct api *api;
     const struct route *route;
+    char path_word[64]; /* what stands for the {word} in the route's path */
     struct argument arguments[MAX_PARAMETERS];
-    const struct process_view *process; /* if the path has an {id} */
+    bool has_token;
 
-    unsigned status;
-    const char *content_type;
-    char *body; /* owned */
+    const struct process_view *process; /* if the word is {id}; valid until the handler returns */
+    const struct detail *detail;        /* likewise, if the route wants it */
+
+    /* A handler that returns with no answer has to give one later, on the main thread, and then call this. The request
+     * lives until then. NULL where there is no later, as in a report. */
+    void (*resume)(struct request *request);
+    struct answer answer;
 };
+
+/* What an answer is made from, and so for how long it can be used again. */
+enum freshness { FRESH_EACH_TIME, FRESH_PER_SNAPSHOT, FRESH_PER_CHANGE, FRESH_FOR_GOOD };
 
 struct route {
     const char *path;
     void (*handle)(struct request *request);
     const char *summary;
     const struct parameter *parameters[MAX_PARAMETERS];
+    const char *schema;      /* of its JSON, in schemas.json; NULL if it answers none */
+    const char *other_types; /* of content, with spaces between */
+    enum freshness freshness;
+    bool is_post;   /* it acts, and so is closed to the pages of other origins */
+    bool is_public; /* it tells nothing of this host, and needs no token */
+    bool wants_detail;
+    enum aspect needs; /* without which it would show an empty table */
 };
 
-/* False after it has answered with a 400 that names the parameter. */
+/* False after it has answered with a 400 that names the parameter. The text is borrowed. */
 bool request_take_argument(struct request *request, const char *name, const char *text);
 void request_take_defaults(struct request *request);
 
 struct argument request_argument(const struct request *request, const struct parameter *parameter);
 
-void reply_json(struct request *request, json_t *body);                         /* takes it over */
-void reply_text(struct request *request, const char *content_type, char *body); /* takes it over */
+/* For a route that wants detail: answers from it, or says why there is none. */
+void request_handle_detail(struct request *request, const struct detail *detail);
+
+/* Each takes over the body. */
+void reply_json(struct request *request, json_t *body);
+void reply_buffer(struct request *request, const char *content_type, struct buffer *body);
 
 /* RFC 9457. */
 void reply_problem(struct request *request, unsigned status, const char *format, ...) PRINTF_LIKE(3);
 bool reply_bad_parameter(struct request *request, const char *name, const char *problem); /* returns false */
+void reply_no_process(struct request *request);

@@ -1,29 +1,50 @@
 #include "http/routes.h"
 
-#define ID "{id}"
-
-const struct route *const routes[] = {
-    &route_processes, &route_process, &route_history, &route_status, &route_health, &route_ready, NULL,
+const struct route *const core_routes[] = {
+    &route_processes, &route_process, &route_alerts, &route_rules,   &route_status,
+    &route_metrics,   &route_health,  &route_ready,  &route_openapi, NULL,
 };
 
-static bool matches(const char *pattern, const char *path, char *id, size_t id_size)
+const struct route *const view_routes[] = {
+    &route_history,
+    &route_findings,
+    &route_jit,
+    &route_methods,
+    &route_inlining,
+    &route_tail_calls,
+    &route_perf_map,
+    &route_code,
+    &route_timeline,
+    &route_loader,
+    &route_gc,
+    &route_roots,
+    &route_dump_roots,
+    &route_exceptions,
+    &route_contention,
+    &route_system,
+    NULL,
+};
+
+static bool matches(const char *pattern, const char *path, char *word, size_t word_size)
 {
-    const char *hole = strstr(pattern, ID);
-    *id = '\0';
-    if (!hole)
+    size_t before = strcspn(pattern, "{");
+    *word = '\0';
+    if (!pattern[before])
         return text_equal(pattern, path);
-    if (strncmp(pattern, path, (size_t)(hole - pattern)) != 0)
+    if (strncmp(pattern, path, before) != 0)
         return false;
-    path += hole - pattern;
+    path += before;
     size_t length = strcspn(path, "/");
-    format_into(id, id_size, "%.*s", (int)length, path);
-    return length && text_equal(hole + strlen(ID), path + length);
+    format_into(word, word_size, "%.*s", (int)length, path);
+    return length && text_equal(strchr(pattern, '}') + 1, path + length);
 }
 
-const struct route *route_find(const char *path, char *id, size_t id_size)
+void route_request(struct request *request, const char *path)
 {
-    const struct route *const *route = routes;
-    while (*route && !matches((*route)->path, path, id, id_size))
-        route++;
-    return *route;
+    for (const struct route *const *const *list = request->api->route_lists; *list; list++)
+        for (const struct route *const *route = *list; *route; route++)
+            if (matches((*route)->path, path, request->path_word, sizeof request->path_word)) {
+                request->route = *route;
+                return;
+            }
 }

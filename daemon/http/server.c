@@ -1,95 +1,60 @@
 #include "http/server.h"
 
-#include "http/access.h"
-#include "http/routes.h"
+#include "http/exchange.h"
 
-#include <microhttpd.h>
+#include <arpa/inet.h>
+#include <gnutls/gnutls.h>
+#include <limits.h>
 
-#define MAX_CONNECTIONS 512
+#define SPARE_CONNECTIONS 32 /* for those that are evicted and not closed yet */
 #define IDLE_TIMEOUT_S 30
+#define MAX_PEM (256 * KIB)
+#define TLS_VERSIONS "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
 
 struct server {
-    struct ev_loop *loop;
-    const struct api *api;
-    struct access access;
+    struct switchboard board;
     struct MHD_Daemon *daemon;
+    bool is_loopback;
+    char url[300];
+    char *certificate, *key; /* owned; NULL without TLS */
     ev_io activity;
     ev_timer timeout;
     ev_prepare before_sleep;
 };
 
-static enum MHD_Result take_argument(void *request, enum MHD_ValueKind kind, const char *name, const char *text)
-{
-    (void)kind;
-    return !*name || request_take_argument(request, name, text ?: "") ? MHD_YES : MHD_NO;
-}
-
-static const char *header(struct MHD_Connection *connection, const char *name)
-{
-    return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
-}
-
-static void dispatch(const struct server *server, struct MHD_Connection *connection, const char *method,
-                     const char *path, struct request *request)
-{
-    char id[64];
-    request->route = route_find(path, id, sizeof id);
-    if (!access_allows(&server->access, request, header(connection, "Host"), header(connection, "Authorization")))
-        return;
-    if (!request->route) {
-        reply_problem(request, MHD_HTTP_NOT_FOUND, "there is no route %s; the processes are at /api/v1/processes",
-                      path);
-        return;
-    }
-    if (!text_equal(method, "GET") && !text_equal(method, "HEAD")) {
-        reply_problem(request, MHD_HTTP_METHOD_NOT_ALLOWED, "use GET");
-        return;
-    }
-    request_take_defaults(request);
-    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_argument, request);
-    if (request->status)
-        return;
-
-    CLEANUP(roster_clear) struct roster roster = *id ? stats_roster(server->api->stats) : (struct roster){ 0 };
-    if (*id && !(request->process = roster_find(&roster, id)))
-        reply_problem(request, MHD_HTTP_NOT_FOUND, "no process has the id %s; an exited one goes after a while", id);
-    else
-        request->route->handle(request);
-}
-
-static enum MHD_Result respond(struct MHD_Connection *connection, const struct request *request)
-{
-    struct MHD_Response *response =
-        must(MHD_create_response_from_buffer(strlen(request->body), request->body, MHD_RESPMEM_MUST_FREE));
-    MHD_add_response_header(response, "Content-Type", request->content_type);
-    MHD_add_response_header(response, "Cache-Control", "no-cache");
-    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
-    if (request->status == MHD_HTTP_METHOD_NOT_ALLOWED)
-        MHD_add_response_header(response, "Allow", "GET, HEAD");
-    if (request->status == MHD_HTTP_UNAUTHORIZED)
-        MHD_add_response_header(response, "WWW-Authenticate", "Bearer");
-    enum MHD_Result result = MHD_queue_response(connection, request->status, response);
-    MHD_destroy_response(response);
-    return result;
-}
-
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *path,
                                   const char *method, const char *version, const char *upload, size_t *upload_size,
-                                  void **state)
+                                  void **exchange)
 {
     (void)version, (void)upload;
     struct server *server = context;
-    /* An answer on the first call closes the connection. That suits only a request with a body, which we never read. */
-    const char *length = header(connection, "Content-Length");
-    bool has_body = (length && !text_equal(length, "0")) || header(connection, "Transfer-Encoding");
-    if (!*state && !has_body) {
-        *state = server;
-        return MHD_YES;
-    }
     *upload_size = 0;
-    struct request request = { .api = server->api };
-    dispatch(server, connection, method, path, &request);
-    return respond(connection, &request);
+    if (*exchange)
+        return exchange_run(*exchange, method, path);
+    *exchange = exchange_new(&server->board, connection);
+
+    /* An answer on the first call closes the connection. That suits only a request with a body, which we never read. */
+    const char *length = request_header(connection, "Content-Length");
+    bool has_body = (length && !text_equal(length, "0")) || request_header(connection, "Transfer-Encoding");
+    return has_body ? exchange_run(*exchange, method, path) : MHD_YES;
+}
+
+static void on_completed(void *context, struct MHD_Connection *connection, void **exchange,
+                         enum MHD_RequestTerminationCode how)
+{
+    (void)context, (void)connection, (void)how;
+    exchange_free(*exchange);
+    *exchange = NULL;
+}
+
+static void on_connection(void *clients, struct MHD_Connection *connection, void **client,
+                          enum MHD_ConnectionNotificationCode what)
+{
+    if (what == MHD_CONNECTION_NOTIFY_STARTED)
+        *client =
+            clients_add(clients, MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+    else
+        clients_remove(clients, *client);
 }
 
 static void on_activity(struct ev_loop *loop, ev_io *watcher, int events)
@@ -101,6 +66,13 @@ static void on_activity(struct ev_loop *loop, ev_io *watcher, int events)
 static void on_timeout(struct ev_loop *loop, ev_timer *watcher, int events)
 {
     on_activity(loop, &((struct server *)watcher->data)->activity, events);
+}
+
+static void on_work(struct ev_loop *loop, ev_async *watcher, int events)
+{
+    struct server *server = watcher->data;
+    switchboard_take_answers(&server->board);
+    on_activity(loop, &server->activity, events);
 }
 
 static void on_before_sleep(struct ev_loop *loop, ev_prepare *watcher, int events)
@@ -117,44 +89,143 @@ static void on_before_sleep(struct ev_loop *loop, ev_prepare *watcher, int event
 
 static void join_loop(struct server *server)
 {
+    struct switchboard *board = &server->board;
     ev_io_init(&server->activity, on_activity, MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
                EV_READ);
     ev_init(&server->timeout, on_timeout);
     ev_prepare_init(&server->before_sleep, on_before_sleep);
-    server->activity.data = server->timeout.data = server->before_sleep.data = server;
-    ev_io_start(server->loop, &server->activity);
-    ev_prepare_start(server->loop, &server->before_sleep);
+    ev_async_init(&board->has_work, on_work);
+    server->activity.data = server->timeout.data = server->before_sleep.data = board->has_work.data = server;
+    ev_io_start(board->loop, &server->activity);
+    ev_prepare_start(board->loop, &server->before_sleep);
+    ev_async_start(board->loop, &board->has_work);
 }
 
-struct server *server_start(struct ev_loop *loop, struct settings *settings, const struct api *api, struct error *error)
+static bool read_pem(const char *path, char **ret, struct error *error)
 {
+    AUTO_FCLOSE FILE *file = fopen(path, "re");
+    *ret = must_zalloc(MAX_PEM + 1);
+    return (file && (fread(*ret, 1, MAX_PEM, file) || !ferror(file))) || fail(error, "cannot read %s: %m", path);
+}
+
+/* libmicrohttpd would only say that it failed. */
+static bool load_tls(struct server *server, const struct settings *settings, struct error *error)
+{
+    if (!*settings->tls_certificate_file != !*settings->tls_key_file)
+        return fail(error, "TLS needs both tls_certificate_file and tls_key_file");
+    if (!*settings->tls_key_file)
+        return true;
+    if (!read_pem(settings->tls_certificate_file, &server->certificate, error) ||
+        !read_pem(settings->tls_key_file, &server->key, error))
+        return false;
+    gnutls_certificate_credentials_t trial;
+    gnutls_certificate_allocate_credentials(&trial);
+    int result = gnutls_certificate_set_x509_key_mem(
+        trial, &(gnutls_datum_t){ (uint8_t *)server->certificate, (unsigned)strlen(server->certificate) },
+        &(gnutls_datum_t){ (uint8_t *)server->key, (unsigned)strlen(server->key) }, GNUTLS_X509_FMT_PEM);
+    gnutls_certificate_free_credentials(trial);
+    return result >= 0 || fail(error, "cannot use %s with the key %s: %s", settings->tls_certificate_file,
+                               settings->tls_key_file, gnutls_strerror(result));
+}
+
+void server_free(struct server *server)
+{
+    access_clear(&server->board.access);
+    cache_clear(&server->board.cache);
+    free(server->certificate);
+    free(server->key);
+    free(server);
+}
+
+static void start_daemon(struct server *server, int fd)
+{
+    struct MHD_OptionItem options[] = {
+        { MHD_OPTION_LISTEN_SOCKET, fd, NULL },
+        { MHD_OPTION_CONNECTION_LIMIT, (intptr_t)(server->board.clients.limit + SPARE_CONNECTIONS), NULL },
+        { MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_S, NULL },
+        { MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, NULL },
+        { MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, &server->board.clients },
+        { server->key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, server->key },
+        { MHD_OPTION_HTTPS_MEM_CERT, 0, server->certificate },
+        { MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_VERSIONS },
+        { MHD_OPTION_END, 0, NULL },
+    };
+    server->daemon =
+        must(MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (server->key ? MHD_USE_TLS : 0), 0, NULL, NULL,
+                              on_request, server, MHD_OPTION_ARRAY, options, MHD_OPTION_END));
+    join_loop(server);
+}
+
+struct server *server_start(struct ev_loop *loop, const struct api *api, struct error *error)
+{
+    const struct settings *settings = api->settings;
+    struct endpoint address = settings->listen;
     struct error cause;
-    int fd = endpoint_listen(&settings->listen, &cause);
+    int fd = endpoint_listen(&address, &cause);
     if (fd < 0) {
-        fail(error, "cannot listen on %s: %s; choose another address with --listen",
-             endpoint_format(&settings->listen).text, cause.text);
+        fail(error, "cannot listen on %s: %s; choose another address with --listen", endpoint_format(&address).text,
+             cause.text);
         return NULL;
     }
     struct server *server = must_zalloc(sizeof *server);
-    *server = (struct server){ .loop = loop, .api = api };
-    if (!access_init(&server->access, settings, fd, error)) {
+    server->board = (struct switchboard){
+        .loop = loop,
+        .api = api,
+        .clients = { .limit = settings->max_connections, .evictions = &api->counters->http_connections_evicted },
+        .answered = INBOX_EMPTY,
+    };
+    server->is_loopback = socket_is_loopback(fd);
+    if (!server_reload(server, settings, error) || !load_tls(server, settings, error)) {
         close(fd);
-        free(server);
+        server_free(server);
         return NULL;
     }
-    server->daemon = must(MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET,
-                                           fd, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
-                                           MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_S, MHD_OPTION_END));
-    join_loop(server);
+    if (text_equal(address.host, "0.0.0.0") || text_equal(address.host, "::"))
+        gethostname(address.host, HOST_NAME_MAX);
+    FORMAT(server->url, "http%s://%s", server->key ? "s" : "", endpoint_format(&address).text);
+    start_daemon(server, fd);
     return server;
+}
+
+const char *server_url(const struct server *server)
+{
+    return server->url;
+}
+
+bool server_reload(struct server *server, const struct settings *settings, struct error *error)
+{
+    struct access access;
+    if (!access_init(&access, settings, server->is_loopback, error))
+        return false;
+    access_clear(&server->board.access);
+    server->board.access = access;
+    cache_clear(&server->board.cache);
+    return true;
+}
+
+bool server_check(const struct settings *settings, struct error *error)
+{
+    /* A name other than localhost is given the benefit of the doubt: only binding tells. */
+    struct in6_addr v6;
+    struct in_addr v4;
+    const char *host = settings->listen.host;
+    struct server *server = must_zalloc(sizeof *server);
+    server->is_loopback = inet_pton(AF_INET, host, &v4) == 1    ? ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET
+                          : inet_pton(AF_INET6, host, &v6) == 1 ? IN6_IS_ADDR_LOOPBACK(&v6)
+                                                                : true;
+    bool is_good = server_reload(server, settings, error) && load_tls(server, settings, error);
+    server_free(server);
+    return is_good;
 }
 
 void server_stop(struct server *server)
 {
-    ev_io_stop(server->loop, &server->activity);
-    ev_timer_stop(server->loop, &server->timeout);
-    ev_prepare_stop(server->loop, &server->before_sleep);
+    struct switchboard *board = &server->board;
+    while (switchboard_take_answers(board), board->asking) /* no connection may be left suspended */
+        usleep(1000);
+    ev_io_stop(board->loop, &server->activity);
+    ev_timer_stop(board->loop, &server->timeout);
+    ev_prepare_stop(board->loop, &server->before_sleep);
     MHD_stop_daemon(server->daemon);
-    access_clear(&server->access);
-    free(server);
+    ev_async_stop(board->loop, &board->has_work);
 }

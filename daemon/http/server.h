@@ -7,8 +7,21 @@
 
 struct server;
 
-/* Binds at once, so that a busy port is found before anything else starts. The api is borrowed, and need not be filled
- * in until the loop runs. A port of 0 in the settings is replaced by the one chosen. */
-struct server *server_start(struct ev_loop *loop, struct settings *settings, const struct api *api,
-                            struct error *error);
+/* Binds at once, so that a busy port is found before anything else starts. The api is borrowed; but for its settings
+ * and counters, it need not be filled in until the loop runs. */
+struct server *server_start(struct ev_loop *loop, const struct api *api, struct error *error);
+
+/* The workers must still run, and no handler may still owe an answer. */
 void server_stop(struct server *server);
+
+/* After the workers have ended, since one may still be waking the loop. */
+void server_free(struct server *server);
+
+/* Where it can be reached: "http://HOST:PORT", with the port that was chosen if the setting was 0. */
+const char *server_url(const struct server *server);
+
+/* Reads the token again. On failure nothing has changed. */
+bool server_reload(struct server *server, const struct settings *settings, struct error *error);
+
+/* What can be checked without binding. */
+bool server_check(const struct settings *settings, struct error *error);

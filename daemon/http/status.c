@@ -162,9 +162,21 @@ static void show_readiness(struct request *request)
 }
 
 const struct route route_status = {
-    "/api/v1/status", show_status, "What is being read, and what is missing.", { NULL }
+    .path = "/api/v1/status",
+    .handle = show_status,
+    .summary = "What is being read, and what is missing.",
+    .schema = "Status",
 };
-const struct route route_health = { "/healthz", show_health, "200 while the daemon runs.", { NULL } };
+const struct route route_health = {
+    .path = "/healthz",
+    .handle = show_health,
+    .summary = "200 while the daemon runs.",
+    .schema = "Health",
+    .is_public = true,
+};
 const struct route route_ready = {
-    "/readyz", show_readiness, "200 when attached and caught up, else 503 with the reason.", { NULL }
+    .path = "/readyz",
+    .handle = show_readiness,
+    .summary = "200 when attached and caught up, else 503 with the reason.",
+    .schema = "Health",
 };

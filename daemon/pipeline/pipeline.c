@@ -13,6 +13,7 @@ struct worker {
     void *state;
     pthread_t thread;
     struct doorbell has_work;
+    atomic_bool is_wanted, owes_pulse;
     atomic_uint_fast64_t syncs_done;
 };
 
@@ -48,13 +49,14 @@ static void *work(void *argument)
 {
     struct worker *worker = argument;
     for (;;) {
+        atomic_store_explicit(&worker->owes_pulse, false, memory_order_relaxed);
         consume_batch(worker);
         uint64_t sleep_ns = worker->pipeline->stage->rest(worker->state);
         if (ring_has_next(&worker->ring))
             continue;
         doorbell_arm(&worker->has_work);
         bool is_stopping = atomic_load_explicit(&worker->pipeline->is_stopping, memory_order_acquire);
-        if (ring_has_next(&worker->ring))
+        if (ring_has_next(&worker->ring) || atomic_exchange_explicit(&worker->is_wanted, false, memory_order_acquire))
             continue;
         if (is_stopping)
             return NULL;
@@ -119,6 +121,22 @@ void pipeline_sync(struct pipeline *pipeline)
         else
             doorbell_wait(&pipeline->has_progress, WAIT_FOREVER);
     }
+}
+
+void pipeline_wake(struct pipeline *pipeline, unsigned worker)
+{
+    atomic_store_explicit(&pipeline->workers[worker].is_wanted, true, memory_order_release);
+    doorbell_ring(&pipeline->workers[worker].has_work);
+}
+
+bool pipeline_check_pulse(struct pipeline *pipeline)
+{
+    bool all_beat = true;
+    for (unsigned i = 0; i < pipeline->worker_count; i++) {
+        all_beat &= !atomic_exchange_explicit(&pipeline->workers[i].owes_pulse, true, memory_order_relaxed);
+        pipeline_wake(pipeline, i);
+    }
+    return all_beat;
 }
 
 bool pipeline_wants(const struct pipeline *pipeline, const char *event_name)

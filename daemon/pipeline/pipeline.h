@@ -23,6 +23,12 @@ struct stage {
 struct pipeline *pipeline_new(const struct stage *stage, void *const *states, unsigned worker_count);
 void pipeline_free(struct pipeline *pipeline); /* lets the workers finish what has been sent */
 
+/* From any thread: makes that worker call `rest` soon. */
+void pipeline_wake(struct pipeline *pipeline, unsigned worker);
+
+/* From any thread: wakes every worker, and tells whether each has come round its loop since the call before. */
+bool pipeline_check_pulse(struct pipeline *pipeline);
+
 /* Only one thread, the reader, may call the rest. While a ring is full, they wait. */
 
 bool pipeline_wants(const struct pipeline *pipeline, const char *event_name);

@@ -62,7 +62,7 @@ static struct process *add_process(struct census *census, struct trace *trace, c
     FORMAT(identity.host, "%s", trace->host->key.name);
     identity_set_id(&identity, trace->host->key.boot_id);
 
-    struct process *process = process_new(&identity);
+    struct process *process = process_new(&identity, &census->context);
     process->key = *key;
     process->host = trace->host;
     process->is_current = true;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "clr/decode.h"
+#include "common/inbox.h"
 #include "common/shared.h"
 #include "pipeline/record.h"
 #include "stats/process.h"
@@ -44,10 +45,13 @@ struct census_rules {
     uint64_t keep_exited_ns;
     size_t max_processes;
     atomic_size_t process_count;
+    struct journal_budget detail_budget;
 };
 
 struct census {
     struct census_rules *rules;
+    unsigned index;
+    struct process_context context;
     struct host *hosts;
     struct trace *traces;
     struct process *current; /* by key */
@@ -60,7 +64,9 @@ struct census {
 
     bool has_news;
     uint64_t published_ns;
+    uint64_t generation;
     struct shelf snapshot;
+    struct inbox questions;
 };
 
 /* origins.c */
@@ -89,3 +95,7 @@ void census_drop(struct census *census, struct process *process);
 
 /* snapshot.c */
 void census_publish(struct census *census);
+struct process_view census_view(const struct census *census, struct process *process); /* holds references */
+
+/* detail.c */
+void census_answer_questions(struct census *census);

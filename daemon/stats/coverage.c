@@ -8,19 +8,29 @@ static const struct {
     clr_kind_set switches; /* tracepoints that the GC tests before it emits */
     uint64_t keywords;     /* any one of them */
     unsigned since_major;
+    bool is_extra; /* a session without it, such as one made by hand, still counts as having the profile */
 } aspects[ASPECT_COUNT] = {
-    [ASPECT_JIT] = { PROFILE_LIGHT, CLR_KIND(METHOD_LOAD), 0, KEYWORD_JIT, 0 },
-    [ASPECT_JIT_TIME] = { PROFILE_LIGHT, CLR_KIND(METHOD_LOAD) | CLR_KIND(JIT_START), 0, KEYWORD_JIT, 0 },
-    [ASPECT_ASSEMBLY_LOADS] = { PROFILE_LIGHT, CLR_KIND(ASSEMBLY_LOAD), 0, KEYWORD_LOADER, 0 },
-    [ASPECT_ASSEMBLY_UNLOADS] = { PROFILE_LIGHT, CLR_KIND(ASSEMBLY_UNLOAD), 0, KEYWORD_LOADER, 0 },
-    [ASPECT_BINDS] = { PROFILE_DETAILED, CLR_KIND(BIND_STOP), 0, KEYWORD_LOADER | KEYWORD_BINDER, 5 },
-    [ASPECT_TYPE_LOADS] = { PROFILE_DETAILED, CLR_KIND(TYPE_LOAD_STOP), 0, KEYWORD_TYPE_LOAD, 5 },
-    [ASPECT_READY_TO_RUN] = { PROFILE_DETAILED, CLR_KIND(R2R_LOOKUP), 0, KEYWORD_READY_TO_RUN, 0 },
-    [ASPECT_COLLECTIONS] = { PROFILE_LIGHT, CLR_KIND(GC_END), CLR_KIND(GC_SWITCH), 0, 0 },
-    [ASPECT_GC_REASONS] = { PROFILE_LIGHT, CLR_KIND(GC_START), CLR_KIND(GC_SWITCH), KEYWORD_GC, 0 },
-    [ASPECT_GC_PAUSES] = { PROFILE_LIGHT, CLR_KIND(SUSPEND_BEGIN) | CLR_KIND(RESTART_END), 0, 0, 0 },
-    [ASPECT_ALLOCATIONS] = { PROFILE_STANDARD, CLR_KIND(ALLOCATION_TICK), GC_SWITCHES, 0, 0 },
-    [ASPECT_EXCEPTIONS] = { PROFILE_STANDARD, CLR_KIND(EXCEPTION), 0, KEYWORD_EXCEPTION, 0 },
+    [ASPECT_JIT] = { PROFILE_LIGHT, CLR_KIND(METHOD_LOAD), 0, KEYWORD_JIT, 0, false },
+    [ASPECT_JIT_TIME] = { PROFILE_LIGHT, CLR_KIND(METHOD_LOAD) | CLR_KIND(JIT_START), 0, KEYWORD_JIT, 0, false },
+    [ASPECT_ASSEMBLY_LOADS] = { PROFILE_LIGHT, CLR_KIND(ASSEMBLY_LOAD), 0, KEYWORD_LOADER, 0, false },
+    [ASPECT_ASSEMBLY_UNLOADS] = { PROFILE_LIGHT, CLR_KIND(ASSEMBLY_UNLOAD), 0, KEYWORD_LOADER, 0, false },
+    [ASPECT_BINDS] = { PROFILE_DETAILED, CLR_KIND(BIND_STOP), 0, KEYWORD_LOADER | KEYWORD_BINDER, 5, false },
+    [ASPECT_TYPE_LOADS] = { PROFILE_DETAILED, CLR_KIND(TYPE_LOAD_STOP), 0, KEYWORD_TYPE_LOAD, 5, false },
+    [ASPECT_READY_TO_RUN] = { PROFILE_DETAILED, CLR_KIND(R2R_LOOKUP), 0, KEYWORD_READY_TO_RUN, 0, false },
+    [ASPECT_COLLECTIONS] = { PROFILE_LIGHT, CLR_KIND(GC_END), CLR_KIND(GC_SWITCH), 0, 0, false },
+    [ASPECT_GC_REASONS] = { PROFILE_LIGHT, CLR_KIND(GC_START), CLR_KIND(GC_SWITCH), KEYWORD_GC, 0, false },
+    [ASPECT_GC_PAUSES] = { PROFILE_LIGHT, CLR_KIND(SUSPEND_BEGIN) | CLR_KIND(RESTART_END), 0, 0, 0, false },
+    [ASPECT_ALLOCATIONS] = { PROFILE_STANDARD, CLR_KIND(ALLOCATION_TICK), GC_SWITCHES, 0, 0, false },
+    [ASPECT_EXCEPTIONS] = { PROFILE_STANDARD, CLR_KIND(EXCEPTION), 0, KEYWORD_EXCEPTION, 0, false },
+    [ASPECT_METHOD_UNLOADS] = { PROFILE_LIGHT, CLR_KIND(METHOD_UNLOAD), 0, KEYWORD_JIT, 5, true },
+    [ASPECT_HEAP_SIZES] = { PROFILE_LIGHT, CLR_KIND(HEAP_STATS), CLR_KIND(GC_SWITCH), 0, 0, true },
+    [ASPECT_ROOT_MARKS] = { PROFILE_STANDARD, CLR_KIND(ROOT_MARK), CLR_KIND(GC_SWITCH), 0, 0, true },
+    [ASPECT_DECISIONS] = { PROFILE_DETAILED, CLR_KIND(JIT_DECISION), 0, KEYWORD_JIT_TRACING, 0, true },
+    [ASPECT_HANDLES] = { PROFILE_DETAILED, CLR_KIND(HANDLE_CREATED) | CLR_KIND(HANDLE_DESTROYED), 0, 0, 0, true },
+    [ASPECT_PINNING] = { PROFILE_DETAILED, CLR_KIND(PINNED), GC_SWITCHES, 0, 0, true },
+    [ASPECT_CONTENTION] = { PROFILE_DETAILED, CLR_KIND(CONTENTION), 0, KEYWORD_CONTENTION, 0, true },
+    [ASPECT_HEAP_DUMP] = { .is_extra = true },
+    [ASPECT_LOCAL] = { .is_extra = true },
 };
 
 static bool contains(uint64_t set, uint64_t subset)
@@ -40,6 +50,8 @@ static uint64_t keywords_of(const struct coverage *coverage)
 
 bool coverage_has(const struct coverage *coverage, enum aspect aspect)
 {
+    if (aspect == ASPECT_HEAP_DUMP || aspect == ASPECT_LOCAL)
+        return aspect == ASPECT_LOCAL ? coverage->is_in_proc : (coverage->seen & CLR_KIND(DUMP_ROOTS)) != 0;
     if (!contains(coverage->enabled, aspects[aspect].events))
         return false;
     if (contains(coverage->seen, aspects[aspect].events))
@@ -63,7 +75,8 @@ enum profile coverage_session_profile(const struct coverage *coverage)
     enum profile richest = PROFILE_DETAILED;
     for (enum aspect aspect = ASPECT_ALWAYS + 1; aspect < ASPECT_COUNT; aspect++) {
         bool can_exist = !coverage->runtime_major || coverage->runtime_major >= aspects[aspect].since_major;
-        if (can_exist && !contains(coverage->enabled, aspects[aspect].events) && richest >= aspects[aspect].profile)
+        if (can_exist && !aspects[aspect].is_extra && !contains(coverage->enabled, aspects[aspect].events) &&
+            richest >= aspects[aspect].profile)
             richest = aspects[aspect].profile - 1;
     }
     return richest;

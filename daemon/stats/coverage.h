@@ -18,6 +18,15 @@ enum aspect {
     ASPECT_GC_PAUSES,
     ASPECT_ALLOCATIONS,
     ASPECT_EXCEPTIONS,
+    ASPECT_METHOD_UNLOADS,
+    ASPECT_HEAP_SIZES,
+    ASPECT_ROOT_MARKS,
+    ASPECT_DECISIONS,
+    ASPECT_HANDLES,
+    ASPECT_PINNING,
+    ASPECT_CONTENTION,
+    ASPECT_HEAP_DUMP, /* these two come with no profile */
+    ASPECT_LOCAL,
     ASPECT_COUNT
 };
 
@@ -27,12 +36,13 @@ struct coverage {
     uint64_t keywords_seen;
     uint64_t keywords; /* from the process's variables, if known */
     bool keywords_are_known;
+    bool is_in_proc;        /* of this host, and alive */
     unsigned runtime_major; /* 0 if unknown */
 };
 
 bool coverage_has(const struct coverage *coverage, enum aspect aspect);
 
-/* The least profile that measures it. */
+/* The least profile that measures it, or PROFILE_NONE. */
 enum profile aspect_profile(enum aspect aspect);
 
 enum profile coverage_session_profile(const struct coverage *coverage);

@@ -12,7 +12,7 @@ const struct figure_info figure_table[FIGURE_COUNT] = {
 void figures_add(uint64_t *sum, const uint64_t *row)
 {
     for (enum figure i = 0; i < FIGURE_COUNT; i++)
-        sum[i] = figure_table[i].unit == UNIT_LONGEST ? MAX(sum[i], row[i]) : sum[i] + row[i];
+        sum[i] = figure_is_peak(i) ? MAX(sum[i], row[i]) : sum[i] + row[i];
 }
 
 bool figures_are_whole(const struct figures *figures)

@@ -6,8 +6,9 @@
 enum unit {
     UNIT_COUNT,
     UNIT_BYTES,
+    UNIT_LARGEST, /* bytes that combine by maximum and not by sum */
     UNIT_TIME,    /* kept in nanoseconds, shown in seconds */
-    UNIT_LONGEST, /* a time that combines by maximum and not by sum */
+    UNIT_LONGEST, /* a time that combines by maximum */
 };
 
 /* name, path in JSON, unit, what it needs, help */
@@ -25,6 +26,15 @@ enum unit {
     X(TIER_1_OSR, "jit.by_tier.tier1_osr", COUNT, JIT, NULL)                                                           \
     X(TIER_0_INSTRUMENTED, "jit.by_tier.tier0_instrumented", COUNT, JIT, NULL)                                         \
     X(TIER_1_INSTRUMENTED, "jit.by_tier.tier1_instrumented", COUNT, JIT, NULL)                                         \
+    X(CLASS_FIRST, "jit.by_class.first", COUNT, JIT,                                                                   \
+      "Compilations by class. Only dynamic and generated work has no end.")                                            \
+    X(CLASS_TIER_UP, "jit.by_class.tier_up", COUNT, JIT, NULL)                                                         \
+    X(CLASS_STUB, "jit.by_class.stub", COUNT, JIT, NULL)                                                               \
+    X(CLASS_DYNAMIC, "jit.by_class.dynamic", COUNT, JIT, NULL)                                                         \
+    X(CLASS_GENERATED, "jit.by_class.generated", COUNT, JIT, NULL)                                                     \
+    X(UNBOUNDED, "jit.unbounded_methods", COUNT, JIT, "Compilations of the classes dynamic and generated.")            \
+    X(UNBOUNDED_TIME, "jit.unbounded_seconds", TIME, JIT_TIME, "JIT time of the classes dynamic and generated.")       \
+    X(DYNAMIC_UNLOADED, "jit.dynamic_methods_unloaded", COUNT, METHOD_UNLOADS, "Dynamic methods collected.")           \
     X(ASSEMBLIES_LOADED, "loader.assemblies_loaded", COUNT, ASSEMBLY_LOADS, "Assemblies loaded.")                      \
     X(ASSEMBLIES_UNLOADED, "loader.assemblies_unloaded", COUNT, ASSEMBLY_UNLOADS,                                      \
       "Assemblies unloaded. A clean exit unloads them all.")                                                           \
@@ -41,7 +51,18 @@ enum unit {
     X(PAUSE_TIME, "gc.pause_seconds", TIME, GC_PAUSES, "Time that managed threads were stopped for the GC.")           \
     X(PAUSE_MAX, "gc.pause_max_seconds", LONGEST, GC_PAUSES, "The longest GC pause.")                                  \
     X(ALLOCATED, "gc.allocated_bytes", BYTES, ALLOCATIONS, "Bytes allocated, in steps of about 100 KB.")               \
+    X(ALLOCATED_SMALL, "gc.allocated_bytes_by_kind.small", BYTES, ALLOCATIONS, "Bytes allocated, by heap.")            \
+    X(ALLOCATED_LARGE, "gc.allocated_bytes_by_kind.large", BYTES, ALLOCATIONS, NULL)                                   \
+    X(ALLOCATED_PINNED, "gc.allocated_bytes_by_kind.pinned", BYTES, ALLOCATIONS, NULL)                                 \
+    X(PEAK_GEN0, "gc.peak_bytes_by_generation.gen0", LARGEST, HEAP_SIZES,                                              \
+      "The largest size after a collection; 0 if there was none.")                                                     \
+    X(PEAK_GEN1, "gc.peak_bytes_by_generation.gen1", LARGEST, HEAP_SIZES, NULL)                                        \
+    X(PEAK_GEN2, "gc.peak_bytes_by_generation.gen2", LARGEST, HEAP_SIZES, NULL)                                        \
+    X(PEAK_LARGE, "gc.peak_bytes_by_generation.loh", LARGEST, HEAP_SIZES, NULL)                                        \
+    X(PEAK_PINNED, "gc.peak_bytes_by_generation.poh", LARGEST, HEAP_SIZES, NULL)                                       \
     X(EXCEPTIONS, "exceptions.thrown", COUNT, EXCEPTIONS, "Exceptions thrown, caught or not.")                         \
+    X(CONTENTIONS, "contention.waits", COUNT, CONTENTION, "Times that a thread waited for a lock.")                    \
+    X(CONTENTION_TIME, "contention.seconds", TIME, CONTENTION, "Time spent waiting for locks, summed over threads.")   \
     X(EVENTS_DISCARDED, "loss.events_discarded", COUNT, ALWAYS,                                                        \
       "Events discarded from the buffers that this process shares with others of its user.")                           \
     X(PACKETS_LOST, "loss.packets_lost", COUNT, ALWAYS, "Packets of those buffers that are missing or damaged.")       \
@@ -69,6 +90,11 @@ struct figures {
     uint64_t of[FIGURE_COUNT];
 };
 
+static inline bool figure_is_peak(enum figure figure)
+{
+    return figure_table[figure].unit == UNIT_LARGEST || figure_table[figure].unit == UNIT_LONGEST;
+}
+
 void figures_add(uint64_t *sum, const uint64_t *row);
 
 /* True if nothing is known to be missing from them. */
@@ -83,6 +109,12 @@ bool figure_parse(const char *path, enum figure *ret);
 struct figure_name {
     char text[64];
 };
+
+/* "tier0" of "jit.by_tier.tier0". */
+static inline const char *figure_last_word(enum figure figure)
+{
+    return strrchr(figure_table[figure].path, '.') + 1;
+}
 
 /* The path with underscores. */
 struct figure_name figure_flat_name(enum figure figure);

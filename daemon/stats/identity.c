@@ -71,6 +71,11 @@ bool identity_version_from_path(struct identity *identity, const char *library_p
     return true;
 }
 
+uint64_t identity_age_ns(const struct identity *identity, uint64_t now_ns)
+{
+    return identity->started_ns ? minus_or_zero(now_ns, identity->started_ns) : UINT64_MAX;
+}
+
 unsigned identity_runtime_major(const struct identity *identity)
 {
     return (unsigned)strtoul(identity->runtime_version, NULL, 10);

@@ -14,6 +14,8 @@ struct identity {
     uint64_t first_seen_ns, last_seen_ns;
     uint64_t started_ns;      /* 0 if unknown */
     uint64_t clock_offset_ns; /* from the times above to Unix time */
+    uint32_t startup_flags;
+    bool has_startup_flags;
     bool seen_from_start;
 };
 
@@ -29,5 +31,8 @@ void identity_name_from_command(struct identity *identity, const char *arguments
 /* From .../Microsoft.NETCore.App/VERSION/libcoreclr.so. False for a self-contained application, which has no such
  * folder. */
 bool identity_version_from_path(struct identity *identity, const char *library_path);
+
+/* From its start and not from our first sight of it. An unknown age counts as old. */
+uint64_t identity_age_ns(const struct identity *identity, uint64_t now_ns);
 
 unsigned identity_runtime_major(const struct identity *identity);

@@ -1,33 +1,210 @@
-#include "stats/jit.h"
+#include "stats/process.h"
 
-#include "common/base.h"
-#include "stats/figures.h"
+#define MAX_OPEN 256
+#define MAX_LASTING_DYNAMIC 12000
+#define MAX_REFUSALS 128
+#define BAD_IL "System.InvalidProgramException"
 
-void jit_started(struct jit *jit, const struct clr_event *event)
+static void remove_open(struct jit *jit, struct compilation *compilation)
 {
-    spans_open(&jit->compiling,
-               (struct span){ event->tid, event->jit_start.il_size, event->jit_start.method_id, event->time_ns });
+    size_t after = (size_t)(jit->open + --jit->open_count - compilation);
+    if (after)
+        memmove(compilation, compilation + 1, after * sizeof *compilation);
+}
+
+static struct compilation *find_open(struct jit *jit, uint32_t tid, uint64_t method_id)
+{
+    for (size_t i = jit->open_count; i-- > 0;)
+        if (jit->open[i].method_id == method_id && jit->open[i].tid == tid)
+            return &jit->open[i];
+    return NULL;
+}
+
+static void record_failure(struct process *process, struct compilation *compilation)
+{
+    const uint8_t *sizes = compilation->text_sizes, *text = compilation->text;
+    const struct raw_text texts[] = { { text, sizes[0], false },
+                                      { text + sizes[0], sizes[1], false },
+                                      { text + sizes[0] + sizes[1], sizes[2], false } };
+    uint64_t time_ns = compilation->start_ns;
+    entry_append(logbook_journal(&process->book, time_ns, WORK_TRANSIENT),
+                 (struct entry){ 0, ENTRY_FAILED_METHOD, 0, compilation->tid, time_ns, time_ns }, texts, 3);
+    process->jit.sums.failed++;
+    remove_open(&process->jit, compilation);
+}
+
+static uint8_t keep_text(uint8_t *out, struct raw_text text, size_t room)
+{
+    size_t size = MIN(text.size, room);
+    memcpy(out, text.data, size);
+    return (uint8_t)size;
+}
+
+void jit_started(struct process *process, const struct clr_event *event)
+{
+    struct jit *jit = &process->jit;
+    struct compilation *earlier = find_open(jit, event->tid, event->jit_start.method_id);
+    if (earlier || jit->open_count == MAX_OPEN)
+        record_failure(process, earlier ?: jit->open);
+    if (jit->open_count == jit->open_capacity) {
+        jit->open_capacity = MAX(2, 2 * jit->open_capacity);
+        jit->open = must(reallocarray(jit->open, jit->open_capacity, sizeof *jit->open));
+    }
+    struct compilation *new = &jit->open[jit->open_count++];
+    new->method_id = event->jit_start.method_id;
+    new->start_ns = event->time_ns;
+    new->tid = event->tid;
+    new->il_size = event->jit_start.il_size;
+
+    const struct clr_method_name *name = &event->jit_start.name;
+    size_t used = new->text_sizes[0] = keep_text(new->text, name->space, sizeof new->text / 2);
+    used += new->text_sizes[1] = keep_text(new->text + used, name->name, sizeof new->text - used);
+    new->text_sizes[2] = keep_text(new->text + used, name->signature, sizeof new->text - used);
+}
+
+void jit_note_exception(struct process *process, const struct clr_event *event)
+{
+    struct jit *jit = &process->jit;
+    struct raw_text type = event->exception.type;
+    if (type.size != strlen(BAD_IL) || memcmp(type.data, BAD_IL, type.size) != 0)
+        return;
+    for (size_t i = jit->open_count; i-- > 0;)
+        if (jit->open[i].tid == event->tid) {
+            record_failure(process, &jit->open[i]);
+            return;
+        }
+}
+
+void jit_give_up_before(struct process *process, uint64_t time_ns)
+{
+    while (process->jit.open_count && process->jit.open->start_ns < time_ns)
+        record_failure(process, process->jit.open);
+}
+
+struct entry *entry_duplicate(const struct entry *entry)
+{
+    return memcpy(must(malloc(entry->size)), entry, entry->size);
+}
+
+static uint64_t duration_of(const struct entry *entry)
+{
+    return entry ? entry->end_ns - entry->start_ns : 0;
+}
+
+static void keep_if_slow(struct jit *jit, const struct entry *entry)
+{
+    size_t at = SLOWEST_METHODS - 1;
+    if (duration_of(entry) <= duration_of(jit->slowest[at]))
+        return;
+    free(jit->slowest[at]);
+    for (; at && duration_of(jit->slowest[at - 1]) < duration_of(entry); at--)
+        jit->slowest[at] = jit->slowest[at - 1];
+    jit->slowest[at] = entry_duplicate(entry);
+}
+
+static void log_method(struct process *process, const struct clr_event *event, struct entry head,
+                       const struct module *module, uint32_t il_size)
+{
+    const struct clr_method *method = &event->method;
+    bool is_dynamic = method->flags & METHOD_DYNAMIC;
+    bool is_transient = is_dynamic ? jit_class_of(method, false) != CLASS_STUB : module->traits & TRAIT_TRANSIENT;
+    struct journal *journal =
+        logbook_journal(&process->book, head.end_ns, is_transient ? WORK_TRANSIENT : WORK_LASTING);
+    const struct raw_text texts[] = { method->name.space, method->name.name, method->name.signature };
+    struct entry *entry = entry_append(journal, head, texts, 3);
+    *(struct method_body *)entry_body(entry) =
+        (struct method_body){ method->id, method->address, method->size, method->flags, il_size, module->serial };
+    if (is_dynamic && journal->worth == JOURNAL_LASTING)
+        id_map_add(&process->jit.lasting_dynamic, method->address, MAX_LASTING_DYNAMIC);
+    keep_if_slow(&process->jit, entry);
 }
 
 /* Loads are counted, not starts: a start can be missing, and a failed compilation has nothing else. */
-void jit_loaded(struct jit *jit, const struct clr_event *event, uint64_t *row)
+void jit_loaded(struct process *process, const struct clr_event *event, uint64_t *row)
 {
+    struct jit *jit = &process->jit;
     const struct clr_method *method = &event->method;
     if (!(method->flags & METHOD_JITTED))
         return;
+    uint64_t sums[TOPK_SUMS] = { [SUM_METHODS] = 1, [SUM_NATIVE_BYTES] = method->size };
+    struct compilation *start = find_open(jit, event->tid, method->id);
+    if (start) {
+        sums[SUM_NS] = minus_or_zero(event->time_ns, start->start_ns);
+        sums[SUM_IL_BYTES] = start->il_size;
+        histogram_add(&process->distributions.jit, sums[SUM_NS]);
+        remove_open(jit, start);
+    }
+
+    struct module *module = modules_get(&process->modules, method->module_id);
+    enum jit_class class = jit_class_of(method, module->traits & TRAIT_GENERATED);
+    unsigned tier = clr_method_tier(method->flags);
+    bool is_background = method->is_recompiled && tier != TIER_OSR;
     row[FIGURE_JIT_METHODS]++;
     row[FIGURE_JIT_DYNAMIC] += method->flags & METHOD_DYNAMIC;
+    row[FIGURE_JIT_TIME] += sums[SUM_NS];
+    row[FIGURE_JIT_IL_BYTES] += sums[SUM_IL_BYTES];
     row[FIGURE_JIT_NATIVE_BYTES] += method->size;
-    row[FIGURE_TIER_UNKNOWN + clr_method_tier(method->flags)]++;
-
-    struct span start;
-    if (spans_close(&jit->compiling, event->tid, method->id, &start)) {
-        row[FIGURE_JIT_TIME] += minus_or_zero(event->time_ns, start.start_ns);
-        row[FIGURE_JIT_IL_BYTES] += start.detail;
+    row[FIGURE_TIER_UNKNOWN + tier]++;
+    row[FIGURE_CLASS_FIRST + class]++;
+    if (class >= CLASS_DYNAMIC) {
+        row[FIGURE_UNBOUNDED]++;
+        row[FIGURE_UNBOUNDED_TIME] += sums[SUM_NS];
+        topk_add_sums(process->distributions.causes[families_add(&jit->families, event->time_ns, method, module, sums)],
+                      sums);
     }
+
+    topk_add_sums(module->sums, sums);
+    topk_add_sums(jit->sums.by_tier[tier], sums);
+    topk_add_sums(jit->sums.by_trigger[is_background], sums);
+    jit->sums.precompiled_rejected += (method->flags & METHOD_PRECOMPILED_REJECTED) != 0;
+    log_method(
+        process, event,
+        (struct entry){ 0, ENTRY_METHOD, is_background, event->tid, event->time_ns - sums[SUM_NS], event->time_ns },
+        module, (uint32_t)sums[SUM_IL_BYTES]);
 }
 
-void jit_forget_starts(struct jit *jit)
+/* Other methods report an unload only at exit, and only under a keyword that no profile has. */
+void jit_unloaded(struct process *process, const struct clr_event *event, uint64_t *row)
 {
-    spans_clear(&jit->compiling);
+    if (!(event->method.flags & METHOD_DYNAMIC))
+        return;
+    row[FIGURE_DYNAMIC_UNLOADED]++;
+    bool must_last = id_map_take(&process->jit.lasting_dynamic, event->method.address, &(uint64_t){ 0 });
+    struct entry *entry =
+        entry_append(&process->book.logs[must_last ? LOG_CODE : LOG_RECENT],
+                     (struct entry){ 0, ENTRY_METHOD_UNLOAD, 0, event->tid, event->time_ns, event->time_ns }, NULL, 0);
+    *(struct unload_body *)entry_body(entry) = (struct unload_body){ event->method.address };
+}
+
+void jit_decided(struct process *process, const struct clr_event *event)
+{
+    const struct clr_decision *d = &event->decision;
+    uint8_t flags = (d->succeeded ? DECISION_SUCCEEDED : 0) | (d->is_tail_call ? DECISION_TAIL_CALL : 0);
+    process->jit.sums.decisions[flags]++;
+    if (!d->succeeded) {
+        struct topk_row *row = count_name(&process->jit.refusals, d->reason, flags, MAX_REFUSALS);
+        row->tag = flags;
+    }
+    const struct raw_text texts[DECISION_TEXTS] = { d->compiled.space,   d->compiled.name, d->caller.space,
+                                                    d->caller.name,      d->callee.space,  d->callee.name,
+                                                    d->callee.signature, d->reason };
+    entry_append(&process->book.logs[LOG_DECISIONS],
+                 (struct entry){ 0, ENTRY_DECISION, flags, event->tid, event->time_ns, event->time_ns }, texts,
+                 DECISION_TEXTS);
+}
+
+size_t jit_bytes(const struct jit *jit)
+{
+    return jit->open_capacity * sizeof *jit->open + id_map_bytes(&jit->lasting_dynamic) +
+           families_bytes(&jit->families) + topk_bytes(&jit->refusals);
+}
+
+void jit_clear(struct jit *jit)
+{
+    free(jit->open);
+    id_map_clear(&jit->lasting_dynamic);
+    families_clear(&jit->families);
+    for (size_t i = 0; i < SLOWEST_METHODS; i++)
+        free(jit->slowest[i]);
+    topk_clear(&jit->refusals);
 }

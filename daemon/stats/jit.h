@@ -1,13 +1,49 @@
-/* Pairs and counts the compilations of one process. */
+/* Pairs, classifies and counts the compilations of one process. A zeroed struct is empty. */
 #pragma once
 
-#include "clr/event.h"
-#include "stats/spans.h"
+#include "stats/families.h"
 
-struct jit {
-    struct spans compiling;
+#define SLOWEST_METHODS 20
+
+struct process;
+
+/* A compilation that has started. If it fails, this is all that names it. */
+struct compilation {
+    uint64_t method_id, start_ns;
+    uint32_t tid, il_size;
+    uint8_t text_sizes[3];
+    uint8_t text[228]; /* UTF-8: namespace, name and signature, each cut to fit */
 };
 
-void jit_started(struct jit *jit, const struct clr_event *event);
-void jit_loaded(struct jit *jit, const struct clr_event *event, uint64_t *row);
-void jit_forget_starts(struct jit *jit);
+struct jit_sums {
+    uint64_t by_tier[TIER_COUNT][TOPK_SUMS];
+    uint64_t by_trigger[2][TOPK_SUMS]; /* foreground, background */
+    uint64_t failed, precompiled_rejected;
+    uint64_t decisions[4]; /* by their DECISION_ flags */
+};
+
+struct jit {
+    struct compilation *open; /* owned; oldest first */
+    size_t open_count, open_capacity;
+    struct id_map lasting_dynamic; /* addresses of dynamic methods whose entries outlast the recent ring */
+
+    struct jit_sums sums;
+    struct families families;
+    struct entry *slowest[SLOWEST_METHODS]; /* owned; slowest first, then NULL */
+    struct topk refusals;                   /* reasons against inlining or a tail call; the tag is the flags */
+};
+
+void jit_started(struct process *process, const struct clr_event *event);
+void jit_loaded(struct process *process, const struct clr_event *event, uint64_t *row);
+void jit_unloaded(struct process *process, const struct clr_event *event, uint64_t *row);
+void jit_decided(struct process *process, const struct clr_event *event);
+
+/* Nothing reports a failed compilation, but bad IL is followed at once by this exception. */
+void jit_note_exception(struct process *process, const struct clr_event *event);
+
+/* Takes the compilations that started before this time, and never ended, to have failed. */
+void jit_give_up_before(struct process *process, uint64_t time_ns);
+
+struct entry *entry_duplicate(const struct entry *entry);
+size_t jit_bytes(const struct jit *jit);
+void jit_clear(struct jit *jit);

@@ -32,6 +32,7 @@ void census_retire(struct census *census, struct process *process)
         stop_watching(census, process);
     if (process->has_exited)
         return;
+    process_end(process, process->exit_ns);
     census_unlist(process);
     process->trace = NULL;
     process->has_exited = true;
@@ -97,12 +98,15 @@ void census_age(struct census *census, struct process **list, uint64_t before_ns
             look_for(census, process);
         if (is_live && before_ns / MINUTE != now_ns / MINUTE && history_trim(&process->tally.history, now_ns))
             process_touch(process);
+        process_advance(process, MIN(now_ns, process->exit_ns ?: now_ns));
 
-        if (process->exit_ns && process->exit_ns <= now_ns)
+        if (process->exit_ns && process->exit_ns <= now_ns) {
             census_retire(census, process);
-        else if (is_live && process->presence == PRESENCE_HIDDEN &&
-                 minus_or_zero(now_ns, process->identity.last_seen_ns) > KEEP_SILENT)
+        } else if (is_live && process->presence == PRESENCE_HIDDEN &&
+                   minus_or_zero(now_ns, process->identity.last_seen_ns) > KEEP_SILENT) {
+            process_end(process, now_ns);
             census_drop(census, process);
+        }
     }
 }
 

@@ -4,22 +4,33 @@
 
 #include <limits.h>
 
-#define MAX_TYPES 1000000
+#define MAX_EXCEPTION_TYPES 64
+#define LONGEST_COMPILATION (5 * MINUTE)
 
-struct process *process_new(const struct identity *identity)
+struct process *process_new(const struct identity *identity, struct process_context *context)
 {
     struct process *process = must_zalloc(sizeof *process);
+    process->context = context;
     process->identity = *identity;
+    process->observed_ns = identity->first_seen_ns - identity->first_seen_ns % HISTORY_BUCKET;
     process->pidfd = -1;
     tally_init(&process->tally);
+    logbook_init(&process->book, &context->pool);
     return process;
 }
 
 void process_free(struct process *process)
 {
     process_touch(process);
-    process_forget_starts(process);
-    id_set_clear(&process->types);
+    spans_clear(&process->gc.suspensions);
+    logbook_clear(&process->book);
+    modules_clear(&process->modules);
+    jit_clear(&process->jit);
+    loader_clear(&process->loader);
+    heap_clear(&process->heap);
+    topk_clear(&process->exceptions);
+    journal_pool_charge(&process->context->pool, &process->table_bytes, 0);
+    shared_unref(process->verdicts);
     history_clear(&process->tally.history);
     close_at(&process->pidfd);
     free(process);
@@ -34,8 +45,9 @@ void process_touch(struct process *process)
 
 void process_forget_starts(struct process *process)
 {
-    jit_forget_starts(&process->jit);
-    gc_forget_starts(&process->gc);
+    process->jit.open_count = 0;
+    loader_forget_starts(&process->loader);
+    gc_forget_starts(process);
 }
 
 void process_count(struct process *process, uint64_t time_ns, enum figure figure, uint64_t amount)
@@ -64,6 +76,41 @@ void process_note_gap(struct process *process, uint64_t since_ns, uint64_t until
     process_forget_starts(process);
 }
 
+static void charge_tables(struct process *process)
+{
+    journal_pool_charge(&process->context->pool, &process->table_bytes,
+                        modules_bytes(&process->modules) + jit_bytes(&process->jit) + loader_bytes(&process->loader) +
+                            heap_bytes(&process->heap) + topk_bytes(&process->exceptions));
+}
+
+void process_advance(struct process *process, uint64_t now_ns)
+{
+    if (minus_or_zero(now_ns, process->observed_ns) < HISTORY_BUCKET)
+        return;
+    /* A damaged timestamp can leap by years. No rule looks back further than the history does. */
+    uint64_t last_end_ns = now_ns - now_ns % HISTORY_BUCKET, stop_ns = process->observed_ns + 2 * LONGEST_WINDOW;
+    const struct observer *observer = process->context->observer;
+    tally_fold(&process->tally);
+    while (observer && process->observed_ns < MIN(last_end_ns, stop_ns))
+        observer->bucket_ended(observer->context, process, process->observed_ns += HISTORY_BUCKET);
+    process->observed_ns = last_end_ns;
+    jit_give_up_before(process, minus_or_zero(now_ns, LONGEST_COMPILATION));
+    charge_tables(process);
+}
+
+void process_end(struct process *process, uint64_t time_ns)
+{
+    const struct observer *observer = process->context->observer;
+    if (observer)
+        observer->process_ended(observer->context, process, time_ns);
+    jit_give_up_before(process, minus_or_zero(time_ns, SECOND)); /* a later one was only cut short */
+    process_forget_starts(process);
+    id_map_clear(&process->loader.types);
+    id_map_clear(&process->heap.handle_kinds);
+    logbook_close(&process->book);
+    charge_tables(process);
+}
+
 static void on_bridge_start(struct process *process, const struct clr_event *event)
 {
     char enabled[32], config[1024];
@@ -82,14 +129,35 @@ static void on_runtime_start(struct process *process, const struct clr_event *ev
     if (!identity_version_from_path(&process->identity, path) && version[0] > 4)
         FORMAT(process->identity.runtime_version, "%u.%u.%u", version[0], version[1], version[2]);
     process->coverage.runtime_major = identity_runtime_major(&process->identity) ?: version[0];
+    process->identity.startup_flags = event->runtime.startup_flags;
+    process->identity.has_startup_flags = version[0] > 4;
 }
 
-/* A type reports each load level that it reaches, and most never reach the top one. */
-static void on_type_loaded(struct process *process, const struct clr_event *event, uint64_t *row)
+static void on_start(struct process *process, const struct clr_event *event)
 {
-    enum id_set_result result = id_set_add(&process->types, event->type.id, MAX_TYPES);
-    row[FIGURE_TYPES_LOADED] += result == ID_ADDED;
-    row[FIGURE_EVENTS_UNUSED] += result == ID_NO_ROOM;
+    process->identity.seen_from_start = true;
+    process->identity.started_ns = process->identity.first_seen_ns;
+    process->book.startup_until_ns = process->identity.first_seen_ns + STARTUP_SPAN;
+    (event->kind == CLR_BRIDGE_START ? on_bridge_start : on_runtime_start)(process, event);
+}
+
+static void on_module(struct process *process, const struct clr_event *event)
+{
+    if (!(event->module.flags & MODULE_DYNAMIC))
+        identity_name_from_module(&process->identity, event->module.path);
+    const struct observer *observer = process->context->observer;
+    uint64_t warm_up_ns = observer ? observer->warm_up_ns(observer->context, process) : 0;
+    modules_add(&process->modules, &process->book, event,
+                identity_age_ns(&process->identity, event->time_ns) >= warm_up_ns);
+}
+
+static void on_exception(struct process *process, const struct clr_event *event, uint64_t *row)
+{
+    row[FIGURE_EXCEPTIONS]++;
+    struct topk_row *type = count_name(&process->exceptions, event->exception.type, 0, MAX_EXCEPTION_TYPES);
+    if (!type->sample && process->context->keeps_exception_messages)
+        type->sample = text_decoded(event->exception.message, MAX_TABLE_NAME);
+    jit_note_exception(process, event);
 }
 
 void process_apply(struct process *process, const struct clr_event *event)
@@ -101,59 +169,57 @@ void process_apply(struct process *process, const struct clr_event *event)
     process->coverage.seen |= UINT64_C(1) << event->kind;
     process_touch(process);
 
+    /* clang-format off */
     switch (event->kind) {
     case CLR_BRIDGE_START:
-    case CLR_RUNTIME_START:
-        identity->seen_from_start = true;
-        identity->started_ns = identity->first_seen_ns;
-        (event->kind == CLR_BRIDGE_START ? on_bridge_start : on_runtime_start)(process, event);
-        break;
-    case CLR_EXIT:
-        process->exit_ns = event->time_ns;
-        break;
-    case CLR_JIT_START:
-        jit_started(&process->jit, event);
-        break;
-    case CLR_METHOD_LOAD:
-        jit_loaded(&process->jit, event, row);
-        break;
+    case CLR_RUNTIME_START:    on_start(process, event); break;
+    case CLR_EXIT:             process->exit_ns = event->time_ns; break;
+
+    case CLR_JIT_START:        jit_started(process, event); break;
+    case CLR_METHOD_LOAD:      jit_loaded(process, event, row); break;
+    case CLR_METHOD_UNLOAD:    jit_unloaded(process, event, row); break;
+    case CLR_JIT_DECISION:     jit_decided(process, event); break;
+
     case CLR_ASSEMBLY_LOAD:
         row[FIGURE_ASSEMBLIES_LOADED]++;
         identity_name_from_assembly(identity, event->assembly.name);
+        modules_add_assembly(&process->modules, &process->book, event);
         break;
     case CLR_ASSEMBLY_UNLOAD:
         row[FIGURE_ASSEMBLIES_UNLOADED]++;
+        modules_remove_assembly(&process->modules, &process->book, event);
         break;
-    case CLR_MODULE_LOAD:
-        if (!(event->module.flags & MODULE_DYNAMIC))
-            identity_name_from_module(identity, event->module.path);
-        break;
-    case CLR_BIND_STOP:
-        row[FIGURE_BINDS_FAILED] += !event->bind.succeeded;
-        break;
-    case CLR_TYPE_LOAD_STOP:
-        on_type_loaded(process, event, row);
-        break;
-    case CLR_R2R_LOOKUP:
-        row[event->r2r.found ? FIGURE_R2R_FOUND : FIGURE_R2R_NOT_FOUND]++;
-        break;
+    case CLR_MODULE_LOAD:      on_module(process, event); break;
+    case CLR_MODULE_UNLOAD:    modules_remove(&process->modules, &process->book, event); break;
+    case CLR_BIND_START:       loader_bind_started(process, event); break;
+    case CLR_BIND_STOP:        loader_bind_ended(process, event, row); break;
+    case CLR_TYPE_LOAD_START:  loader_type_started(process, event); break;
+    case CLR_TYPE_LOAD_STOP:   loader_type_loaded(process, event, row); break;
+    case CLR_R2R_START:        loader_lookup_started(process, event); break;
+    case CLR_R2R_LOOKUP:       loader_lookup_ended(process, event, row); break;
+
     case CLR_GC_START:
-    case CLR_GC_END:
-        gc_collection(&process->gc, event, row);
+    case CLR_GC_END:           gc_collection(process, event, row); break;
+    case CLR_HEAP_STATS:       gc_heap_measured(process, event, row); break;
+    case CLR_ROOT_MARK:        gc_marked(&process->gc, event); break;
+    case CLR_SUSPEND_BEGIN:    gc_suspending(&process->gc, event); break;
+    case CLR_SUSPEND_END:      process->gc.suspended_ns = event->time_ns; break;
+    case CLR_RESTART_END:      gc_restarted(process, event, row); break;
+
+    case CLR_ALLOCATION_TICK:  heap_allocated(&process->heap, event, row); break;
+    case CLR_HANDLE_CREATED:   heap_handle_created(&process->heap, event); break;
+    case CLR_HANDLE_DESTROYED: heap_handle_destroyed(&process->heap, event); break;
+    case CLR_PINNED:           heap_pinned(&process->heap, event); break;
+    case CLR_DUMP_ROOTS:       heap_roots_listed(process, event); break;
+
+    case CLR_EXCEPTION:        on_exception(process, event, row); break;
+    case CLR_CONTENTION:
+        row[FIGURE_CONTENTIONS]++;
+        row[FIGURE_CONTENTION_TIME] += event->contention.duration_ns;
         break;
-    case CLR_SUSPEND_BEGIN:
-        gc_suspending(&process->gc, event);
-        break;
-    case CLR_RESTART_END:
-        gc_restarted(&process->gc, event, row);
-        break;
-    case CLR_ALLOCATION_TICK:
-        row[FIGURE_ALLOCATED] += event->allocation.bytes;
-        break;
-    case CLR_EXCEPTION:
-        row[FIGURE_EXCEPTIONS]++;
-        break;
-    default:
-        break;
+    case CLR_GC_SWITCH:
+    case CLR_TICK_SWITCH:
+    case CLR_KIND_COUNT:       break;
     }
+    /* clang-format on */
 }

@@ -1,10 +1,14 @@
 /* One traced process and what its events add up to. Only the worker that owns it touches it. */
 #pragma once
 
-#include "common/hash.h"
-#include "common/id_set.h"
+#include "common/base.h"
+#include "stats/distributions.h"
 #include "stats/gc.h"
+#include "stats/heap.h"
 #include "stats/jit.h"
+#include "stats/loader.h"
+#include "stats/names.h"
+#include "stats/observer.h"
 #include "stats/procfs.h"
 #include "stats/tally.h"
 
@@ -13,15 +17,32 @@ struct process_key {
     uint64_t pid_ns, pid;
 };
 
+/* What the processes of one worker share. */
+struct process_context {
+    struct journal_pool pool;
+    const struct observer *observer; /* may be NULL */
+    bool keeps_exception_messages;
+};
+
 struct process {
+    struct process_context *context; /* borrowed */
     struct identity identity;
     struct coverage coverage;
     struct tally tally;
+    struct distributions distributions;
 
+    struct logbook book;
+    struct modules modules;
     struct jit jit;
+    struct loader loader;
     struct gc gc;
-    struct id_set types;
+    struct heap heap;
+    struct topk exceptions; /* the sample is the first message, if those are kept */
+    size_t table_bytes;     /* as charged to the budget */
+
     uint64_t gap_end_ns;
+    uint64_t observed_ns; /* the end of the last bucket that the observer has seen */
+    const void *verdicts; /* owned; a shared block of the observer's */
 
     /* The census keeps the rest. */
     struct process_key key;
@@ -41,7 +62,7 @@ struct process {
     UT_hash_handle hh;
 };
 
-struct process *process_new(const struct identity *identity);
+struct process *process_new(const struct identity *identity, struct process_context *context);
 void process_free(struct process *process);
 
 void process_apply(struct process *process, const struct clr_event *event);
@@ -52,6 +73,12 @@ void process_note_gap(struct process *process, uint64_t since_ns, uint64_t until
 
 /* After a gap, an end may belong to another start than the one that we hold. */
 void process_forget_starts(struct process *process);
+
+/* Time has come this far: shows the observer each bucket that has ended. */
+void process_advance(struct process *process, uint64_t now_ns);
+
+/* It has exited, or we give up on it. Frees what only further events would need. */
+void process_end(struct process *process, uint64_t time_ns);
 
 /* Call after any change that a summary shows. */
 void process_touch(struct process *process);

@@ -9,11 +9,17 @@ static void release_summary(void *block)
     history_clear(&((struct summary *)block)->history);
 }
 
+void view_release(struct process_view *view)
+{
+    shared_unref(view->summary);
+    shared_unref(view->verdicts);
+}
+
 static void release_snapshot(void *block)
 {
     struct snapshot *snapshot = block;
     for (size_t i = 0; i < snapshot->count; i++)
-        shared_unref(snapshot->views[i].summary);
+        view_release(&snapshot->views[i]);
 }
 
 static const struct summary *summary_of(struct process *process)
@@ -21,7 +27,9 @@ static const struct summary *summary_of(struct process *process)
     if (!process->summary) {
         struct summary *summary = shared_new(sizeof *summary, release_summary);
         tally_fold(&process->tally);
-        *summary = (struct summary){ process->identity, process->coverage, history_share(&process->tally.history) };
+        *summary = (struct summary){ process->identity, process->coverage, history_share(&process->tally.history),
+                                     process->distributions };
+        summary->coverage.is_in_proc = process->presence == PRESENCE_FOUND && !process->exit_ns;
         process->summary = summary;
     }
     return shared_ref(process->summary);
@@ -36,35 +44,44 @@ static enum process_state state_of(const struct process *process, uint64_t now_n
     return process->presence == PRESENCE_FOUND || heard_lately ? STATE_RUNNING : STATE_UNKNOWN;
 }
 
-static void add_views(struct snapshot *snapshot, struct process *list, uint64_t watermark_ns)
+struct process_view census_view(const struct census *census, struct process *process)
+{
+    uint64_t last_seen_ns = process->identity.last_seen_ns;
+    uint64_t now_ns = MAX(process->trace ? process->trace->now_ns : process->host->now_ns, last_seen_ns);
+    return (struct process_view){
+        .summary = summary_of(process),
+        .verdicts = shared_ref(process->verdicts),
+        .worker = census->index,
+        .state = state_of(process, now_ns),
+        .now_ns = now_ns,
+        .end_ns = process->has_exited ? MIN(MAX(process->exit_ns, last_seen_ns), now_ns) : now_ns,
+        .unwatched_ns = process->unwatched_ns,
+    };
+}
+
+static void add_views(const struct census *census, struct snapshot *snapshot, struct process *list)
 {
     struct process *process;
-    DL_FOREACH(list, process) {
-        uint64_t last_seen_ns = process->identity.last_seen_ns, now_ns = MAX(watermark_ns, last_seen_ns);
-        snapshot->views[snapshot->count++] = (struct process_view){
-            .summary = summary_of(process),
-            .state = state_of(process, now_ns),
-            .now_ns = now_ns,
-            .end_ns = process->has_exited ? MIN(MAX(process->exit_ns, last_seen_ns), now_ns) : now_ns,
-            .unwatched_ns = process->unwatched_ns,
-        };
-    }
+    DL_FOREACH(list, process)
+        snapshot->views[snapshot->count++] = census_view(census, process);
 }
 
 void census_publish(struct census *census)
 {
     struct snapshot *snapshot =
         shared_new(sizeof *snapshot + census->process_count * sizeof *snapshot->views, release_snapshot);
+    snapshot->generation = ++census->generation;
+    snapshot->taken_ns = census->published_ns = monotonic_ns();
     snapshot->counters = census->counters;
+    snapshot->counters.detail_evicted = census->context.pool.records_evicted;
     for (const struct host *host = census->hosts; host; host = host->hh.next) {
         const struct trace *trace;
         DL_FOREACH(host->traces, trace)
-            add_views(snapshot, trace->processes, trace->now_ns);
-        add_views(snapshot, host->unwatched, host->now_ns);
-        add_views(snapshot, host->exited, host->now_ns);
+            add_views(census, snapshot, trace->processes);
+        add_views(census, snapshot, host->unwatched);
+        add_views(census, snapshot, host->exited);
     }
     shelf_put(&census->snapshot, snapshot);
-    census->published_ns = monotonic_ns();
     census->has_news = false;
 }
 

@@ -2,6 +2,7 @@
  * reference. */
 #pragma once
 
+#include "stats/distributions.h"
 #include "stats/identity.h"
 #include "stats/tally.h"
 
@@ -9,7 +10,8 @@
     X(events_malformed, "CLR events whose payload could not be decoded.")                                              \
     X(events_duplicate, "CLR events left out because another session already records their process.")                  \
     X(events_over_process_limit, "CLR events of processes for which there was no room.")                               \
-    X(processes_evicted, "Exited processes that were dropped early to make room.")
+    X(processes_evicted, "Exited processes that were dropped early to make room.")                                     \
+    X(detail_evicted, "Entries of detail views that made room for newer ones.")
 
 struct census_counters {
 #define X(name, help) uint64_t name;
@@ -25,11 +27,14 @@ struct summary {
     struct identity identity;
     struct coverage coverage;
     struct history history;
+    struct distributions distributions;
 };
 
 /* What changes with time alone. */
 struct process_view {
     const struct summary *summary; /* owned */
+    const void *verdicts;          /* owned; the observer's, or NULL */
+    unsigned worker;
     enum process_state state;
     uint64_t now_ns;       /* event time, on the process's clock */
     uint64_t end_ns;       /* its exit, or else now */
@@ -38,10 +43,13 @@ struct process_view {
 
 /* One worker's processes. A shared block. */
 struct snapshot {
+    uint64_t generation, taken_ns;
     struct census_counters counters;
     size_t count;
     struct process_view views[];
 };
+
+void view_release(struct process_view *view);
 
 struct window view_window(const struct process_view *view, uint64_t span_ns);
 

@@ -3,8 +3,10 @@
 #include "common/doorbell.h"
 #include "stats/census.h"
 
+#include <semaphore.h>
 #include <sys/epoll.h>
 
+#define MAX_QUESTIONS 32
 #define PUBLISH_INTERVAL (50 * MILLISECOND)
 
 struct stats {
@@ -46,6 +48,8 @@ static void consume(void *state, const struct record *record)
 static uint64_t rest(void *state)
 {
     struct census *census = state;
+    census_answer_questions(census);
+    journal_pool_trim(&census->context.pool);
     uint64_t sleep_ns = census_advance_unwatched_hosts(census) ? SECOND : WAIT_FOREVER;
     if (!census->has_news)
         return sleep_ns;
@@ -56,19 +60,26 @@ static uint64_t rest(void *state)
     return sleep_ns;
 }
 
-struct stats *stats_new(const struct settings *settings)
+struct stats *stats_new(const struct settings *settings, const struct observer *observer)
 {
     static const struct stage stage = { clr_knows, consume, rest };
     struct stats *stats = must_zalloc(sizeof *stats);
     stats->rules.keep_exited_ns = settings->keep_exited_ns;
     stats->rules.max_processes = settings->max_processes;
     stats->worker_count = (unsigned)settings->workers;
+    stats->rules.detail_budget.limit = settings->detail_bytes;
+    stats->rules.detail_budget.pool_count = stats->worker_count;
     stats->censuses = must_zalloc(stats->worker_count * sizeof *stats->censuses);
     for (unsigned i = 0; i < stats->worker_count; i++) {
         struct census *census = stats->censuses[i] = must_zalloc(sizeof *census);
-        *census = (struct census){ .rules = &stats->rules,
-                                   .exits_fd = epoll_create1(EPOLL_CLOEXEC),
-                                   .snapshot = SHELF_EMPTY };
+        *census = (struct census){
+            .rules = &stats->rules,
+            .index = i,
+            .context = { { .budget = &stats->rules.detail_budget }, observer, settings->keeps_exception_messages },
+            .exits_fd = epoll_create1(EPOLL_CLOEXEC),
+            .snapshot = SHELF_EMPTY,
+            .questions = INBOX_EMPTY,
+        };
         census_publish(census);
     }
     stats->pipeline = pipeline_new(&stage, (void *const *)stats->censuses, stats->worker_count);
@@ -80,6 +91,7 @@ void stats_free(struct stats *stats)
     pipeline_free(stats->pipeline);
     for (unsigned i = 0; i < stats->worker_count; i++) {
         struct census *census = stats->censuses[i];
+        census_answer_questions(census);
         census_clear(census);
         shelf_put(&census->snapshot, NULL);
         close_at(&census->exits_fd);
@@ -92,6 +104,48 @@ void stats_free(struct stats *stats)
 struct pipeline *stats_pipeline(const struct stats *stats)
 {
     return stats->pipeline;
+}
+
+bool stats_ask(struct stats *stats, const struct process_view *view, struct question *question)
+{
+    FORMAT(question->process_id, "%s", view->summary->identity.id);
+    if (!inbox_put(&stats->censuses[view->worker]->questions, question, MAX_QUESTIONS))
+        return false;
+    pipeline_wake(stats->pipeline, view->worker);
+    return true;
+}
+
+static void post_answer(struct question *question)
+{
+    sem_post(question->context);
+}
+
+const struct detail *stats_ask_and_wait(struct stats *stats, const struct process_view *view)
+{
+    sem_t answered;
+    sem_init(&answered, 0, 0);
+    struct question question = { .answered = post_answer, .context = &answered };
+    if (stats_ask(stats, view, &question))
+        while (sem_wait(&answered) < 0)
+            continue;
+    sem_destroy(&answered);
+    return question.detail;
+}
+
+uint64_t stats_generation(struct stats *stats)
+{
+    uint64_t sum = 0;
+    for (unsigned i = 0; i < stats->worker_count; i++) {
+        AUTO_UNREF const struct snapshot *snapshot = shelf_get(&stats->censuses[i]->snapshot);
+        sum += snapshot->generation;
+    }
+    return sum;
+}
+
+struct detail_memory stats_detail_memory(struct stats *stats)
+{
+    struct journal_budget *budget = &stats->rules.detail_budget;
+    return (struct detail_memory){ atomic_load_explicit(&budget->used, memory_order_relaxed), budget->limit };
 }
 
 static int by_first_sight(const void *a, const void *b)

@@ -3,7 +3,8 @@
 
 #include "config/settings.h"
 #include "pipeline/pipeline.h"
-#include "stats/snapshot.h"
+#include "stats/detail.h"
+#include "stats/observer.h"
 
 struct stats;
 
@@ -16,7 +17,7 @@ struct roster {
     unsigned snapshot_count;
 };
 
-struct stats *stats_new(const struct settings *settings);
+struct stats *stats_new(const struct settings *settings, const struct observer *observer); /* which is borrowed */
 void stats_free(struct stats *stats);
 
 /* For the reader. */
@@ -26,3 +27,17 @@ struct pipeline *stats_pipeline(const struct stats *stats);
 struct roster stats_roster(struct stats *stats);
 const struct process_view *roster_find(const struct roster *roster, const char *id);
 void roster_clear(struct roster *roster);
+
+/* Grows whenever a roster would differ. */
+uint64_t stats_generation(struct stats *stats);
+
+struct detail_memory {
+    size_t used, limit;
+};
+struct detail_memory stats_detail_memory(struct stats *stats);
+
+/* Asks the process's worker for its detail. False if too many questions are waiting. */
+bool stats_ask(struct stats *stats, const struct process_view *view, struct question *question);
+
+/* For a thread that may block. A new reference, or NULL. */
+const struct detail *stats_ask_and_wait(struct stats *stats, const struct process_view *view);

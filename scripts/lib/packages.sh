@@ -5,9 +5,12 @@
 build_packages=(
     build-essential cmake ninja-build pkg-config lttng-tools liblttng-ust-dev liblttng-ctl-dev libev-dev
     libmicrohttpd-dev libjansson-dev libinih-dev libcurl4-gnutls-dev libarchive-dev uthash-dev libxxhash-dev
-    libunistring-dev
+    libunistring-dev libgnutls28-dev zlib1g-dev libsystemd-dev
 )
-test_packages=(libcmocka-dev babeltrace2 python3-bt2 python3-pytest python3-pytest-xdist mount xz-utils)
+test_packages=(
+    libcmocka-dev babeltrace2 python3-bt2 python3-pytest python3-pytest-xdist mount xz-utils
+    prometheus prometheus-alertmanager python3-jsonschema python3-yaml openssl
+)
 lint_packages=(git clang-format clang-tidy shellcheck flake8)
 
 is_installed() {

@@ -63,7 +63,7 @@ def test_a_cut_packet_gives_its_whole_events(folder, stream):
     assert_incomplete(parsed)
     [offset] = re.findall(rf"{re.escape(str(stream))}: offset (\d+): the packet is cut off", warnings)
     assert last.offset < int(offset) < stream.stat().st_size
-    assert "Incomplete: 1 packets are missing or damaged" in run_clrwatch("report", folder).stdout
+    assert "Incomplete: packets missing or damaged: 1." in run_clrwatch("report", folder).stdout
 
 
 def test_a_cut_header_loses_only_its_packet(folder, stream):

@@ -1,7 +1,7 @@
 /* The payloads of one process, through the CLR decoders and into its statistics.
  *
  * Input: events of u8 class of the recorded trace, u8 thread, u8 step in time, and a chunk with the payload.
- * Needs: clr config/profile.c ctf stats
+ * Needs: clr config/profile.c ctf detail stats
  */
 #include "harness.h"
 
@@ -44,8 +44,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const struct ctf_trace *trace = recorded_trace();
     uint64_t time_ns = HOUR;
+    struct journal_budget budget = { .limit = 16 * KIB, .pool_count = 1 }; /* small, so that entries are evicted */
+    struct process_context context = { .pool.budget = &budget, .keeps_exception_messages = true };
     struct process *process =
-        process_new(&(struct identity){ .pid = 1, .first_seen_ns = time_ns, .last_seen_ns = time_ns });
+        process_new(&(struct identity){ .pid = 1, .first_seen_ns = time_ns, .last_seen_ns = time_ns }, &context);
 
     for (struct cursor input = cursor_over(data, size); cursor_left(&input);) {
         const struct ctf_event_class *class = trace->event_classes[cursor_uint(&input, 1) % trace->event_class_count];
@@ -57,6 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         apply(process, class, take_chunk(&input), tid, time_ns);
     }
     tally_fold(&process->tally);
+    process_end(process, time_ns);
     process_free(process);
     return 0;
 }

@@ -1,0 +1,108 @@
+#include "alerts/messages.h"
+
+#include "alerts/book.h"
+#include "common/buffer_text.h"
+#include "common/clock.h"
+
+static void set_if_known(json_t *object, const char *name, const char *text)
+{
+    if (*text)
+        json_object_set_new(object, name, json_text(text));
+}
+
+/* The label set is the alert's identity, so nothing in it may change while it fires. */
+static json_t *labels_json(const json_t *alert, const char *operator_labels)
+{
+    json_t *labels = json_object();
+    AUTO_FREE char *lines = must_strdup(operator_labels);
+    char *rest;
+    for (char *value = strtok_r(lines, "\n", &rest); value; value = strtok_r(NULL, "\n", &rest)) {
+        const char *name = strsep(&value, "=");
+        set_if_known(labels, name, value);
+    }
+    static const char *const own[][2] = { { "alertname", "rule" },
+                                          { "severity", "severity" },
+                                          { "host", "host" },
+                                          { "app", "name" },
+                                          { "process_id", "process_id" } };
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        set_if_known(labels, own[i][0], alert_text(alert, own[i][1]));
+    const json_t *pid = json_object_get(alert, "pid");
+    if (json_is_integer(pid))
+        json_object_set_new(labels, "pid", json_sprintf("%" JSON_INTEGER_FORMAT, json_integer_value(pid)));
+    return labels;
+}
+
+static char *causes_text(const json_t *alert)
+{
+    struct buffer out = { 0 };
+    size_t index;
+    const json_t *cause;
+    json_array_foreach(json_object_get(alert, "causes"), index, cause)
+        buffer_format(&out, "%s%s (%s): %" JSON_INTEGER_FORMAT " methods, such as %s", index ? "\n" : "",
+                      alert_text(cause, "family"), alert_text(cause, "cause"),
+                      json_integer_value(json_object_get(cause, "methods")), alert_text(cause, "sample"));
+    return buffer_take_text(&out);
+}
+
+static json_t *number_text(const json_t *alert, const char *field)
+{
+    return json_sprintf("%g", json_number_value(json_object_get(alert, field)));
+}
+
+json_t *alertmanager_message(const json_t *alert, const char *labels, uint64_t now_unix_ns, uint64_t expires_unix_ns)
+{
+    json_t *annotations = json_pack("{s:o, s:o, s:o}", "value", number_text(alert, "value"), "current_value",
+                                    number_text(alert, "current_value"), "threshold", number_text(alert, "threshold"));
+    AUTO_FREE char *causes = causes_text(alert);
+    set_if_known(annotations, "summary", alert_text(alert, "summary"));
+    set_if_known(annotations, "description", alert_text(alert, "advice"));
+    set_if_known(annotations, "runbook_url", alert_text(alert, "runbook"));
+    set_if_known(annotations, "unit", alert_text(alert, "unit"));
+    set_if_known(annotations, "cause", alert_text(json_array_get(json_object_get(alert, "causes"), 0), "cause"));
+    set_if_known(annotations, "causes", causes);
+    set_if_known(annotations, "callers", alert_text(alert, "callers_summary"));
+
+    /* The traced host's clock may be ahead of ours, and an end before the start is invalid. */
+    uint64_t started_ns = now_unix_ns, ended_ns = expires_unix_ns;
+    time_parse(alert_text(alert, "started"), &started_ns);
+    started_ns = MIN(started_ns, now_unix_ns);
+    if (time_parse(alert_text(alert, "ended"), &ended_ns))
+        ended_ns = MAX(started_ns, MIN(ended_ns, now_unix_ns));
+    json_t *message = json_pack("{s:o, s:o, s:o, s:o}", "labels", labels_json(alert, labels), "annotations",
+                                annotations, "startsAt", json_time(started_ns), "endsAt", json_time(ended_ns));
+    set_if_known(message, "generatorURL", alert_text(alert, "url"));
+    return message;
+}
+
+char *alert_line(const json_t *alert)
+{
+    if (alert_is(alert, "resolved"))
+        return must_format("[RESOLVED] %s (%s): %s", alert_text(alert, "rule"), alert_text(alert, "resolution"),
+                           alert_text(alert, "summary"));
+    const char *callers = alert_text(alert, "callers_summary"), *advice = alert_text(alert, "advice");
+    return must_format("[FIRING] %s (%s): %s%s%s%s%s Runbook: %s", alert_text(alert, "rule"),
+                       alert_text(alert, "severity"), alert_text(alert, "summary"), *callers ? " " : "", callers,
+                       *advice ? " " : "", advice, alert_text(alert, "runbook"));
+}
+
+/* Chat services read <...> as a mention or a link, and a method's name must not become one. */
+static char *chat_text(const char *text)
+{
+    struct buffer out = { 0 };
+    for (; *text; text++)
+        buffer_append_text(&out, *text == '<'   ? "&lt;"
+                                 : *text == '>' ? "&gt;"
+                                 : *text == '&' ? "&amp;"
+                                                : (const char[]){ *text, '\0' });
+    return buffer_take_text(&out);
+}
+
+json_t *webhook_message(const json_t *alert, const char *labels)
+{
+    AUTO_FREE char *line = alert_line(alert);
+    AUTO_FREE char *printable = text_printable(line);
+    AUTO_FREE char *text = chat_text(printable);
+    return json_pack("{s:o, s:s, s:o, s:o}", "text", json_text(text), "status", alert_text(alert, "state"), "labels",
+                     labels_json(alert, labels), "alert", json_deep_copy(alert));
+}

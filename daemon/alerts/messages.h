@@ -1,0 +1,12 @@
+/* An alert in the form that each kind of receiver expects. `labels` holds the operator's NAME=VALUE on each line. */
+#pragma once
+
+#include "common/json.h"
+
+/* An element of the array for POST /api/v2/alerts. A firing one lasts until `expires_unix_ns`. */
+json_t *alertmanager_message(const json_t *alert, const char *labels, uint64_t now_unix_ns, uint64_t expires_unix_ns);
+
+json_t *webhook_message(const json_t *alert, const char *labels);
+
+/* One line for people. The caller frees it. */
+char *alert_line(const json_t *alert);

@@ -1,0 +1,255 @@
+#include "alerts/policy.h"
+
+#include "common/nearest.h"
+#include "common/shared.h"
+#include "config/value.h"
+#include "stats/tally.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+
+#define FIELD(type, name) SETTING_FIELD(struct rule, type, name)
+#define ANY "storm churn leak level custom daemon"
+#define LARGE 1000000000000000
+#define DAY (24 * HOUR)
+#define MAX_VARIANTS 1024
+
+const char *const rule_kind_names[] = { "storm", "churn", "leak", "level", "daemon" };
+
+/* The defaults here are those of an operator's own rule. */
+const struct setting rule_setting_table[] = {
+    { ANY, "enabled", NULL, FIELD(switch, is_enabled), "yes", 0, 0, "Whether it is judged." },
+    { ANY, "severity", NULL, FIELD(text, severity), "ticket", 0, 0, "A word for routing: page, ticket or inform." },
+    { "custom", "figure", NULL, FIELD(text, figure_path), NULL, 0, 0, "A figure of `window`, such as gc.induced." },
+    { "custom", "per_second", NULL, FIELD(switch, is_per_second), "no", 0, 0, "Divide it by the window's length." },
+    { "storm churn leak level custom", "threshold", NULL, FIELD(real, threshold), NULL, 0, LARGE,
+      "In the rule's unit." },
+    { "storm", "jit_time", NULL, FIELD(real, jit_time), NULL, 0, 1000, "Or this much JIT time in each second." },
+    { "storm", "share", NULL, FIELD(real, share), NULL, 0, 1, "The least part of all compilations." },
+    { "leak", "slow_threshold", NULL, FIELD(real, slow_threshold), NULL, 0, LARGE, "Growth over 144 periods." },
+    { "leak", "period", NULL, FIELD(duration, period_ns), NULL, HISTORY_BUCKET, HOUR, "The span of each minimum." },
+    { "storm churn level custom", "window", NULL, FIELD(duration, window_ns), "1m", HISTORY_BUCKET, LONGEST_WINDOW,
+      "How far back it looks." },
+    { "storm churn level custom daemon", "for", NULL, FIELD(duration, for_ns), "0s", 0, DAY,
+      "How long the condition must hold." },
+    { "storm churn level custom", "resolve_ratio", NULL, FIELD(real, resolve_ratio), "0.8", 0, 1,
+      "It is calm below this part of the threshold." },
+    { "storm churn level custom daemon", "resolve_after", NULL, FIELD(duration, resolve_after_ns), "1m", 0, DAY,
+      "How long it must be calm to resolve." },
+    { "storm churn leak level custom", "min_age", NULL, FIELD(duration, min_age_ns), "0s", 0, DAY,
+      "A younger process is not judged." },
+    { ANY, "advice", NULL, FIELD(text, advice), NULL, 0, 0, "A sentence for whoever is alerted." },
+    { ANY, "runbook", NULL, FIELD(url, runbook), NULL, 0, 0, "A link in place of the built-in runbook's." },
+    { 0 },
+};
+
+/* clang-format off */
+static const struct rule built_in[BUILT_IN_RULES] = {
+    [JIT_STORM] = {
+        .name = "JitStorm", .kind = RULE_STORM, .severity = "page", .unit = "methods_per_second",
+        .figure = FIGURE_UNBOUNDED, .minus = FIGURE_COUNT, .threshold = 20, .jit_time = 0.05, .share = 0.5,
+        .window_ns = MINUTE, .for_ns = 50 * SECOND, .min_age_ns = 2 * MINUTE,
+        .resolve_ratio = 0.5, .resolve_after_ns = 2 * MINUTE },
+    [JIT_CHURN] = {
+        .name = "JitChurn", .kind = RULE_CHURN, .severity = "ticket", .unit = "methods_per_second",
+        .figure = FIGURE_UNBOUNDED, .minus = FIGURE_COUNT, .threshold = 1,
+        .window_ns = 30 * MINUTE, .for_ns = 27 * MINUTE, .resolve_ratio = 0.5, .resolve_after_ns = 10 * MINUTE },
+    [DYNAMIC_METHOD_LEAK] = {
+        .name = "DynamicMethodLeak", .kind = RULE_LEAK, .severity = "ticket", .unit = "dynamic_methods",
+        .figure = FIGURE_JIT_DYNAMIC, .minus = FIGURE_DYNAMIC_UNLOADED, .threshold = 1000, .slow_threshold = 2000,
+        .period_ns = 10 * MINUTE, .min_age_ns = 10 * MINUTE },
+    [ASSEMBLY_LEAK] = {
+        .name = "AssemblyLeak", .kind = RULE_LEAK, .severity = "ticket", .unit = "assemblies",
+        .figure = FIGURE_ASSEMBLIES_LOADED, .minus = FIGURE_ASSEMBLIES_UNLOADED, .threshold = 100, .slow_threshold = 200,
+        .period_ns = 10 * MINUTE, .min_age_ns = 10 * MINUTE },
+    [SLOW_WARMUP] = {
+        .name = "SlowWarmup", .kind = RULE_LEVEL, .severity = "inform", .unit = "jit_seconds_per_second",
+        .figure = FIGURE_JIT_TIME, .minus = FIGURE_UNBOUNDED_TIME, .is_per_second = true, .threshold = 0.1,
+        .window_ns = MINUTE, .for_ns = 10 * MINUTE, .resolve_ratio = 0.5, .resolve_after_ns = 2 * MINUTE,
+        .advice = "Publish with ReadyToRun, and check that tiered compilation is on and that the process has CPU." },
+    [GC_PRESSURE] = {
+        .name = "GcPressure", .kind = RULE_LEVEL, .severity = "ticket", .unit = "share_of_time",
+        .figure = FIGURE_PAUSE_TIME, .minus = FIGURE_COUNT, .is_per_second = true, .threshold = 0.2,
+        .window_ns = MINUTE, .for_ns = 2 * MINUTE, .resolve_ratio = 0.5, .resolve_after_ns = 2 * MINUTE,
+        .advice = "Look at the reasons for its collections and at the types that it allocates most." },
+    [LONG_GC_PAUSE] = {
+        .name = "LongGcPause", .kind = RULE_LEVEL, .severity = "ticket", .unit = "seconds",
+        .figure = FIGURE_PAUSE_MAX, .minus = FIGURE_COUNT, .threshold = 1,
+        .window_ns = MINUTE, .resolve_ratio = 0.5, .resolve_after_ns = 10 * MINUTE,
+        .advice = "Look at that collection's generation, reason and suspension time." },
+    [EXCEPTION_STORM] = {
+        .name = "ExceptionStorm", .kind = RULE_LEVEL, .severity = "ticket", .unit = "exceptions_per_second",
+        .figure = FIGURE_EXCEPTIONS, .minus = FIGURE_COUNT, .is_per_second = true, .threshold = 100,
+        .window_ns = MINUTE, .for_ns = MINUTE, .resolve_ratio = 0.5, .resolve_after_ns = 2 * MINUTE,
+        .advice = "Look at its exceptions by type: a dependency is failing, or they are used for control flow." },
+    [EVENTS_LOST] = {
+        .name = "EventsLost", .kind = RULE_DAEMON, .severity = "ticket", .unit = "events_and_packets",
+        .resolve_after_ns = 5 * MINUTE,
+        .advice = "Raise buffer_size if events were discarded, or the relay's file size and count if packets were." },
+    [FEED_DOWN] = {
+        .name = "FeedDown", .kind = RULE_DAEMON, .severity = "page", .unit = "seconds",
+        .for_ns = MINUTE, .resolve_after_ns = 30 * SECOND,
+        .advice = "No other alert can fire or resolve meanwhile. Run `clrwatch doctor` on the host." },
+};
+/* clang-format on */
+
+const char *rule_section(const struct rule *rule)
+{
+    return rule->index < BUILT_IN_RULES ? rule_kind_names[rule->kind] : "custom";
+}
+
+bool rule_is_built_in(const char *name)
+{
+    for (size_t i = 0; i < BUILT_IN_RULES; i++)
+        if (text_equal(built_in[i].name, name))
+            return true;
+    return false;
+}
+
+uint64_t rule_step_ns(const struct rule *rule)
+{
+    return rule->window_ns <= 10 * MINUTE ? HISTORY_BUCKET : MINUTE;
+}
+
+size_t policy_find(const struct policy *policy, const char *name)
+{
+    size_t index = 0;
+    while (index < policy->rule_count && strcasecmp(policy->rules[index].name, name) != 0)
+        index++;
+    return index;
+}
+
+const struct rule *policy_rule(const struct policy *policy, size_t index, const char *application)
+{
+    for (size_t i = 0; i < policy->variant_count; i++)
+        if (policy->variants[i].index == index &&
+            fnmatch(policy->variants[i].applications, application, FNM_CASEFOLD) == 0)
+            return &policy->variants[i];
+    return &policy->rules[index];
+}
+
+static const struct ini_entry *entry_of(const struct ini_section *section, const char *key)
+{
+    for (size_t i = 0; i < section->entry_count; i++)
+        if (text_equal(section->entries[i].key, key) && *section->entries[i].value)
+            return &section->entries[i];
+    return NULL;
+}
+
+static bool resolve_figure(const struct ini *ini, const struct ini_section *section, struct rule *rule,
+                           struct error *error)
+{
+    const struct ini_entry *entry = entry_of(section, "figure");
+    for (char *c = rule->figure_path; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    if (!entry || figure_parse(rule->figure_path, &rule->figure))
+        return true;
+    struct nearest nearest = { .typed = rule->figure_path };
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+        nearest_offer(&nearest, figure_table[figure].path);
+    return ini_fail(ini, entry->line, error, "unknown figure \"%s\"; the nearest is \"%s\"", entry->value,
+                    nearest.best);
+}
+
+static bool configure(const struct ini *ini, const struct ini_section *section, struct rule *rule, struct error *error)
+{
+    if (!ini_apply(ini, section, rule_setting_table, rule_section(rule), rule, error) ||
+        !resolve_figure(ini, section, rule, error))
+        return false;
+    if (rule->index >= BUILT_IN_RULES && !*rule->applications && !entry_of(section, "threshold"))
+        return ini_fail(ini, section->line, error, "%s needs a threshold", rule->name);
+    if (rule->window_ns % HISTORY_BUCKET || rule->period_ns % HISTORY_BUCKET)
+        return ini_fail(ini, section->line, error, "%s: a window or period must be a multiple of 10s", rule->name);
+    if (rule->kind <= RULE_CHURN && rule->window_ns % rule_step_ns(rule))
+        return ini_fail(ini, section->line, error, "%s: a window over 10m must be whole minutes", rule->name);
+    if (rule->kind <= RULE_CHURN && rule->for_ns > rule->window_ns)
+        return ini_fail(ini, section->line, error, "%s could never fire: for (%s) is longer than window (%s)",
+                        rule->name, duration_format(rule->for_ns).text, duration_format(rule->window_ns).text);
+    return true;
+}
+
+static bool unknown_rule(const struct policy *policy, const struct ini *ini, const struct ini_section *section,
+                         const char *name, struct error *error)
+{
+    struct nearest nearest = { .typed = name };
+    for (size_t i = 0; i < policy->rule_count; i++)
+        nearest_offer(&nearest, policy->rules[i].name);
+    return ini_fail(ini, section->line, error,
+                    "unknown rule \"%s\"; the nearest is \"%s\". A rule of your own needs figure and threshold", name,
+                    nearest.best);
+}
+
+static bool add_rule(struct policy *policy, const struct ini *ini, const struct ini_section *section, const char *name,
+                     struct error *error)
+{
+    struct rule rule = { .index = policy->rule_count, .kind = RULE_LEVEL, .minus = FIGURE_COUNT };
+    if (!entry_of(section, "figure"))
+        return unknown_rule(policy, ini, section, name, error);
+    bool is_plain = strlen(name) < sizeof rule.name && isalpha((unsigned char)*name);
+    for (const char *c = name; *c; c++)
+        is_plain &= isalnum((unsigned char)*c) || *c == '_' || *c == '-';
+    if (!is_plain)
+        return ini_fail(ini, section->line, error, "a rule's name is up to 63 letters, digits, - and _");
+    if (policy->rule_count == MAX_RULES)
+        return ini_fail(ini, section->line, error, "more than %d rules", MAX_RULES);
+    FORMAT(rule.name, "%s", name);
+    settings_apply_defaults(rule_setting_table, &rule);
+    APPEND(policy->rules, policy->rule_count, rule);
+    return true;
+}
+
+/* [rule NAME] or [rule NAME for PATTERN]. Variants come in a second pass, so that they start from the finished rule. */
+static bool read_section(struct policy *policy, const struct ini *ini, const struct ini_section *section,
+                         bool takes_variants, struct error *error)
+{
+    AUTO_FREE char *name = must_strdup(section->argument);
+    char *pattern = name + strcspn(name, " \t");
+    if (*pattern)
+        *pattern++ = '\0';
+    pattern += strspn(pattern, " \t");
+    bool is_variant = *pattern, has_for = strncasecmp(pattern, "for", 3) == 0 && isblank((unsigned char)pattern[3]);
+    pattern += has_for ? 3 + strspn(pattern + 3, " \t") : 0;
+    if (!*name || !ini_unquote(name) || (is_variant && (!has_for || !ini_unquote(pattern) || !*pattern)))
+        return ini_fail(ini, section->line, error, "expected [rule NAME] or [rule NAME for APPLICATION]");
+    if (is_variant != takes_variants)
+        return true;
+
+    size_t index = policy_find(policy, name);
+    if (index == policy->rule_count &&
+        !(is_variant ? unknown_rule(policy, ini, section, name, error) : add_rule(policy, ini, section, name, error)))
+        return false;
+    if (!is_variant)
+        return configure(ini, section, &policy->rules[index], error);
+
+    struct rule variant = policy->rules[index];
+    if (variant.kind == RULE_DAEMON)
+        return ini_fail(ini, section->line, error, "%s is about clrwatch itself, not an application", variant.name);
+    if (policy->variant_count == MAX_VARIANTS || strlen(pattern) >= sizeof variant.applications)
+        return ini_fail(ini, section->line, error, "more than %d variants, or a pattern over 127 bytes", MAX_VARIANTS);
+    FORMAT(variant.applications, "%s", pattern);
+    APPEND(policy->variants, policy->variant_count, variant);
+    return configure(ini, section, &policy->variants[policy->variant_count - 1], error);
+}
+
+static void release_policy(void *block)
+{
+    struct policy *policy = block;
+    free(policy->rules);
+    free(policy->variants);
+}
+
+const struct policy *policy_new(const struct ini *ini, struct error *error)
+{
+    AUTO_UNREF struct policy *policy = shared_new(sizeof *policy, release_policy);
+    for (size_t i = 0; i < BUILT_IN_RULES; i++) {
+        APPEND(policy->rules, policy->rule_count, built_in[i]);
+        policy->rules[i].index = i;
+        policy->rules[i].is_enabled = true;
+    }
+    for (int takes_variants = false; takes_variants <= true; takes_variants++)
+        for (size_t i = 0; i < ini->section_count; i++)
+            if (text_equal(ini->sections[i].kind, "rule") &&
+                !read_section(policy, ini, &ini->sections[i], takes_variants, error))
+                return NULL;
+    return shared_ref(policy);
+}

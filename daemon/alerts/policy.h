@@ -1,0 +1,71 @@
+/* The rules in force: the built-in ones and the operator's, with their variants for particular applications. */
+#pragma once
+
+#include "config/ini.h"
+#include "stats/figures.h"
+
+#define MAX_RULES 64
+
+enum rule_kind {
+    RULE_STORM,
+    RULE_CHURN,
+    RULE_LEAK,
+    RULE_LEVEL,  /* a windowed figure above a threshold */
+    RULE_DAEMON, /* about clrwatch itself, on its own clock */
+};
+
+/* The built-in rules come first, in this order. */
+enum {
+    JIT_STORM,
+    JIT_CHURN,
+    DYNAMIC_METHOD_LEAK,
+    ASSEMBLY_LEAK,
+    SLOW_WARMUP,
+    GC_PRESSURE,
+    LONG_GC_PAUSE,
+    EXCEPTION_STORM,
+    EVENTS_LOST,
+    FEED_DOWN,
+    BUILT_IN_RULES
+};
+
+struct rule {
+    char name[64];
+    char applications[128]; /* a shell pattern in a variant; else empty */
+    size_t index;           /* of the rule, also in a variant of it */
+    enum rule_kind kind;
+    enum figure figure;
+    enum figure minus; /* taken off the figure; FIGURE_COUNT for none */
+    const char *unit;  /* NULL in an operator's rule */
+
+    bool is_enabled, is_per_second;
+    char severity[32], figure_path[64], advice[512], runbook[512];
+    double threshold, jit_time, share, slow_threshold, resolve_ratio;
+    uint64_t window_ns, for_ns, resolve_after_ns, min_age_ns, period_ns;
+};
+
+/* A shared block. */
+struct policy {
+    struct rule *rules, *variants;
+    size_t rule_count, variant_count;
+};
+
+extern const struct setting rule_setting_table[];
+extern const char *const rule_kind_names[];
+
+/* From the [rule] sections. NULL if one is wrong. */
+const struct policy *policy_new(const struct ini *ini, struct error *error);
+
+/* The first variant that matches the application's name, or else the rule itself. */
+const struct rule *policy_rule(const struct policy *policy, size_t index, const char *application);
+
+/* `rule_count` if there is none of that name. */
+size_t policy_find(const struct policy *policy, const char *name);
+
+/* The section of `rule_setting_table` that holds its keys. */
+const char *rule_section(const struct rule *rule);
+
+bool rule_is_built_in(const char *name);
+
+/* Storm and churn rules judge their window in steps of this. */
+uint64_t rule_step_ns(const struct rule *rule);

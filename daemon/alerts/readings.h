@@ -1,0 +1,32 @@
+/* What each kind of rule makes of a process at the end of a bucket. */
+#pragma once
+
+#include "alerts/verdict.h"
+#include "stats/process.h"
+
+#define LEAK_RISES 6       /* periods in a row */
+#define LEAK_SLOW_STEPS 24 /* steps of LEAK_RISES periods each */
+#define LEAK_SLOW_RISES 20
+
+/* Dynamic methods unload only after a collection and finalization, so a leak shows in the minima of the live count. */
+struct leak {
+    int64_t minima[LEAK_RISES + 1], slow_minima[LEAK_SLOW_STEPS + 1]; /* newest first */
+    int64_t minimum, slow_minimum;                                    /* of the period and the step under way */
+    uint32_t buckets, periods;                                        /* since it began, or last lost events */
+    uint32_t periods_with_gen2;                                       /* a bit for each, the latest lowest */
+};
+
+struct moment {
+    const struct process *process;
+    uint64_t end_ns;
+    struct figures bucket; /* the one that has ended */
+    bool storm_is_firing;
+};
+
+/* Returns the length of the step that ends here, with its reading; or 0 in the middle of a step. `leak` is for a rule
+ * of that kind. */
+uint64_t take_reading(const struct moment *moment, const struct rule *rule, struct verdict *verdict, struct leak *leak,
+                      struct reading *ret);
+
+/* Without a full collection, what looks leaked may only be waiting for one. */
+bool leak_is_confirmed(const struct leak *leak);

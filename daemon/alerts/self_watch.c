@@ -1,0 +1,67 @@
+#include "alerts/self_watch.h"
+
+#include "alerts/evidence.h"
+#include "alerts/judge.h"
+
+#include <inttypes.h>
+
+static void step(struct self_watch *watch, const struct rule *rule, const struct self_facts *facts,
+                 struct reading *reading, bool holds, const char *summary, struct alert_book *book)
+{
+    struct verdict *verdict = &watch->of[rule->index];
+    enum rule_state before = verdict->state;
+    reading->unit = rule->unit;
+    reading->is_calm = !holds;
+    reading->reason = !rule->is_enabled ? REASON_DISABLED : holds ? REASON_HOLDS : REASON_BELOW;
+    if (rule->is_enabled) {
+        verdict_time_condition(verdict, rule, reading, holds, facts->now_ns);
+        verdict_step(verdict, rule, reading, watch->checked_ns ? facts->now_ns - watch->checked_ns : 0);
+    } else {
+        *verdict = (struct verdict){ .reading = *reading };
+    }
+
+    json_t *notice = verdict->state > before ? alert_new(rule, verdict, facts->unix_ns, summary)
+                                             : notice_of_change(rule->name, NULL, before, verdict, facts->unix_ns,
+                                                                rule->is_enabled ? "calm" : "rule_disabled");
+    if (verdict->state > before)
+        alert_set_own_host(notice);
+    if (notice)
+        alert_book_take(book, notice);
+}
+
+static void check_loss(struct self_watch *watch, const struct rule *rule, const struct self_facts *facts,
+                       struct alert_book *book)
+{
+    const struct ingest_counters *counters = facts->counters;
+    uint64_t discarded = minus_or_zero(counters->events_discarded, watch->discarded_before);
+    uint64_t lost = minus_or_zero(counters->packets_lost, watch->lost_before);
+    AUTO_FREE char *summary = must_format("LTTng discarded %" PRIu64 " events and lost %" PRIu64
+                                          " packets, so the figures of that time are lower bounds.",
+                                          discarded, lost);
+    uint64_t in_all = counters->events_discarded + counters->packets_lost;
+    struct reading reading = { .value = (double)(discarded + lost), .is_blind = *facts->problem };
+    step(watch, rule, facts, &reading, in_all > watch->lost_in_all, summary, book);
+    watch->lost_in_all = in_all;
+    if (watch->of[EVENTS_LOST].state == RULE_INACTIVE) {
+        watch->discarded_before = counters->events_discarded;
+        watch->lost_before = counters->packets_lost;
+    }
+}
+
+static void check_feed(struct self_watch *watch, const struct rule *rule, const struct self_facts *facts,
+                       struct alert_book *book)
+{
+    uint64_t since_ns = watch->of[FEED_DOWN].since_ns;
+    AUTO_FREE char *summary = must_format("clrwatch is blind or lagging: %s", facts->problem);
+    struct reading reading = { .value = *facts->problem && since_ns ? to_seconds(facts->now_ns - since_ns) : 0,
+                               .threshold = to_seconds(rule->for_ns) };
+    step(watch, rule, facts, &reading, *facts->problem, summary, book);
+}
+
+void self_watch_check(struct self_watch *watch, const struct policy *policy, const struct self_facts *facts,
+                      struct alert_book *book)
+{
+    check_loss(watch, &policy->rules[EVENTS_LOST], facts, book);
+    check_feed(watch, &policy->rules[FEED_DOWN], facts, book);
+    watch->checked_ns = facts->now_ns;
+}

@@ -1,0 +1,44 @@
+#include "alerts/verdict.h"
+
+const char *const rule_state_names[] = { "inactive", "pending", "firing" };
+
+static const char *const reasons[][2] = {
+#define X(name, code, message) { code, message },
+    REASONS(X)
+#undef X
+};
+
+const char *reason_code(enum reason reason)
+{
+    return reasons[reason][0];
+}
+
+const char *reason_message(enum reason reason)
+{
+    return reasons[reason][1];
+}
+
+void verdict_time_condition(struct verdict *verdict, const struct rule *rule, struct reading *reading, bool holds,
+                            uint64_t now_ns)
+{
+    if (holds)
+        verdict->since_ns = verdict->since_ns ?: now_ns;
+    else if (!reading->is_blind)
+        verdict->since_ns = 0;
+    reading->is_suspect = verdict->since_ns;
+    reading->is_met = holds && now_ns - verdict->since_ns >= rule->for_ns;
+}
+
+void verdict_step(struct verdict *verdict, const struct rule *rule, const struct reading *reading, uint64_t step_ns)
+{
+    verdict->reading = *reading;
+    if (verdict->state != RULE_FIRING) {
+        verdict->state = reading->is_met ? RULE_FIRING : reading->is_suspect ? RULE_PENDING : RULE_INACTIVE;
+        verdict->calm_ns = 0;
+        return;
+    }
+    bool is_calm = reading->is_calm && !reading->is_blind;
+    verdict->calm_ns = is_calm ? verdict->calm_ns + step_ns : 0;
+    if (is_calm && verdict->calm_ns >= rule->resolve_after_ns)
+        *verdict = (struct verdict){ .reading = *reading };
+}

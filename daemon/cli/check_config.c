@@ -1,0 +1,31 @@
+#include "cli/configuration.h"
+
+#include "common/log.h"
+#include "common/text.h"
+
+static int check_config(struct invocation *invocation)
+{
+    struct error error;
+    const char *path = invocation->operands[0] ?: DEFAULT_CONFIG_FILE;
+    AUTO_CONFIGURATION struct configuration *configuration = configuration_load_for_daemon(invocation, path, &error);
+    if (!configuration) {
+        log_error("%s", error.text);
+        return EXIT_FAILURE;
+    }
+    const struct policy *policy = configuration->policy;
+    size_t enabled = 0;
+    for (size_t i = 0; i < policy->rule_count; i++)
+        enabled += policy->rules[i].is_enabled;
+    AUTO_FREE char *name = text_printable(path);
+    printf("%s is valid. Rules enabled: %zu. Variants of them: %zu. Receivers of alerts: %zu.\n", name, enabled,
+           policy->variant_count, configuration->targets.count);
+    return finish_output();
+}
+
+const struct command command_check_config = {
+    .name = "check-config",
+    .operands = "[FILE]",
+    .summary = "Check a configuration file (" DEFAULT_CONFIG_FILE ") and the files that it names.",
+    .max_operands = 1,
+    .run = check_config,
+};

@@ -1,0 +1,119 @@
+#include "cli/client.h"
+
+#include "cli/configuration.h"
+#include "common/buffer_text.h"
+#include "common/secret.h"
+#include "config/value.h"
+
+#define USUAL_TIMEOUT (10 * SECOND)
+#define MAX_BODY (256 * MIB)
+
+struct api_client {
+    char *url;
+    CURL *easy;
+    struct curl_slist *headers;
+};
+
+void client_free_at(struct api_client **client)
+{
+    if (!*client)
+        return;
+    curl_easy_cleanup((*client)->easy);
+    curl_slist_free_all((*client)->headers);
+    curl_global_cleanup();
+    free((*client)->url);
+    free(*client);
+}
+
+static char *configured_url(const struct settings *settings)
+{
+    struct endpoint address = settings->listen;
+    if (text_equal(address.host, "0.0.0.0") || text_equal(address.host, "::"))
+        FORMAT(address.host, "localhost");
+    return must_format("http%s://%s", *settings->tls_key_file ? "s" : "", endpoint_format(&address).text);
+}
+
+static size_t collect(const char *data, size_t size, size_t count, void *context)
+{
+    struct buffer *body = context;
+    if (body->size > MAX_BODY)
+        return 0;
+    buffer_append(body, data, size * count);
+    return size * count;
+}
+
+/* The system's token goes only to the system's daemon. A file that this user cannot read leaves the defaults. */
+struct api_client *client_new(const struct invocation *invocation, struct error *error)
+{
+    const char *url = invocation_option(invocation, "url"), *token_file = invocation_option(invocation, "token-file");
+    AUTO_CONFIGURATION struct configuration *system =
+        url ? NULL : configuration_load(invocation, configuration_or_default(NULL), error);
+    if (system && !token_file && access(system->settings.token_file, R_OK) == 0)
+        token_file = system->settings.token_file;
+    AUTO_FREE char *token = token_file ? secret_read(token_file, error) : NULL;
+    if (token_file && !token)
+        return NULL;
+    if (url && !value_is_url(url)) {
+        fail(error, "--url: expected a URL that starts with http:// or https://");
+        return NULL;
+    }
+
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    struct api_client *client = must_zalloc(sizeof *client);
+    client->url = url ? must_strdup(url) : configured_url(system ? &system->settings : &invocation->settings);
+    while (text_ends_with(client->url, "/"))
+        client->url[strlen(client->url) - 1] = '\0';
+    if (token) {
+        AUTO_FREE char *header = must_format("Authorization: Bearer %s", token);
+        client->headers = must(curl_slist_append(NULL, header));
+    }
+    client->easy = must(curl_easy_init());
+    curl_easy_setopt(client->easy, CURLOPT_HTTPHEADER, client->headers);
+    curl_easy_setopt(client->easy, CURLOPT_WRITEFUNCTION, collect);
+    curl_easy_setopt(client->easy, CURLOPT_NOPROXY, "localhost,127.0.0.1,::1");
+    if (invocation_option(invocation, "ca-file"))
+        curl_easy_setopt(client->easy, CURLOPT_CAINFO, invocation_option(invocation, "ca-file"));
+    return client;
+}
+
+const char *client_url(const struct api_client *client)
+{
+    return client->url;
+}
+
+char *client_request(struct api_client *client, const char *method, const char *path, uint64_t timeout_ns,
+                     struct error *error)
+{
+    CLEANUP(buffer_clear) struct buffer body = { 0 };
+    AUTO_FREE char *url = must_format("%s%s", client->url, path);
+    long status = 0;
+    curl_easy_setopt(client->easy, CURLOPT_URL, url);
+    curl_easy_setopt(client->easy, CURLOPT_CUSTOMREQUEST, method);
+    curl_easy_setopt(client->easy, CURLOPT_TIMEOUT_MS, (long)(timeout_ns / MILLISECOND));
+    curl_easy_setopt(client->easy, CURLOPT_WRITEDATA, &body);
+    CURLcode result = curl_easy_perform(client->easy);
+    curl_easy_getinfo(client->easy, CURLINFO_RESPONSE_CODE, &status);
+    if (result == CURLE_OK && status == 200)
+        return buffer_take_text(&body);
+
+    json_auto_t *problem = body.size ? json_loadb((const char *)buffer_data(&body), body.size, 0, NULL) : NULL;
+    const char *detail = json_string_value(json_object_get(problem, "detail"));
+    if (result != CURLE_OK)
+        fail(error, "no answer from clrwatch at %s: %s", client->url, curl_easy_strerror(result));
+    else if (status == 401)
+        fail(error, "clrwatch at %s needs its token; give --token-file", client->url);
+    else if (detail)
+        fail(error, "%s", detail);
+    else
+        fail(error, "%s answered HTTP %ld", url, status);
+    return NULL;
+}
+
+json_t *client_get_json(struct api_client *client, const char *path, struct error *error)
+{
+    AUTO_FREE char *text = client_request(client, "GET", path, USUAL_TIMEOUT, error);
+    json_t *json = text ? json_loads(text, 0, NULL) : NULL;
+    if (text && !json)
+        fail(error, "what answers at %s is not clrwatch", client->url);
+    return json;
+}

@@ -1,0 +1,26 @@
+/* Asks a running daemon over HTTP, for the commands that are its clients. */
+#pragma once
+
+#include "cli/command.h"
+#include "common/json.h"
+
+#define CLIENT_OPTIONS                                                                                                 \
+    { "url", "URL", "The daemon. Default: the address in the system's configuration, or http://127.0.0.1:9787." },     \
+        { "token-file", "FILE", "A file with its bearer token." },                                                     \
+    {                                                                                                                  \
+        "ca-file", "FILE", "PEM certificates to trust in place of the system's."                                       \
+    }
+
+struct api_client;
+
+/* For a command that has the options above. */
+struct api_client *client_new(const struct invocation *invocation, struct error *error);
+void client_free_at(struct api_client **client);
+#define AUTO_CLIENT CLEANUP(client_free_at)
+
+const char *client_url(const struct api_client *client);
+
+/* The body of a 200, which the caller frees. Otherwise NULL, with the daemon's own reason if it gave one. */
+char *client_request(struct api_client *client, const char *method, const char *path, uint64_t timeout_ns,
+                     struct error *error);
+json_t *client_get_json(struct api_client *client, const char *path, struct error *error);

@@ -1,0 +1,17 @@
+/* Where the daemon's events come from: a recording, or relays, with a keeper if the session is ours. */
+#pragma once
+
+#include "http/api.h"
+
+/* A zeroed struct is stopped. */
+struct input {
+    struct replay *replay;
+    pthread_t replay_thread;
+    atomic_bool is_stopping;
+    struct live *live;
+    struct keeper *keeper;
+};
+
+/* Sets the api's mode and keeper. `recording` may be NULL. */
+bool input_start(struct input *input, const char *recording, struct api *api, struct error *error);
+void input_stop(struct input *input);

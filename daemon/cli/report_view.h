@@ -1,0 +1,19 @@
+/* The API's views of a process, without HTTP. */
+#pragma once
+
+#include "http/request.h"
+
+struct report_view {
+    struct request request;
+    char *query; /* owned; the arguments point into it */
+};
+
+/* From NAME[?QUERY]. Comes before the reading, so that a slip is told at once. */
+bool report_view_parse(struct report_view *view, const struct api *api, const char *text, struct error *error);
+void report_view_clear(struct report_view *view);
+
+/* `wanted` is a pid, name or id, or NULL for the only process. Returns the exit status. */
+int report_view_print(struct report_view *view, const struct roster *roster, const char *wanted);
+
+/* Each gets a `process_id`. */
+void report_add_findings(json_t *findings, const struct api *api, const struct process_view *process);

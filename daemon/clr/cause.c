@@ -1,0 +1,164 @@
+#include "clr/cause.h"
+
+#include "common/base.h"
+
+#define LONG_HEX 8 /* as in a hash code; shorter runs of a to f are words */
+
+struct literal {
+    const uint16_t *units;
+    uint32_t length;
+};
+#define LITERAL(text)                                                                                                  \
+    {                                                                                                                  \
+        u##text, COUNT_OF(u##text) - 1                                                                                 \
+    }
+
+/* The first match wins. `#` is a folded number. */
+static const struct {
+    struct literal prefix, suffix;
+    enum cause cause;
+    struct literal family;
+} patterns[] = {
+    { LITERAL("lambda_method"), LITERAL(""), CAUSE_EXPRESSION, LITERAL("lambda_method#") },
+    { LITERAL("CallSite.Target"), LITERAL(""), CAUSE_EXPRESSION, LITERAL("CallSite.Target") },
+    { LITERAL("Regex#_"), LITERAL(""), CAUSE_REGEX, LITERAL("Regex#_*") },
+    { LITERAL("Go#"), LITERAL("Go#"), CAUSE_REGEX, LITERAL("Regex#_*") }, /* these three are .NET Core 3.1's */
+    { LITERAL("FindFirstChar#"), LITERAL(""), CAUSE_REGEX, LITERAL("Regex#_*") },
+    { LITERAL("InitTrackCount#"), LITERAL(""), CAUSE_REGEX, LITERAL("Regex#_*") },
+    { LITERAL("InvokeStub_"), LITERAL(""), CAUSE_REFLECTION_INVOKE, LITERAL("InvokeStub_*") },
+    { LITERAL("ResolveService"), LITERAL(""), CAUSE_DEPENDENCY_INJECTION, LITERAL("ResolveService") },
+    { LITERAL(""), LITERAL("Getter"), CAUSE_SERIALIZER_ACCESSOR, LITERAL("*Getter") },
+    { LITERAL(""), LITERAL("Setter"), CAUSE_SERIALIZER_ACCESSOR, LITERAL("*Setter") },
+};
+
+static const struct {
+    const char *name, *advice;
+} causes[CAUSE_COUNT] = {
+#define X(name, spelling, advice) { spelling, advice },
+    CAUSES(X)
+#undef X
+};
+
+const char *cause_name(enum cause cause)
+{
+    return causes[cause].name;
+}
+
+const char *cause_advice(enum cause cause)
+{
+    return causes[cause].advice;
+}
+
+static bool starts_with(struct raw_text text, struct literal prefix)
+{
+    return text.size >= 2 * prefix.length && memcmp(text.data, prefix.units, 2 * (size_t)prefix.length) == 0;
+}
+
+static bool ends_with(struct raw_text text, struct literal suffix)
+{
+    size_t size = 2 * (size_t)suffix.length;
+    return text.size >= size && memcmp(text.data + text.size - size, suffix.units, size) == 0;
+}
+
+enum jit_class jit_class_of(const struct clr_method *method, bool module_is_generated)
+{
+    if (starts_with(method->name.name, (struct literal)LITERAL("IL_STUB_")))
+        return CLASS_STUB;
+    if (method->flags & METHOD_DYNAMIC)
+        return CLASS_DYNAMIC;
+    if (module_is_generated)
+        return CLASS_GENERATED;
+    return clr_method_tier(method->flags) >= TIER_1 ? CLASS_TIER_UP : CLASS_FIRST;
+}
+
+/* 0 past the end. */
+static uint16_t unit_at(struct raw_text text, size_t index)
+{
+    uint16_t unit = 0;
+    if (2 * index + 1 < text.size)
+        memcpy(&unit, text.data + 2 * index, sizeof unit);
+    return unit;
+}
+
+static bool is_digit(uint16_t unit)
+{
+    return unit >= '0' && unit <= '9';
+}
+
+static size_t hex_run(struct raw_text text, size_t at, bool *has_digit)
+{
+    size_t end = at;
+    for (uint16_t unit; is_digit(unit = unit_at(text, end)) || ((unit | 0x20) >= 'a' && (unit | 0x20) <= 'f'); end++)
+        *has_digit |= is_digit(unit);
+    return end - at;
+}
+
+/* What follows the first group of a GUID written 8-4-4-4-12; 0 if that is not here. */
+static size_t guid_rest(struct raw_text text, size_t at)
+{
+    static const size_t groups[] = { 4, 4, 4, 12 };
+    size_t end = at;
+    for (size_t i = 0; i < COUNT_OF(groups); i++) {
+        if ((unit_at(text, end) != '-' && unit_at(text, end) != '_') ||
+            hex_run(text, end + 1, &(bool){ false }) < groups[i])
+            return 0;
+        end += 1 + groups[i];
+    }
+    return end - at;
+}
+
+static void add_unit(struct family *family, uint16_t unit)
+{
+    bool repeats = unit == '#' && family->length && family->units[family->length - 1] == '#';
+    if (!repeats && family->length < FAMILY_UNITS)
+        family->units[family->length++] = unit;
+}
+
+/* A GUID, a long run of hex and a run of digits each become one `#`. */
+static void fold(struct raw_text name, struct family *ret)
+{
+    ret->length = 0;
+    for (size_t at = 0; unit_at(name, at) && ret->length < FAMILY_UNITS;) {
+        bool has_digit = false;
+        size_t run = hex_run(name, at, &has_digit), rest = run >= LONG_HEX ? guid_rest(name, at + run) : 0;
+        bool is_only_digits_at_end = true; /* "Field12345678" keeps its d */
+        for (size_t i = 1; i < run && run >= LONG_HEX; i++)
+            is_only_digits_at_end &= is_digit(unit_at(name, at + i)) || !is_digit(unit_at(name, at + i - 1));
+        if (rest || (run >= LONG_HEX && has_digit && !is_only_digits_at_end)) {
+            add_unit(ret, '#');
+            at += run + rest;
+            continue;
+        }
+        for (size_t end = at + MAX(run, 1); at < end; at++)
+            add_unit(ret, is_digit(unit_at(name, at)) ? '#' : unit_at(name, at));
+    }
+}
+
+static bool match(struct raw_text name, struct family *ret)
+{
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (starts_with(name, patterns[i].prefix) && ends_with(name, patterns[i].suffix)) {
+            ret->cause = patterns[i].cause;
+            ret->length = patterns[i].family.length;
+            memcpy(ret->units, patterns[i].family.units, 2 * (size_t)ret->length);
+            return true;
+        }
+    return false;
+}
+
+void family_of_method(struct raw_text method_name, struct family *ret)
+{
+    if (match(method_name, ret)) /* most need no folding to be known */
+        return;
+    fold(method_name, ret);
+    if (!match(family_text(ret), ret))
+        ret->cause = CAUSE_OTHER_DYNAMIC;
+}
+
+void family_of_module(struct raw_text module_name, struct family *ret)
+{
+    fold(module_name, ret);
+    ret->cause = starts_with(module_name, (struct literal)LITERAL("Microsoft.GeneratedCode"))
+                     ? CAUSE_XML_SERIALIZER
+                     : CAUSE_GENERATED_ASSEMBLY;
+}

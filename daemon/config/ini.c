@@ -1,0 +1,191 @@
+#include "config/ini.h"
+
+#include "common/text.h"
+
+#include <ctype.h>
+#include <ini.h>
+#include <stdarg.h>
+#include <unistr.h>
+
+#define MAX_FILE MIB
+#define MAX_LINE 16000
+#define BLANKS " \t"
+#define NO_BREAK_SPACE "\xC2\xA0"
+
+struct parser {
+    struct ini *ini;
+    const char *rest;
+    unsigned line;
+    struct ini_section *section; /* the one being read */
+    bool has_failed;
+    struct error *error;
+};
+
+bool ini_fail(const struct ini *ini, unsigned line, struct error *error, const char *format, ...)
+{
+    char message[sizeof error->text];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    return fail(error, "%s:%u: %s", ini->path, line, message);
+}
+
+static bool reject(struct parser *parser, const char *why)
+{
+    parser->has_failed = true;
+    return ini_fail(parser->ini, parser->line, parser->error, "%s", why);
+}
+
+static void trim(char *text)
+{
+    size_t start = strspn(text, BLANKS), end = strlen(text);
+    while (end > start && strchr(BLANKS, text[end - 1]))
+        end--;
+    memmove(text, text + start, end - start);
+    text[end - start] = '\0';
+}
+
+static bool is_only_comment(const char *text)
+{
+    text += strspn(text, BLANKS);
+    return !*text || *text == '#' || *text == ';';
+}
+
+bool ini_unquote(char *text)
+{
+    static const char *const quotes[][2] = { { "\"", "\"" }, { "'", "'" }, { "“", "”" }, { "‘", "’" } };
+    for (size_t i = 0; i < COUNT_OF(quotes); i++) {
+        if (!text_starts_with(text, quotes[i][0]))
+            continue;
+        char *inside = text + strlen(quotes[i][0]), *close = strstr(inside, quotes[i][1]);
+        if (!close || !is_only_comment(close + strlen(quotes[i][1])))
+            return false;
+        *close = '\0';
+        memmove(text, inside, (size_t)(close - inside) + 1);
+        return true;
+    }
+    /* A comment needs a blank before it, so that a URL keeps its fragment. */
+    for (char *at = text; *at; at++)
+        if ((*at == '#' || *at == ';') && (at == text || strchr(BLANKS, at[-1]))) {
+            *at = '\0';
+            break;
+        }
+    trim(text);
+    return true;
+}
+
+static char *as_key(const char *text, size_t length)
+{
+    char *key = must(strndup(text, length));
+    for (char *c = key; *c; c++)
+        *c = strchr("- ", *c) ? '_' : (char)tolower((unsigned char)*c);
+    return key;
+}
+
+/* inih cuts a long heading and passes over an empty section, so headings are read here. */
+static bool open_section(struct parser *parser, char *heading)
+{
+    char *close = strchr(heading, ']');
+    while (close && !is_only_comment(close + 1)) /* a shell pattern can hold brackets */
+        close = strchr(close + 1, ']');
+    if (!close)
+        return reject(parser, "expected [SECTION] on a line of its own");
+    *close = '\0';
+    trim(heading);
+    size_t length = strcspn(heading, BLANKS ":.");
+    AUTO_FREE char *kind = as_key(heading, length);
+    const char *argument = heading + length + strspn(heading + length, BLANKS ":.");
+
+    struct ini *ini = parser->ini;
+    for (parser->section = ini->sections; parser->section != ini->sections + ini->section_count; parser->section++)
+        if (text_equal(parser->section->kind, kind) && strcasecmp(parser->section->argument, argument) == 0)
+            return true;
+    APPEND(ini->sections, ini->section_count,
+           (struct ini_section){ must_strdup(kind), must_strdup(argument), parser->line, NULL, 0 });
+    parser->section = &ini->sections[ini->section_count - 1];
+    return true;
+}
+
+static char *next_line(char *out, int size, void *context)
+{
+    struct parser *parser = context;
+    const char *line = parser->rest;
+    size_t length = strcspn(line, "\r\n");
+    if (!*line || parser->has_failed)
+        return NULL;
+    parser->line++;
+    parser->rest += length + (text_starts_with(line + length, "\r\n") ? 2 : line[length] != '\0');
+    if (length >= (size_t)size) {
+        reject(parser, "the line is longer than 16,000 bytes");
+        return NULL;
+    }
+    format_into(out, (size_t)size, "%.*s", (int)length, line);
+    for (char *space; (space = strstr(out, NO_BREAK_SPACE));) { /* as copied from a web page */
+        *space = ' ';
+        memmove(space + 1, space + 2, strlen(space + 2) + 1);
+    }
+    trim(out);
+    if (*out == '[') {
+        open_section(parser, out + 1);
+        *out = '\0';
+    }
+    return out;
+}
+
+static int add_entry(void *context, const char *section, const char *key, const char *text)
+{
+    (void)section;
+    struct parser *parser = context;
+    AUTO_FREE char *value = must_strdup(text);
+    if (!parser->section)
+        return reject(parser, "expected a [SECTION] before the first setting");
+    if (!ini_unquote(value))
+        return reject(parser, "a quote is not closed, or something follows it; give each item of a list its own line");
+    if (u8_check((const uint8_t *)value, strlen(value)))
+        return reject(parser, "the value is not UTF-8; save the file as UTF-8");
+    APPEND(parser->section->entries, parser->section->entry_count,
+           (struct ini_entry){ as_key(key, strlen(key)), must_strdup(value), parser->line });
+    return true;
+}
+
+bool ini_read(struct ini *ini, const char *path, struct error *error)
+{
+    *ini = (struct ini){ .path = must_strdup(path) };
+    AUTO_FREE char *text = must_zalloc(MAX_FILE + 2);
+    AUTO_FCLOSE FILE *file = fopen(path, "re");
+    size_t size = file ? fread(text, 1, MAX_FILE + 1, file) : 0;
+    if (!file || ferror(file))
+        return fail(error, "cannot read %s: %m", path);
+    if (size > MAX_FILE)
+        return fail(error, "%s is larger than 1 MiB", path);
+    if (strlen(text) < size)
+        return fail(error, "%s holds zero bytes, as UTF-16 does; save it as UTF-8", path);
+
+    ini_allow_multiline = ini_allow_inline_comments = false;
+    ini_stop_on_first_error = true;
+    ini_max_line = MAX_LINE + 1;
+    struct parser parser = { .ini = ini,
+                             .rest = text + (text_starts_with(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0),
+                             .error = error };
+    if (ini_parse_stream(next_line, &parser, add_entry, &parser) && !parser.has_failed)
+        reject(&parser, "expected KEY = VALUE, a [SECTION], or a comment that starts with #");
+    return !parser.has_failed;
+}
+
+void ini_clear(struct ini *ini)
+{
+    for (size_t i = 0; i < ini->section_count; i++) {
+        struct ini_section *section = &ini->sections[i];
+        for (size_t j = 0; j < section->entry_count; j++) {
+            free(section->entries[j].key);
+            free(section->entries[j].value);
+        }
+        free(section->entries);
+        free(section->kind);
+        free(section->argument);
+    }
+    free(ini->sections);
+    free(ini->path);
+    *ini = (struct ini){ 0 };
+}

@@ -1,0 +1,45 @@
+/* A configuration file, split into sections and entries that remember their lines. */
+#pragma once
+
+#include "config/settings.h"
+
+#define DEFAULT_CONFIG_FILE "/etc/clrwatch/clrwatch.conf"
+
+struct ini_entry {
+    char *key;   /* lower case, with underscores */
+    char *value; /* without quotes or comment */
+    unsigned line;
+};
+
+/* [KIND ARGUMENT] */
+struct ini_section {
+    char *kind; /* lower case */
+    char *argument;
+    unsigned line;
+    struct ini_entry *entries;
+    size_t entry_count;
+};
+
+/* A zeroed struct is an empty file. */
+struct ini {
+    char *path;
+    struct ini_section *sections;
+    size_t section_count;
+};
+
+/* Clear it whatever the result. */
+bool ini_read(struct ini *ini, const char *path, struct error *error);
+void ini_clear(struct ini *ini);
+
+/* "FILE:LINE: message". Returns false. */
+bool ini_fail(const struct ini *ini, unsigned line, struct error *error, const char *format, ...) PRINTF_LIKE(4);
+
+/* Sets fields of `owner` from the section, by the rows of the table that are in `table_section`. */
+bool ini_apply(const struct ini *ini, const struct ini_section *section, const struct setting *table,
+               const char *table_section, void *owner, struct error *error);
+
+/* Applies every section but those of the kind `rule`, which belong to the alerts. */
+bool ini_apply_settings(const struct ini *ini, struct settings *settings, struct error *error);
+
+/* Takes the quotes off a value or a name, and a comment off its end, in place. False if a quote is not closed. */
+bool ini_unquote(char *text);

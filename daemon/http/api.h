@@ -1,0 +1,42 @@
+/* All that the API shows. Everything is borrowed, and used on the main thread. */
+#pragma once
+
+#include "alerts/judge.h"
+#include "alerts/notifiers.h"
+#include "alerts/self_watch.h"
+#include "pipeline/ingest.h"
+#include "session/keeper.h"
+#include "stats/stats.h"
+
+/* name, help */
+#define DAEMON_COUNTERS(X)                                                                                             \
+    X(http_requests, "HTTP requests answered.")                                                                        \
+    X(http_refused, "HTTP requests refused for their token, Host or Origin.")                                          \
+    X(http_connections_evicted, "HTTP connections closed to make room for others.")                                    \
+    X(detail_requests_refused, "Requests for detail refused because too many were waiting.")                           \
+    X(reloads, "Times that the configuration was read again.")                                                         \
+    X(reloads_rejected, "Those of them in which it was wrong, and the old one stayed.")                                \
+    X(checkpoints, "Checkpoints written.")                                                                             \
+    X(checkpoints_failed, "Checkpoints that could not be written.")
+
+struct daemon_counters {
+#define X(name, help) uint64_t name;
+    DAEMON_COUNTERS(X)
+#undef X
+};
+
+struct api {
+    const struct settings *settings;
+    struct stats *stats;
+    struct ingest *ingest;
+    struct keeper *keeper; /* NULL when attaching or replaying */
+    struct judge *judge;
+    struct alert_book *alerts;
+    const struct self_watch *self_watch;
+    const struct notifiers *notifiers; /* NULL in a report */
+    struct capturer *capturer;         /* NULL in a report */
+    struct daemon_counters *counters;
+    const struct route *const *const *route_lists; /* each, and the list of them, ends with NULL */
+    const char *mode;
+    uint64_t started_unix_ns;
+};

@@ -1,0 +1,21 @@
+/* Writes Prometheus's text format. */
+#pragma once
+
+#include "common/buffer_text.h"
+#include "common/histogram.h"
+
+struct exposition {
+    struct buffer out;
+    char metric[128]; /* the one that samples now belong to */
+};
+
+/* `name` is without the prefix clrwatch_. */
+void exposition_begin(struct exposition *e, const char *name, const char *type, const char *help);
+
+/* `labels` and `more` are lists that label_list() has made, or NULL. */
+void exposition_sample(struct exposition *e, const char *labels, const char *more, double value);
+void exposition_histogram(struct exposition *e, const char *labels, const char *more,
+                          const struct histogram *histogram);
+
+/* From names and values in turn, ending with NULL. The caller frees it. */
+char *label_list(const char *name, ...) __attribute__((sentinel));

@@ -1,0 +1,71 @@
+#include "http/response.h"
+
+#define CONTENT_POLICY                                                                                                 \
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "   \
+    "form-action 'none'; frame-ancestors 'none'"
+
+static bool takes_gzip(struct MHD_Connection *connection)
+{
+    const char *gzip = strcasestr(request_header(connection, "Accept-Encoding") ?: "", "gzip");
+    if (!gzip)
+        return false;
+    const char *weight = gzip + 4 + strspn(gzip + 4, "; \t");
+    return strncasecmp(weight, "q=", 2) != 0 || strtod(weight + 2, NULL) > 0;
+}
+
+static void add(struct MHD_Response *response, const char *name, const char *value)
+{
+    if (value)
+        MHD_add_response_header(response, name, value);
+}
+
+static void add_sharing(struct MHD_Response *response, const char *origin)
+{
+    add(response, "Access-Control-Allow-Origin", origin);
+    add(response, "Access-Control-Allow-Methods", "GET, HEAD");
+    add(response, "Access-Control-Allow-Headers", "Authorization, If-None-Match");
+    add(response, "Access-Control-Expose-Headers", "ETag, Clrwatch-Incomplete");
+    add(response, "Access-Control-Max-Age", "600");
+}
+
+static void release_page(void *page)
+{
+    shared_unref(page);
+}
+
+enum MHD_Result response_queue(struct MHD_Connection *connection, const struct route *route, struct page *page,
+                               const char *shared_origin)
+{
+    const struct answer *answer = &page->answer;
+    bool is_tagged = answer->status == MHD_HTTP_OK && !route->is_post;
+    bool is_known = is_tagged && strstr(request_header(connection, "If-None-Match") ?: "", page->tag + strlen("W/"));
+    bool is_gzipped = takes_gzip(connection) && page_compress(page);
+    struct MHD_Response *response = must(MHD_create_response_from_buffer_with_free_callback_cls(
+        is_gzipped ? page->gzipped_size : answer->size, is_gzipped ? (void *)page->gzipped : answer->body, release_page,
+        shared_ref(page)));
+
+    add(response, "Content-Type", answer->content_type);
+    add(response, "Content-Encoding", is_gzipped ? "gzip" : NULL);
+    add(response, "ETag", is_tagged ? page->tag : NULL);
+    add(response, "Cache-Control", "no-cache");
+    add(response, "Vary", "Accept-Encoding, Origin");
+    add(response, "X-Content-Type-Options", "nosniff");
+    add(response, "Clrwatch-Incomplete", answer->caveat);
+    if (text_starts_with(answer->content_type, "text/html"))
+        add(response, "Content-Security-Policy", CONTENT_POLICY);
+    if (answer->file_name) {
+        AUTO_FREE char *disposition = must_format("attachment; filename=\"%s\"", answer->file_name);
+        add(response, "Content-Disposition", disposition);
+    }
+    if (answer->status == MHD_HTTP_METHOD_NOT_ALLOWED)
+        add(response, "Allow", route->is_post ? "POST" : "GET, HEAD");
+    if (answer->status == MHD_HTTP_UNAUTHORIZED)
+        add(response, "WWW-Authenticate", "Bearer");
+    if (shared_origin)
+        add_sharing(response, shared_origin);
+
+    enum MHD_Result result =
+        MHD_queue_response(connection, is_known ? MHD_HTTP_NOT_MODIFIED : answer->status, response);
+    MHD_destroy_response(response);
+    return result;
+}

@@ -1,0 +1,82 @@
+#include "stats/detail.h"
+
+#include "stats/census.h"
+
+static void release_detail(void *block)
+{
+    struct detail *detail = block;
+    struct topk *tables[] = { &detail->families,        &detail->refusals,     &detail->failed_binds,
+                              &detail->allocated_types, &detail->pinned_types, &detail->exceptions };
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        topk_clear(tables[i]);
+    for (size_t i = 0; i < SLOWEST_METHODS; i++)
+        free(detail->slowest[i]);
+    modules_clear(&detail->modules);
+    logbook_copy_clear(&detail->book);
+    view_release(&detail->view);
+}
+
+static struct topk sorted_copy(const struct topk *table)
+{
+    struct topk copy = topk_copy(table);
+    topk_sort(&copy, 0);
+    return copy;
+}
+
+static const struct detail *detail_of(const struct census *census, struct process *process)
+{
+    struct detail *detail = shared_new(sizeof *detail, release_detail);
+    *detail = (struct detail){
+        .view = census_view(census, process),
+        .book = logbook_copy(&process->book),
+        .modules = modules_copy(&process->modules),
+        .jit = process->jit.sums,
+        .compiling = process->jit.open_count,
+        .families = families_since(&process->jit.families, 0),
+        .refusals = sorted_copy(&process->jit.refusals),
+        .failed_binds = sorted_copy(&process->loader.failed_binds),
+        .gc = process->gc.sums,
+        .handles = process->heap.handles,
+        .dump_collection = process->heap.dump_collection,
+        .allocated_types = sorted_copy(&process->heap.allocated_types),
+        .pinned_types = sorted_copy(&process->heap.pinned_types),
+        .exceptions = sorted_copy(&process->exceptions),
+    };
+    for (size_t i = 0; i < SLOWEST_METHODS && process->jit.slowest[i]; i++)
+        detail->slowest[i] = entry_duplicate(process->jit.slowest[i]);
+    return detail;
+}
+
+static struct process *find_in(struct process *list, const char *id)
+{
+    while (list && !text_equal(list->identity.id, id))
+        list = list->next;
+    return list;
+}
+
+static struct process *find(const struct census *census, const char *id)
+{
+    struct process *process = NULL;
+    for (const struct host *host = census->hosts; host && !process; host = host->hh.next) {
+        for (const struct trace *trace = host->traces; trace && !process; trace = trace->next)
+            process = find_in(trace->processes, id);
+        process = process ?: find_in(host->unwatched, id) ?: find_in(host->exited, id);
+    }
+    return process;
+}
+
+void census_answer_questions(struct census *census)
+{
+    for (struct question *question; (question = inbox_take(&census->questions));) {
+        struct process *process = find(census, question->process_id);
+        question->detail = process ? detail_of(census, process) : NULL;
+        question->answered(question);
+    }
+}
+
+bool detail_is_whole(const struct detail *detail)
+{
+    const struct process_view *view = &detail->view;
+    return view->summary->identity.seen_from_start &&
+           view_is_complete(view, &view->summary->history.totals, view->now_ns);
+}

@@ -1,0 +1,70 @@
+#include "stats/families.h"
+
+#include "common/base.h"
+#include "common/hash.h"
+#include "stats/tally.h"
+
+#define MAX_IN_BUCKET 32
+#define MAX_IN_LIFE 64
+#define MAX_SAMPLE_BYTES 400
+
+static struct topk *bucket_at(struct families *families, uint64_t time_ns)
+{
+    uint64_t number = time_ns / HISTORY_BUCKET;
+    size_t at = number % RECENT_FAMILY_BUCKETS;
+    if (number > families->bucket_numbers[at]) {
+        topk_merge(&families->earlier, &families->buckets[at], MAX_IN_LIFE);
+        topk_clear(&families->buckets[at]);
+        families->bucket_numbers[at] = number;
+    }
+    return &families->buckets[at];
+}
+
+static char *sample_of(const struct clr_method *method)
+{
+    AUTO_FREE char *name = method_full_name(&method->name);
+    return text_decoded(raw_text_of(name), MAX_SAMPLE_BYTES);
+}
+
+enum cause families_add(struct families *families, uint64_t time_ns, const struct clr_method *method,
+                        const struct module *module, const uint64_t *sums)
+{
+    struct family family;
+    bool is_dynamic = method->flags & METHOD_DYNAMIC;
+    if (is_dynamic)
+        family_of_method(method->name.name, &family);
+    uint64_t key = is_dynamic ? hash_bytes(family.units, 2 * (size_t)family.length) : module->family_key;
+    struct topk_row *row = topk_row(bucket_at(families, time_ns), key, MAX_IN_BUCKET);
+    if (!row->name) {
+        row->name = is_dynamic ? text_decoded(family_text(&family), MAX_SAMPLE_BYTES) : must_strdup(module->family);
+        row->sample = sample_of(method);
+        row->tag = is_dynamic ? family.cause : module->cause;
+    }
+    topk_add_sums(row->sums, sums);
+    return row->tag;
+}
+
+struct topk families_since(const struct families *families, uint64_t since_ns)
+{
+    struct topk sum = since_ns ? (struct topk){ 0 } : topk_copy(&families->earlier);
+    for (size_t i = 0; i < RECENT_FAMILY_BUCKETS; i++)
+        if (families->bucket_numbers[i] >= since_ns / HISTORY_BUCKET)
+            topk_merge(&sum, &families->buckets[i], UINT32_MAX);
+    topk_sort(&sum, SUM_METHODS);
+    return sum;
+}
+
+size_t families_bytes(const struct families *families)
+{
+    size_t bytes = topk_bytes(&families->earlier);
+    for (size_t i = 0; i < RECENT_FAMILY_BUCKETS; i++)
+        bytes += topk_bytes(&families->buckets[i]);
+    return bytes;
+}
+
+void families_clear(struct families *families)
+{
+    topk_clear(&families->earlier);
+    for (size_t i = 0; i < RECENT_FAMILY_BUCKETS; i++)
+        topk_clear(&families->buckets[i]);
+}

@@ -1,0 +1,23 @@
+/* The heaviest families of unbounded work in one process, over its life and over the last minute. A row's tag is its
+ * cause, and its sample the full name of one method. A zeroed struct is empty. */
+#pragma once
+
+#include "stats/modules.h"
+
+#define RECENT_FAMILY_BUCKETS 7 /* a minute, and the bucket that is being filled */
+
+struct families {
+    struct topk earlier;
+    struct topk buckets[RECENT_FAMILY_BUCKETS];
+    uint64_t bucket_numbers[RECENT_FAMILY_BUCKETS];
+};
+
+/* For a dynamic or generated method. Returns its cause. */
+enum cause families_add(struct families *families, uint64_t time_ns, const struct clr_method *method,
+                        const struct module *module, const uint64_t *sums);
+
+/* Largest first. The time is at most a minute back, or 0 for the whole life. */
+struct topk families_since(const struct families *families, uint64_t since_ns);
+
+size_t families_bytes(const struct families *families);
+void families_clear(struct families *families);

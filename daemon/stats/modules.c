@@ -1,0 +1,215 @@
+#include "stats/modules.h"
+
+#include "common/base.h"
+#include "common/hash.h"
+
+#define MAX_ASSEMBLIES 12000
+#define MAX_FORGOTTEN_NAMES 32
+#define MAX_NAME_BYTES 255
+#define USUAL_NAME_BYTES 48
+
+static void add_by_name(struct topk *table, const struct module *module, uint32_t limit)
+{
+    if (!module->sums[SUM_METHODS])
+        return;
+    const char *name = module->name ?: "";
+    struct topk_row *row = topk_row(table, hash_bytes(name, strlen(name)), limit);
+    row->name = row->name ?: must_strdup(name);
+    topk_add_sums(row->sums, module->sums);
+}
+
+static void forget_id(struct modules *modules, struct module *module)
+{
+    if (!(module->traits & TRAIT_UNLOADED))
+        id_map_take(&modules->by_id, module->id, &(uint64_t){ 0 });
+    module->traits |= TRAIT_UNLOADED;
+    modules->last = NULL;
+}
+
+static void module_free(struct module *module)
+{
+    free(module->name);
+    free(module->family);
+    free(module);
+}
+
+static void make_room(struct modules *modules)
+{
+    struct module *module = modules->all;
+    while (module->next && module->name && !(module->traits & (TRAIT_TRANSIENT | TRAIT_UNLOADED)))
+        module = module->next;
+    add_by_name(&modules->forgotten, module, MAX_FORGOTTEN_NAMES);
+    forget_id(modules, module);
+    DL_DELETE(modules->all, module);
+    modules->count--;
+    module_free(module);
+}
+
+struct module *modules_get(struct modules *modules, uint64_t id)
+{
+    id = id ?: 1; /* the map cannot hold 0 */
+    if (modules->last && modules->last->id == id)
+        return modules->last;
+    const uint64_t *known = id_map_find(&modules->by_id, id);
+    if (known)
+        return modules->last = (struct module *)(uintptr_t)*known;
+
+    if (modules->count == MAX_MODULES)
+        make_room(modules);
+    struct module *module = must_zalloc(sizeof *module);
+    *module = (struct module){ .id = id, .serial = ++modules->last_serial };
+    *id_map_add(&modules->by_id, id, SIZE_MAX) = (uintptr_t)module;
+    DL_APPEND(modules->all, module);
+    modules->count++;
+    return modules->last = module;
+}
+
+static struct entry instant(enum entry_kind kind, const struct clr_event *event)
+{
+    return (struct entry){ .kind = kind, .tid = event->tid, .start_ns = event->time_ns, .end_ns = event->time_ns };
+}
+
+static struct journal *journal_for_load(struct logbook *book, const struct clr_event *event, unsigned *traits)
+{
+    struct journal *journal =
+        logbook_journal(book, event->time_ns, *traits & TRAIT_TRANSIENT ? WORK_TRANSIENT : WORK_LASTING);
+    *traits |= journal->worth == JOURNAL_LASTING ? TRAIT_LOGGED_TO_STAY : 0;
+    return journal;
+}
+
+/* An unload has to stay for as long as what it unloads. */
+static void log_unload(struct logbook *book, struct entry entry, uint64_t traits, uint64_t key)
+{
+    struct journal *journal = &book->logs[traits & TRAIT_LOGGED_TO_STAY ? LOG_CODE : LOG_RECENT];
+    *(struct unload_body *)entry_body(entry_append(journal, entry, NULL, 0)) = (struct unload_body){ key };
+}
+
+void modules_add_assembly(struct modules *modules, struct logbook *book, const struct clr_event *event)
+{
+    struct raw_text name = event->assembly.name;
+    uint64_t *loads = id_map_add(&modules->assembly_names, hash_bytes(name.data, name.size), MAX_ASSEMBLIES);
+    bool is_repeated = loads && (*loads)++;
+    unsigned traits = (is_repeated || event->assembly.flags & ASSEMBLY_DYNAMIC ? TRAIT_SUSPECT | TRAIT_TRANSIENT : 0) |
+                      (event->assembly.flags & ASSEMBLY_COLLECTIBLE ? TRAIT_COLLECTIBLE | TRAIT_TRANSIENT : 0);
+    struct entry *entry =
+        entry_append(journal_for_load(book, event, &traits), instant(ENTRY_ASSEMBLY, event), &name, 1);
+    *(struct load_body *)entry_body(entry) = (struct load_body){ event->assembly.id, event->assembly.flags };
+
+    uint64_t *slot = id_map_add(&modules->assemblies, event->assembly.id, MAX_ASSEMBLIES);
+    if (slot)
+        *slot = traits;
+}
+
+/* Any other assembly unloads only as the process exits. A recording's views would be empty if that counted. */
+void modules_remove_assembly(struct modules *modules, struct logbook *book, const struct clr_event *event)
+{
+    uint64_t traits = 0;
+    id_map_take(&modules->assemblies, event->assembly.id, &traits);
+    if (event->assembly.flags & ASSEMBLY_COLLECTIBLE)
+        log_unload(book, instant(ENTRY_ASSEMBLY_UNLOAD, event), traits, event->assembly.id);
+}
+
+static struct raw_text file_name(struct raw_text path)
+{
+    uint32_t start = path.size;
+    while (start >= 2 && (path.data[start - 2] != '/' || path.data[start - 1]))
+        start -= 2;
+    return (struct raw_text){ path.data + start, path.size - start, true };
+}
+
+void module_describe(struct module *module, struct raw_text name, unsigned traits)
+{
+    module->name = text_decoded(name, MAX_NAME_BYTES);
+    module->traits = traits;
+    if (!(traits & TRAIT_GENERATED))
+        return;
+    struct family family;
+    family_of_module(name, &family);
+    module->family = text_decoded(family_text(&family), MAX_NAME_BYTES);
+    module->family_key = ~hash_bytes(family.units, 2 * (size_t)family.length); /* not that of a method's family */
+    module->cause = family.cause;
+}
+
+/* Past the limit of assemblies, only a leak of them can be the reason. */
+static unsigned traits_of_assembly(const struct modules *modules, uint64_t id)
+{
+    const uint64_t *traits = id_map_find(&modules->assemblies, id);
+    if (traits)
+        return (unsigned)*traits & ~TRAIT_LOGGED_TO_STAY;
+    return modules->assemblies.count == MAX_ASSEMBLIES ? TRAIT_SUSPECT : 0;
+}
+
+void modules_add(struct modules *modules, struct logbook *book, const struct clr_event *event, bool has_warmed_up)
+{
+    struct module *module = modules_get(modules, event->module.id);
+    if (module->name) { /* its id is reused, and the unload was lost */
+        forget_id(modules, module);
+        module = modules_get(modules, event->module.id);
+    }
+    struct raw_text path = event->module.path, name = file_name(path);
+    bool is_emitted = event->module.flags & MODULE_DYNAMIC, has_file = name.size < path.size;
+    unsigned traits = traits_of_assembly(modules, event->module.assembly_id);
+
+    /* The core library and the entry assembly come first. */
+    modules->is_bundled |= !is_emitted && !has_file && book->startup_until_ns && modules->assembly_names.count <= 2;
+    if (traits & TRAIT_SUSPECT || is_emitted || (!has_file && !modules->is_bundled))
+        traits |= TRAIT_TRANSIENT | (has_warmed_up ? TRAIT_GENERATED : 0);
+
+    struct entry *entry = entry_append(journal_for_load(book, event, &traits), instant(ENTRY_MODULE, event), &path, 1);
+    *(struct load_body *)entry_body(entry) = (struct load_body){ event->module.assembly_id, event->module.flags };
+    module_describe(module, name, traits);
+}
+
+void modules_remove(struct modules *modules, struct logbook *book, const struct clr_event *event)
+{
+    if (!id_map_find(&modules->by_id, event->module.id))
+        return;
+    struct module *module = modules_get(modules, event->module.id);
+    if (module->name && !(module->traits & TRAIT_COLLECTIBLE))
+        return;
+    log_unload(book, instant(ENTRY_MODULE_UNLOAD, event), module->name ? module->traits : TRAIT_LOGGED_TO_STAY,
+               module->serial);
+    forget_id(modules, module);
+}
+
+struct modules modules_copy(const struct modules *modules)
+{
+    struct modules copy = { .count = modules->count, .forgotten = topk_copy(&modules->forgotten) };
+    const struct module *module;
+    DL_FOREACH(modules->all, module) {
+        struct module *twin = memcpy(must_zalloc(sizeof *twin), module, sizeof *twin);
+        twin->name = module->name ? must_strdup(module->name) : NULL;
+        twin->family = NULL;
+        DL_APPEND(copy.all, twin);
+        *id_map_add(&copy.by_id, twin->serial, SIZE_MAX) = (uintptr_t)twin;
+    }
+    return copy;
+}
+
+struct topk modules_by_name(const struct modules *modules)
+{
+    struct topk table = topk_copy(&modules->forgotten);
+    const struct module *module;
+    DL_FOREACH(modules->all, module)
+        add_by_name(&table, module, UINT32_MAX);
+    return table;
+}
+
+size_t modules_bytes(const struct modules *modules)
+{
+    return modules->count * (sizeof(struct module) + USUAL_NAME_BYTES) + id_map_bytes(&modules->by_id) +
+           id_map_bytes(&modules->assemblies) + id_map_bytes(&modules->assembly_names) +
+           topk_bytes(&modules->forgotten);
+}
+
+void modules_clear(struct modules *modules)
+{
+    struct module *module, *next;
+    DL_FOREACH_SAFE(modules->all, module, next)
+        module_free(module);
+    id_map_clear(&modules->by_id);
+    id_map_clear(&modules->assemblies);
+    id_map_clear(&modules->assembly_names);
+    topk_clear(&modules->forgotten);
+    *modules = (struct modules){ 0 };
+}

@@ -1,0 +1,67 @@
+/* The assemblies and modules of one process: their names, whether they are generated, and what was compiled in them. */
+#pragma once
+
+#include "clr/cause.h"
+#include "common/id_map.h"
+#include "common/topk.h"
+#include "detail/logbook.h"
+
+#define MAX_MODULES 2048
+
+/* The sums of a module, a family, a cause or a trigger. */
+enum { SUM_METHODS, SUM_NS, SUM_IL_BYTES, SUM_NATIVE_BYTES };
+
+enum {
+    TRAIT_COLLECTIBLE = 0x1,
+    TRAIT_TRANSIENT = 0x2, /* collectible, emitted, fileless, or of a name that was loaded before */
+    TRAIT_GENERATED = 0x4, /* one of the last three, after the process had warmed up */
+    TRAIT_LOGGED_TO_STAY = 0x8,
+    TRAIT_UNLOADED = 0x10,
+    TRAIT_SUSPECT = 0x20, /* generated, but for the age */
+};
+
+struct module {
+    uint64_t id;
+    uint32_t serial;
+    unsigned traits;
+    char *name;   /* owned; NULL if its load was not seen */
+    char *family; /* owned; with the next two, only if generated */
+    uint64_t family_key;
+    enum cause cause;
+    uint64_t sums[TOPK_SUMS];
+    struct module *prev, *next;
+};
+
+/* A zeroed struct is empty. */
+struct modules {
+    struct module *all; /* owned; oldest first, unloaded ones too */
+    size_t count;
+    struct id_map by_id;
+    struct module *last;
+    uint32_t last_serial;
+    struct topk forgotten; /* the sums, by name, of those that had to make room */
+
+    struct id_map assemblies; /* the traits of each loaded one */
+    struct id_map assembly_names;
+    bool is_bundled; /* a single-file application, in which having no file is normal */
+};
+
+/* Makes a nameless one if need be: methods of the core library are compiled before its load is reported. */
+struct module *modules_get(struct modules *modules, uint64_t id);
+
+void modules_add_assembly(struct modules *modules, struct logbook *book, const struct clr_event *event);
+void modules_remove_assembly(struct modules *modules, struct logbook *book, const struct clr_event *event);
+void modules_add(struct modules *modules, struct logbook *book, const struct clr_event *event, bool has_warmed_up);
+void modules_remove(struct modules *modules, struct logbook *book, const struct clr_event *event);
+
+/* Gives a module its name, in UTF-16, and its traits. */
+void module_describe(struct module *module, struct raw_text name, unsigned traits);
+
+/* A copy has only `all`, `forgotten`, and a `by_id` that goes by serial number. */
+struct modules modules_copy(const struct modules *modules);
+
+/* The sums by name, as one table. */
+struct topk modules_by_name(const struct modules *modules);
+
+size_t modules_bytes(const struct modules *modules);
+void modules_clear(struct modules *modules);

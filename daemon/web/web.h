@@ -1,0 +1,7 @@
+/* What a browser gets: files that are built into the program. */
+#pragma once
+
+#include "http/request.h"
+
+extern const struct route route_manual;
+extern const struct route *const web_routes[]; /* ends with NULL */
