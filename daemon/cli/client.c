@@ -2,6 +2,7 @@
 
 #include "cli/configuration.h"
 #include "common/buffer_text.h"
+#include "common/clock.h"
 #include "common/secret.h"
 #include "config/value.h"
 
