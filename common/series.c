@@ -2,10 +2,17 @@
 
 #include "common/shared.h"
 
+#include <assert.h>
 #include <string.h>
 
+#define MAX_CELLS (SERIES_PAGE_BUCKETS * SERIES_MAX_COLUMNS)
+#define MAX_VARINT 10
+
+/* Only the newest page is written to as a rule. The others are packed as varints, which for counters that are mostly
+ * small or zero takes a fifth of the room. */
 struct series_page {
     uint64_t number; /* of the page since time 0 */
+    bool is_packed;
     uint64_t cells[];
 };
 
@@ -14,24 +21,71 @@ static uint64_t page_number(const struct series_shape *shape, uint64_t time_ns)
     return time_ns / shape->bucket_ns / SERIES_PAGE_BUCKETS;
 }
 
+static size_t cell_count(const struct series_shape *shape)
+{
+    return SERIES_PAGE_BUCKETS * shape->columns;
+}
+
+static const uint64_t *cells_of(const struct series_shape *shape, const struct series_page *page, uint64_t *scratch)
+{
+    if (!page->is_packed)
+        return page->cells;
+    const uint8_t *at = (const uint8_t *)page->cells;
+    for (size_t i = 0; i < cell_count(shape); i++) {
+        uint64_t value = *at & 0x7F;
+        for (unsigned shift = 7; *at++ & 0x80; shift += 7)
+            value |= (uint64_t)(*at & 0x7F) << shift;
+        scratch[i] = value;
+    }
+    return scratch;
+}
+
+static void pack(const struct series_shape *shape, struct series_page **slot)
+{
+    uint8_t bytes[MAX_CELLS * MAX_VARINT], *at = bytes;
+    for (size_t i = 0; i < cell_count(shape); i++) {
+        uint64_t value = (*slot)->cells[i];
+        for (; value >= 0x80; value >>= 7)
+            *at++ = (uint8_t)(value | 0x80);
+        *at++ = (uint8_t)value;
+    }
+    struct series_page *packed = shared_new(sizeof *packed + (size_t)(at - bytes), NULL);
+    *packed = (struct series_page){ (*slot)->number, true };
+    memcpy(packed->cells, bytes, (size_t)(at - bytes));
+    shared_unref(*slot);
+    *slot = packed;
+}
+
+/* Makes the slot a page of that number that can be written to. */
+static void open_page(struct series *series, struct series_page **slot, uint64_t number)
+{
+    const struct series_shape *shape = series->shape;
+    struct series_page *old = *slot;
+    bool goes_on = old && old->number == number;
+    if (goes_on && !old->is_packed && shared_is_private(old))
+        return;
+    for (size_t i = 0; (!goes_on || old->is_packed) && i < shape->page_count; i++)
+        if (series->pages[i] && series->pages[i] != old && !series->pages[i]->is_packed)
+            pack(shape, &series->pages[i]);
+
+    *slot = shared_new(sizeof *old + cell_count(shape) * sizeof(uint64_t), NULL);
+    (*slot)->number = number;
+    if (goes_on)
+        memmove((*slot)->cells, cells_of(shape, old, (*slot)->cells), cell_count(shape) * sizeof(uint64_t));
+    shared_unref(old);
+}
+
 void series_add(struct series *series, uint64_t time_ns, const uint64_t *row)
 {
     const struct series_shape *shape = series->shape;
+    assert(shape->columns <= SERIES_MAX_COLUMNS);
     if (!series->pages)
         series->pages = must_zalloc(shape->page_count * sizeof *series->pages);
     uint64_t number = page_number(shape, time_ns);
-    struct series_page **slot = &series->pages[number % shape->page_count], *old = *slot;
-    if (old && old->number > number)
+    struct series_page **slot = &series->pages[number % shape->page_count];
+    if (*slot && (*slot)->number > number)
         return;
-
-    if (!old || old->number != number || !shared_is_private(old)) {
-        size_t size = sizeof *old + SERIES_PAGE_BUCKETS * shape->columns * sizeof(uint64_t);
-        *slot = shared_new(size, NULL);
-        if (old && old->number == number)
-            memcpy(*slot, old, size);
-        (*slot)->number = number;
-        shared_unref(old);
-    }
+    open_page(series, slot, number);
     shape->add_row((*slot)->cells + time_ns / shape->bucket_ns % SERIES_PAGE_BUCKETS * shape->columns, row);
 }
 
@@ -43,14 +97,33 @@ static uint64_t first_bucket_from(const struct series_shape *shape, uint64_t tim
 void series_sum(const struct series *series, uint64_t from_ns, uint64_t to_ns, uint64_t *sum)
 {
     const struct series_shape *shape = series->shape;
-    uint64_t from = first_bucket_from(shape, from_ns), to = first_bucket_from(shape, to_ns);
+    uint64_t from = first_bucket_from(shape, from_ns), to = first_bucket_from(shape, to_ns), scratch[MAX_CELLS];
+    if (!series->pages || from >= to)
+        return;
+    /* A page lies in the slot of its number, so a short span need not look at the others. */
+    uint64_t first_page = from / SERIES_PAGE_BUCKETS, pages = (to - 1) / SERIES_PAGE_BUCKETS - first_page + 1;
+    for (size_t i = 0; i < MIN(pages, shape->page_count); i++) {
+        const struct series_page *page = series->pages[(first_page + i) % shape->page_count];
+        uint64_t first = page ? page->number * SERIES_PAGE_BUCKETS : 0;
+        if (!page || first >= to || first + SERIES_PAGE_BUCKETS <= from)
+            continue;
+        const uint64_t *cells = cells_of(shape, page, scratch);
+        for (uint64_t bucket = MAX(first, from); bucket < MIN(first + SERIES_PAGE_BUCKETS, to); bucket++)
+            shape->add_row(sum, cells + (bucket - first) * shape->columns);
+    }
+}
+
+void series_visit(const struct series *series, void (*visit)(void *context, uint64_t time_ns, const uint64_t *row),
+                  void *context)
+{
+    const struct series_shape *shape = series->shape;
+    uint64_t scratch[MAX_CELLS] = { 0 };
     for (size_t i = 0; series->pages && i < shape->page_count; i++) {
         const struct series_page *page = series->pages[i];
-        if (!page)
-            continue;
-        uint64_t first = page->number * SERIES_PAGE_BUCKETS;
-        for (uint64_t bucket = MAX(first, from); bucket < MIN(first + SERIES_PAGE_BUCKETS, to); bucket++)
-            shape->add_row(sum, page->cells + (bucket - first) * shape->columns);
+        const uint64_t *cells = page ? cells_of(shape, page, scratch) : NULL;
+        for (size_t bucket = 0; cells && bucket < SERIES_PAGE_BUCKETS; bucket++)
+            visit(context, (page->number * SERIES_PAGE_BUCKETS + bucket) * shape->bucket_ns,
+                  cells + bucket * shape->columns);
     }
 }
 

@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #define SERIES_PAGE_BUCKETS 6
+#define SERIES_MAX_COLUMNS 96
 
 struct series_shape {
     uint64_t bucket_ns;
@@ -28,6 +29,10 @@ void series_add(struct series *series, uint64_t time_ns, const uint64_t *row);
 
 /* Adds the buckets that start in [from, to) to `sum`. */
 void series_sum(const struct series *series, uint64_t from_ns, uint64_t to_ns, uint64_t *sum);
+
+/* Calls `visit` for each bucket that may hold something, in no particular order. */
+void series_visit(const struct series *series, void (*visit)(void *context, uint64_t time_ns, const uint64_t *row),
+                  void *context);
 
 /* How far back from its newest row a series is sure to be whole. */
 uint64_t series_span_ns(const struct series_shape *shape);

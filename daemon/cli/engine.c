@@ -23,16 +23,30 @@ static void keep_freed_packets(void)
     mallopt(M_TRIM_THRESHOLD, 16 * MIB);
 }
 
-void engine_start(struct engine *engine, const struct configuration *configuration)
+static void resume(struct engine *engine, const struct configuration *configuration, struct checkpoint *checkpoint)
+{
+    json_auto_t *endings = resume_alerts(checkpoint, configuration->policy, &engine->alerts, &engine->self_watch);
+    for (size_t i = 0; i < json_array_size(endings); i++)
+        inbox_put(&engine->judge.notices, json_incref(json_array_get(endings, i)), SIZE_MAX);
+    read_boot_id(checkpoint->stats.boot_id);
+}
+
+void engine_start(struct engine *engine, const struct configuration *configuration, struct checkpoint *checkpoint)
 {
     static const struct route *const *const route_lists[] = { core_routes, view_routes, web_routes, NULL };
     raise_descriptor_limit();
     keep_freed_packets();
-    *engine = (struct engine){ 0 };
     judge_init(&engine->judge, configuration->policy);
+    engine->judge.on_notice = engine->on_notice;
+    engine->judge.context = engine->context;
     alert_book_init(&engine->alerts);
-    engine->stats = stats_new(&configuration->settings, &engine->judge.observer);
+    if (checkpoint)
+        resume(engine, configuration, checkpoint);
+    engine->stats =
+        stats_new(&configuration->settings, &engine->judge.observer, checkpoint ? &checkpoint->stats : NULL);
     ingest_init(&engine->ingest, stats_pipeline(engine->stats));
+    if (checkpoint)
+        ingest_resume(&engine->ingest, checkpoint->position);
     engine->api = (struct api){ .settings = &configuration->settings,
                                 .stats = engine->stats,
                                 .ingest = &engine->ingest,

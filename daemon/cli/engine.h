@@ -3,9 +3,13 @@
 
 #include "cli/configuration.h"
 #include "http/api.h"
+#include "state/resume.h"
 
-/* It may not move once started. */
+/* Set the first two or leave them NULL, and zero the rest. It may not move once started. */
 struct engine {
+    void (*on_notice)(void *context); /* on a worker's thread, when engine_take_notices() has work */
+    void *context;
+
     struct stats *stats;
     struct ingest ingest;
     struct judge judge;
@@ -15,8 +19,8 @@ struct engine {
     struct api api; /* filled in as far as the engine goes */
 };
 
-/* The configuration's settings are borrowed. */
-void engine_start(struct engine *engine, const struct configuration *configuration);
+/* The configuration's settings are borrowed. The checkpoint is NULL if none are kept, and empty at the first start. */
+void engine_start(struct engine *engine, const struct configuration *configuration, struct checkpoint *checkpoint);
 void engine_stop(struct engine *engine); /* stop the reader first */
 
 /* Brings the alert book up to date with the workers. */

@@ -50,15 +50,21 @@ bool input_start(struct input *input, const char *recording, struct api *api, st
     return true;
 }
 
-void input_stop(struct input *input)
+void input_halt(struct input *input)
 {
     atomic_store(&input->is_stopping, true);
-    if (input->replay) {
+    if (input->replay)
         pthread_join(input->replay_thread, NULL);
-        replay_free(input->replay);
-    }
     if (input->live)
-        live_stop(input->live);
+        live_halt(input->live);
+}
+
+void input_close(struct input *input)
+{
+    if (input->replay)
+        replay_free(input->replay);
+    if (input->live)
+        live_free(input->live);
     if (input->keeper)
         keeper_stop(input->keeper);
 }

@@ -14,4 +14,7 @@ struct input {
 
 /* Sets the api's mode and keeper. `recording` may be NULL. */
 bool input_start(struct input *input, const char *recording, struct api *api, struct error *error);
-void input_stop(struct input *input);
+
+/* In this order. Between the two, the caller is the reader. */
+void input_halt(struct input *input);
+void input_close(struct input *input);

@@ -101,9 +101,9 @@ static int report(struct invocation *invocation)
         return EXIT_FAILURE;
     }
 
-    struct engine engine;
+    struct engine engine = { 0 };
     CLEANUP(report_view_clear) struct report_view view = { 0 };
-    engine_start(&engine, configuration);
+    engine_start(&engine, configuration, NULL);
     int status = path && !report_view_parse(&view, &engine.api, path, &error)
                      ? usage_error(invocation->command, "--view \"%s\": %s", path, error.text)
                      : read_and_print(&engine, invocation, path ? &view : NULL, text_equal(format, "json"));

@@ -5,6 +5,7 @@
 #include "common/log.h"
 #include "http/server.h"
 #include "http/status.h"
+#include "state/scribe.h"
 
 #define TICK_S 1.0
 #define LONGEST_HOLD (30 * SECOND) /* of notifications, for a daemon that does not get ready */
@@ -18,6 +19,7 @@ struct daemon {
     struct server *server;
     struct notifiers notifiers;
     struct service service;
+    struct scribe *scribe; /* NULL if no checkpoints are kept */
     uint64_t started_ns;
 
     ev_signal terminate, interrupt, hang_up;
@@ -34,6 +36,8 @@ static void on_alert_change(void *context, json_t *alert)
 {
     struct daemon *daemon = context;
     notifiers_tell(&daemon->notifiers, alert);
+    if (daemon->scribe)
+        scribe_write_soon(daemon->scribe);
 }
 
 static void wake_for_notices(void *context)
@@ -62,8 +66,11 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
 
     bool has_waited = monotonic_ns() - daemon->started_ns > LONGEST_HOLD;
     bool is_blind = engine->self_watch.of[FEED_DOWN].state == RULE_FIRING;
-    if (daemon->notifiers.is_held && !is_replaying(daemon) && (!*problem.text || has_waited || is_blind))
+    if (daemon->notifiers.is_held && !is_replaying(daemon) && (!*problem.text || has_waited || is_blind)) {
         notifiers_release(&daemon->notifiers);
+        if (daemon->scribe)
+            scribe_write_soon(daemon->scribe);
+    }
 }
 
 static void apply_configuration(struct daemon *daemon)
@@ -136,19 +143,26 @@ static void start_loop(struct daemon *daemon)
     signal(SIGCHLD, SIG_DFL);
 }
 
-static bool start(struct daemon *daemon, struct error *error)
+static bool start(struct daemon *daemon, struct checkpoint *checkpoint, struct error *error)
 {
     struct engine *engine = &daemon->engine;
     start_loop(daemon);
-    engine_start(engine, daemon->configuration);
+    *engine = (struct engine){ .on_notice = wake_for_notices, .context = daemon };
+    engine_start(engine, daemon->configuration, checkpoint);
     notifiers_init(&daemon->notifiers, daemon->loop, &engine->alerts);
     engine->api.notifiers = &daemon->notifiers;
-    engine->judge.on_notice = wake_for_notices;
     engine->alerts.on_change = on_alert_change;
-    engine->judge.context = engine->alerts.context = daemon;
+    engine->alerts.context = daemon;
     if (!(daemon->server = server_start(daemon->loop, &engine->api, error)))
         return false;
     apply_configuration(daemon);
+    if (checkpoint) {
+        daemon->scribe =
+            scribe_start(daemon->loop, engine->api.settings, engine->stats, &engine->ingest, &engine->alerts);
+        engine->api.checkpoints = scribe_status(daemon->scribe);
+        engine->api.is_resumed = checkpoint->position;
+        checkpoint_clear(checkpoint);
+    }
     return input_start(&daemon->input, invocation_option(daemon->invocation, "replay"), &engine->api, error);
 }
 
@@ -157,7 +171,14 @@ static void stop(struct daemon *daemon)
     service_stopping();
     if (daemon->server)
         server_stop(daemon->server);
-    input_stop(&daemon->input);
+    input_halt(&daemon->input);
+    if (daemon->scribe) {
+        pipeline_sync(stats_pipeline(daemon->engine.stats));
+        daemon->notifiers.is_held = true; /* nothing can be sent any more, so it is left for the next start */
+        engine_take_notices(&daemon->engine);
+        scribe_stop(daemon->scribe);
+    }
+    input_close(&daemon->input);
     notifiers_destroy(&daemon->notifiers);
     engine_stop(&daemon->engine);
     if (daemon->server)
@@ -178,13 +199,18 @@ static int serve(struct invocation *invocation)
     struct error error;
     AUTO_CONFIGURATION struct configuration *configuration =
         configuration_load_for_daemon(invocation, invocation_option(invocation, "config"), &error);
-    if (!configuration) {
+    CLEANUP(checkpoint_clear) struct checkpoint checkpoint = { 0 };
+    AUTO_CLOSE int lock = -1;
+    bool keeps_state =
+        configuration && *configuration->settings.state_folder && !invocation_option(invocation, "replay");
+    if (!configuration || (keeps_state && !resume_load(configuration->settings.state_folder, configuration->policy,
+                                                       &checkpoint, &lock, &error))) {
         log_error("%s", error.text);
         return EXIT_FAILURE;
     }
 
     struct daemon daemon = { .invocation = invocation, .configuration = configuration, .started_ns = monotonic_ns() };
-    bool has_started = start(&daemon, &error);
+    bool has_started = start(&daemon, keeps_state ? &checkpoint : NULL, &error);
     if (has_started) {
         log_info("serving %s/api/v1/processes", server_url(daemon.server));
         service_ready(&daemon.service);

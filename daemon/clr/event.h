@@ -3,6 +3,7 @@
 
 #include "common/cursor.h"
 
+/* Checkpoints hold these numbers: add new kinds at the end. */
 enum clr_kind {
     CLR_BRIDGE_START, /* the bridge's own, with the variables that the process started with */
     CLR_RUNTIME_START,

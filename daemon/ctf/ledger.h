@@ -13,9 +13,24 @@ struct ctf_ledger {
 struct ctf_gap {
     uint64_t since_ns;
     uint64_t packets_lost, events_discarded;
+    bool is_break; /* packets that were read before a restart are not there to be read again */
+};
+
+struct ctf_stream_position {
+    char trace_uuid[40];
+    uint64_t stream_class_id, instance;
+    uint64_t next_sequence, events_discarded, end_ns;
 };
 
 /* False if this packet has been read before. */
 bool ctf_ledger_admit(struct ctf_ledger *ledger, const struct ctf_trace *trace, const struct ctf_packet_info *packet,
                       struct ctf_gap *ret);
+
+/* An array that the caller frees. */
+struct ctf_stream_position *ctf_ledger_positions(const struct ctf_ledger *ledger, size_t *ret_count);
+
+/* From before a restart. The stream may be read again from any point; only what lies between this position and that
+ * point is lost. */
+void ctf_ledger_resume(struct ctf_ledger *ledger, const struct ctf_stream_position *position);
+
 void ctf_ledger_clear(struct ctf_ledger *ledger);

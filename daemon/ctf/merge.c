@@ -129,7 +129,7 @@ static void start_packet(struct ctf_stream *stream)
     }
     /* Discards lie just before or just after this packet's events. They are counted at its end, but both edges are
      * reported, so that nobody pairs a start with an end across the gap. */
-    if (gap.packets_lost || gap.events_discarded)
+    if (gap.packets_lost || gap.events_discarded || gap.is_break)
         stream->merge->sink->loss(stream->owner,
                                   &(struct ctf_loss){ gap.since_ns, stream->head_ns, 0, gap.packets_lost });
     stream->pending_loss = (struct ctf_loss){ gap.since_ns, info->end_ns, gap.events_discarded, 0 };

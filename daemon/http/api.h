@@ -6,6 +6,7 @@
 #include "alerts/self_watch.h"
 #include "pipeline/ingest.h"
 #include "session/keeper.h"
+#include "state/scribe.h"
 #include "stats/stats.h"
 
 /* name, help */
@@ -15,9 +16,7 @@
     X(http_connections_evicted, "HTTP connections closed to make room for others.")                                    \
     X(detail_requests_refused, "Requests for detail refused because too many were waiting.")                           \
     X(reloads, "Times that the configuration was read again.")                                                         \
-    X(reloads_rejected, "Those of them in which it was wrong, and the old one stayed.")                                \
-    X(checkpoints, "Checkpoints written.")                                                                             \
-    X(checkpoints_failed, "Checkpoints that could not be written.")
+    X(reloads_rejected, "Those of them in which it was wrong, and the old one stayed.")
 
 struct daemon_counters {
 #define X(name, help) uint64_t name;
@@ -33,8 +32,10 @@ struct api {
     struct judge *judge;
     struct alert_book *alerts;
     const struct self_watch *self_watch;
-    const struct notifiers *notifiers; /* NULL in a report */
-    struct capturer *capturer;         /* NULL in a report */
+    const struct notifiers *notifiers;       /* NULL in a report */
+    struct capturer *capturer;               /* NULL in a report */
+    const struct scribe_status *checkpoints; /* NULL if none are kept */
+    bool is_resumed;                         /* from one */
     struct daemon_counters *counters;
     const struct route *const *const *route_lists; /* each, and the list of them, ends with NULL */
     const char *mode;

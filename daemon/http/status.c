@@ -101,6 +101,16 @@ static json_t *outages_json(const struct outages *outages)
     return json_pack("{s:o, s:o}", "open", open, "counts", counts);
 }
 
+static json_t *checkpoint_json(const struct api *api)
+{
+    const struct scribe_status *status = api->checkpoints;
+    if (!status)
+        return json_null();
+    return json_pack("{s:b, s:o, s:o}", "resumed", api->is_resumed, "written",
+                     json_if(status->written_unix_ns, json_time(status->written_unix_ns)), "problem",
+                     json_text(status->problem.text));
+}
+
 struct error api_unreadiness(const struct api *api, const struct ingest_status *status)
 {
     struct keeper_status keeper = api->keeper ? keeper_status(api->keeper) : (struct keeper_status){ 0 };
@@ -131,7 +141,7 @@ static void show_status(struct request *request)
         json_object_set_new(processes, process_state_names[i], json_count(counts[i]));
 
     /* clang-format off */
-    reply_json(request, json_pack("{s:s, s:s, s:o, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:i}",
+    reply_json(request, json_pack("{s:s, s:s, s:o, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:i}",
         "version", CLRWATCH_VERSION,
         "mode", api->mode,
         "started", json_time(api->started_unix_ns),
@@ -141,6 +151,7 @@ static void show_status(struct request *request)
         "ingest", ingest_json(status, &roster),
         "sources", sources,
         "control", control_json(api->keeper),
+        "checkpoint", checkpoint_json(api),
         "processes", processes,
         "workers", roster.snapshot_count));
     /* clang-format on */

@@ -17,14 +17,15 @@ static void on_event(void *owner, const struct ctf_event *event, bool is_late)
 {
     const struct feed_trace *trace = ((struct feed_stream *)owner)->trace;
     struct ingest *ingest = trace->feed->ingest;
-    ingest->counters.events++;
-    ingest->counters.events_late += is_late;
+    bool is_new = event->time_ns >= trace->counted_until_ns;
+    ingest->counters.events += is_new;
+    ingest->counters.events_late += is_new && is_late;
     if (!event->class->is_wanted) {
-        ingest->counters.events_skipped++;
+        ingest->counters.events_skipped += is_new;
     } else if (!event->pid) {
-        ingest->counters.events_without_pid++;
+        ingest->counters.events_without_pid += is_new;
     } else if (event->payload_size > PIPELINE_MAX_PAYLOAD) {
-        ingest->counters.events_oversized++;
+        ingest->counters.events_oversized += is_new;
     } else {
         struct event_record *record =
             pipeline_add_event(ingest->pipeline, event->pid_ns, event->pid, event->payload_size);
@@ -41,9 +42,11 @@ void feed_note_loss(struct feed_stream *stream, const struct ctf_loss *loss)
 {
     struct feed_trace *trace = stream->trace;
     struct ingest *ingest = trace->feed->ingest;
-    ingest->counters.events_discarded += loss->events_discarded;
-    ingest->counters.packets_lost += loss->packets_lost;
     feed_trace_announce(trace);
+    if (!trace->counted_until_ns || loss->until_ns > trace->counted_until_ns) {
+        ingest->counters.events_discarded += loss->events_discarded;
+        ingest->counters.packets_lost += loss->packets_lost;
+    }
     struct loss_record record = {
         { RECORD_LOSS, trace->id, loss->until_ns }, loss->since_ns, loss->events_discarded, loss->packets_lost, 0
     };
@@ -123,6 +126,7 @@ void feed_trace_release(struct feed_trace *trace)
     if (trace->id) {
         broadcast_time(trace, RECORD_TRACE_CLOSED, trace->end_ns);
         DL_DELETE(trace->feed->announced, trace);
+        DL_DELETE2(trace->feed->ingest->traces, trace, prev_of_all, next_of_all);
     }
     ctf_trace_free(trace->ctf);
     free(trace);
@@ -140,6 +144,11 @@ static void announce_trace(struct feed_trace *trace)
     const struct ctf_trace *ctf = trace->ctf;
     trace->id = ++feed->ingest->last_trace_id;
     DL_APPEND(feed->announced, trace);
+    DL_APPEND2(feed->ingest->traces, trace, prev_of_all, next_of_all);
+    const struct ingest_position *resumed = feed->ingest->resumed;
+    for (size_t i = 0; resumed && i < resumed->trace_count; i++)
+        if (text_equal(resumed->traces[i].uuid, ctf->uuid))
+            trace->counted_until_ns = resumed->traces[i].time_ns;
 
     struct trace_record record = { .head = { RECORD_TRACE_OPENED, trace->id, 0 },
                                    .clock_offset_ns = ctf->clock_offset_ns,
@@ -182,10 +191,12 @@ void *feed_add_stream(struct feed_trace *trace, size_t size, const char *name)
 void feed_push(struct feed_stream *stream, struct ctf_packet *packet)
 {
     struct ingest_counters *counters = &stream->trace->feed->ingest->counters;
-    counters->packets++;
-    counters->bytes += packet->size;
-    stream->end_ns = MAX(stream->end_ns, packet->info.end_ns);
     feed_trace_announce(stream->trace);
+    if (packet->info.end_ns >= stream->trace->counted_until_ns) {
+        counters->packets++;
+        counters->bytes += packet->size;
+    }
+    stream->end_ns = MAX(stream->end_ns, packet->info.end_ns);
     ctf_merge_push(stream->merged, packet);
 }
 

@@ -20,7 +20,8 @@ struct feed_trace {
     size_t references; /* its source's, and one for each stream */
     uint64_t end_ns;
     unsigned warnings;
-    struct feed_trace *prev, *next;
+    uint64_t counted_until_ns; /* before a restart; what is read again is not counted again */
+    struct feed_trace *prev, *next, *prev_of_all, *next_of_all;
 };
 
 /* A source puts this first in its own struct for a stream. */

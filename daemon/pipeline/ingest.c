@@ -1,6 +1,9 @@
 #include "pipeline/ingest.h"
 
 #include "common/clock.h"
+#include "pipeline/feed.h"
+
+#include <utlist.h>
 
 static void release_status(void *block)
 {
@@ -30,11 +33,64 @@ struct ingest_status *ingest_status_new(const struct ingest *ingest, size_t sour
     return status;
 }
 
+static void publish_starting(struct ingest *ingest)
+{
+    struct ingest_status *status = ingest_status_new(ingest, 0);
+    status->not_ready = must_strdup("starting");
+    ingest_publish(ingest, status);
+}
+
+static void release_position(void *block)
+{
+    struct ingest_position *position = block;
+    free(position->traces);
+    free(position->streams);
+}
+
+struct ingest_position *ingest_position_new(void)
+{
+    return shared_new(sizeof(struct ingest_position), release_position);
+}
+
+void ingest_mark_position(struct ingest *ingest)
+{
+    struct ingest_position *position = ingest_position_new();
+    position->counters = ingest->counters;
+    position->streams = ctf_ledger_positions(&ingest->ledger, &position->stream_count);
+    const struct feed_trace *trace;
+    DL_FOREACH2(ingest->traces, trace, next_of_all) {
+        struct trace_position mark = { .time_ns =
+                                           MAX(ctf_merge_watermark(trace->feed->merge), trace->counted_until_ns) };
+        FORMAT(mark.uuid, "%s", trace->ctf->uuid);
+        APPEND(position->traces, position->trace_count, mark);
+    }
+    /* Until the relay is back, what was known before the restart is still the latest. */
+    for (size_t i = 0; !ingest->last_trace_id && ingest->resumed && i < ingest->resumed->trace_count; i++)
+        APPEND(position->traces, position->trace_count, ingest->resumed->traces[i]);
+    shelf_put(&ingest->position, position);
+    ingest->marked_ns = monotonic_ns();
+}
+
+void ingest_resume(struct ingest *ingest, const struct ingest_position *position)
+{
+    ingest->marks_position = true;
+    ingest->resumed = shared_ref(position);
+    if (position)
+        ingest->counters = position->counters;
+    for (size_t i = 0; position && i < position->stream_count; i++)
+        ctf_ledger_resume(&ingest->ledger, &position->streams[i]);
+    ingest_mark_position(ingest);
+    publish_starting(ingest);
+}
+
 void ingest_publish(struct ingest *ingest, struct ingest_status *status)
 {
     if (!status->not_ready && !ingest->was_ready)
         pipeline_sync(ingest->pipeline);
+    if (ingest->marks_position && status->taken_ns - ingest->marked_ns >= SECOND)
+        ingest_mark_position(ingest);
     ingest->was_ready = !status->not_ready;
+    status->has_been_ready = ingest->has_been_ready |= ingest->was_ready;
     shelf_put(&ingest->status, status);
 }
 
@@ -43,20 +99,24 @@ const struct ingest_status *ingest_status(struct ingest *ingest)
     return shelf_get(&ingest->status);
 }
 
+void read_boot_id(char boot_id[static CTF_UUID_TEXT])
+{
+    AUTO_FCLOSE FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+    if (!file || !fgets(boot_id, CTF_UUID_TEXT, file))
+        *boot_id = '\0';
+}
+
 void ingest_init(struct ingest *ingest, struct pipeline *pipeline)
 {
-    *ingest = (struct ingest){ .pipeline = pipeline, .status = SHELF_EMPTY };
-    AUTO_FCLOSE FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
-    if (!file || !fgets(ingest->boot_id, sizeof ingest->boot_id, file))
-        *ingest->boot_id = '\0';
-
-    struct ingest_status *status = ingest_status_new(ingest, 0);
-    status->not_ready = must_strdup("starting");
-    ingest_publish(ingest, status);
+    *ingest = (struct ingest){ .pipeline = pipeline, .status = SHELF_EMPTY, .position = SHELF_EMPTY };
+    read_boot_id(ingest->boot_id);
+    publish_starting(ingest);
 }
 
 void ingest_destroy(struct ingest *ingest)
 {
     ctf_ledger_clear(&ingest->ledger);
     shelf_put(&ingest->status, NULL);
+    shelf_put(&ingest->position, NULL);
+    shared_unref(ingest->resumed);
 }

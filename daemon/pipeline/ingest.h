@@ -51,21 +51,40 @@ struct ingest_status {
      * while idle or disconnected, unless a worker has stopped emptying its ring. A replay's stops at its end. */
     uint64_t taken_ns;
     uint64_t lag_ns;
+    bool has_been_ready;
     char *not_ready; /* owned; why, or NULL if attached and caught up */
     struct source_status *sources;
     size_t source_count;
 };
 
-/* Belongs to the reader's thread, but for the shelf. */
+/* How far the reader has come, for a checkpoint. A shared block. */
+struct ingest_position {
+    struct ingest_counters counters;
+    struct trace_position *traces; /* owned */
+    size_t trace_count;
+    struct ctf_stream_position *streams; /* owned */
+    size_t stream_count;
+};
+
+/* Belongs to the reader's thread, but for the shelves. */
 struct ingest {
     struct pipeline *pipeline; /* borrowed */
     struct ingest_counters counters;
     struct ctf_ledger ledger;
     uint32_t last_trace_id;
     char boot_id[CTF_UUID_TEXT]; /* of the kernel that we run on */
-    bool was_ready;
+    bool was_ready, has_been_ready;
     struct shelf status;
+
+    struct feed_trace *traces;             /* borrowed; all that are announced */
+    const struct ingest_position *resumed; /* owned; from before a restart, or NULL */
+    uint64_t marked_ns;
+    struct shelf position; /* empty unless checkpoints are wanted */
+    bool marks_position;
 };
+
+/* Of the kernel that we run on; empty if unknown. */
+void read_boot_id(char boot_id[static CTF_UUID_TEXT]);
 
 void ingest_init(struct ingest *ingest, struct pipeline *pipeline);
 void ingest_destroy(struct ingest *ingest);
@@ -75,6 +94,14 @@ struct ingest_status *ingest_status_new(const struct ingest *ingest, size_t sour
 
 /* Takes over the status. One that turns ready waits for the workers, so "ready" means that the figures are there. */
 void ingest_publish(struct ingest *ingest, struct ingest_status *status);
+
+struct ingest_position *ingest_position_new(void);
+
+/* Before the reader starts. Switches the marking of positions on, and goes on from this one unless it is NULL. */
+void ingest_resume(struct ingest *ingest, const struct ingest_position *position);
+
+/* Publishing does this once a second. */
+void ingest_mark_position(struct ingest *ingest);
 
 /* From any thread. A new reference, never NULL. */
 const struct ingest_status *ingest_status(struct ingest *ingest);

@@ -258,10 +258,14 @@ struct live *live_start(struct ingest *ingest, const struct endpoint *relays, si
     return live;
 }
 
-void live_stop(struct live *live)
+void live_halt(struct live *live)
 {
     ev_async_send(live->loop, &live->stop);
     pthread_join(live->thread, NULL);
+}
+
+void live_free(struct live *live)
+{
     for (size_t i = 0; i < live->relay_count; i++) {
         relay_free(live->relays[i].viewer);
         free(live->relays[i].problem);

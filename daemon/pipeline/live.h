@@ -11,4 +11,10 @@ struct live;
  * it, and has to outlive the reader; otherwise that is NULL. */
 struct live *live_start(struct ingest *ingest, const struct endpoint *relays, size_t relay_count,
                         const char *session_pattern, struct keeper *keeper);
-void live_stop(struct live *live);
+
+/* Ends the thread where it is, with every event before the watermarks passed on and none after. The caller is then the
+ * reader. */
+void live_halt(struct live *live);
+
+/* Passes on what is still queued, and closes the traces. */
+void live_free(struct live *live);

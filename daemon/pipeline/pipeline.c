@@ -88,8 +88,7 @@ static void *reserve(struct worker *worker, size_t size)
 
 struct event_record *pipeline_add_event(struct pipeline *pipeline, uint64_t pid_ns, uint32_t pid, size_t payload_size)
 {
-    uint32_t mixed = (pid + (uint32_t)pid_ns) * 0x9E3779B1U; /* with the namespace, as containers are often pid 1 */
-    struct worker *worker = &pipeline->workers[(uint64_t)mixed * pipeline->worker_count >> 32];
+    struct worker *worker = &pipeline->workers[pipeline_worker_for(pipeline->worker_count, pid_ns, pid)];
     struct event_record *record = reserve(worker, sizeof *record + payload_size);
     record->head.kind = RECORD_EVENT;
     record->pid_ns = pid_ns;

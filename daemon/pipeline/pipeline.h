@@ -23,6 +23,13 @@ struct stage {
 struct pipeline *pipeline_new(const struct stage *stage, void *const *states, unsigned worker_count);
 void pipeline_free(struct pipeline *pipeline); /* lets the workers finish what has been sent */
 
+/* With the namespace, as containers are often pid 1. */
+static inline unsigned pipeline_worker_for(unsigned worker_count, uint64_t pid_ns, uint32_t pid)
+{
+    uint32_t mixed = (pid + (uint32_t)pid_ns) * 0x9E3779B1U;
+    return (unsigned)((uint64_t)mixed * worker_count >> 32);
+}
+
 /* From any thread: makes that worker call `rest` soon. */
 void pipeline_wake(struct pipeline *pipeline, unsigned worker);
 

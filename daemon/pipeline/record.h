@@ -4,6 +4,12 @@
 
 #include "ctf/fields.h"
 
+/* All of the trace's events before this time have been counted. */
+struct trace_position {
+    char uuid[40];
+    uint64_t time_ns;
+};
+
 enum record_kind {
     RECORD_EVENT,
     RECORD_TRACE_OPENED,

@@ -31,7 +31,8 @@ static void enlist(struct process *process, struct trace *trace)
     process->uid = trace->uid;
     if (trace->host->is_local)
         process->identity.clock_offset_ns = trace->clock_offset_ns;
-    process->coverage.enabled = trace->enabled;
+    if (trace->enabled) /* a trace that has just opened has declared nothing yet */
+        process->coverage.enabled = trace->enabled;
     FORMAT(process->trace_uuid, "%s", trace->uuid);
 }
 
@@ -47,6 +48,19 @@ void census_move(struct process *process, struct trace *trace)
     }
     census_unlist(process);
     enlist(process, trace);
+}
+
+void census_take_in(struct census *census, struct process *process, bool is_current, bool has_exited)
+{
+    struct process *twin;
+    HASH_FIND(hh, census->current, &process->key, sizeof process->key, twin);
+    process->is_current = is_current && !twin;
+    if (process->is_current)
+        HASH_ADD(hh, census->current, key, sizeof process->key, process);
+    HASH_ADD(by_id, census->all, identity.id, sizeof process->identity.id, process);
+    process->has_exited = has_exited;
+    struct process **list = list_of(process);
+    DL_APPEND(*list, process);
 }
 
 static struct process *add_process(struct census *census, struct trace *trace, const struct process_key *key,
@@ -65,9 +79,9 @@ static struct process *add_process(struct census *census, struct trace *trace, c
     struct process *process = process_new(&identity, &census->context);
     process->key = *key;
     process->host = trace->host;
-    process->is_current = true;
     process->presence = trace->host->is_local ? PRESENCE_UNCHECKED : PRESENCE_HIDDEN;
-    HASH_ADD(hh, census->current, key, sizeof *key, process);
+    census_take_in(census, process, true, false);
+    census_unlist(process);
     enlist(process, trace);
     census_charge_open_loss(process);
     return process;
@@ -110,6 +124,10 @@ static struct process *process_for(struct census *census, struct trace *trace, c
         HASH_FIND(hh, census->current, &key, sizeof key, process);
 
     bool is_own_trace = process && (process->trace == trace || text_equal(process->trace_uuid, trace->uuid));
+    if (process && process->repeats_until_ns >= event->time_ns && is_own_trace)
+        return event->time_ns >= process->identity.first_seen_ns ? process : NULL; /* else an earlier one's */
+    if (!process && event->time_ns < trace->counted_until_ns) /* it had come and gone before the restart */
+        return NULL;
     if (process && is_of_a_successor(process, event, is_own_trace)) {
         HASH_DEL(census->current, process);
         process->is_current = false;
@@ -156,6 +174,6 @@ void census_add_event(struct census *census, struct trace *trace, const struct e
     process->coverage.keywords_seen |= binding->keyword;
     if (is_whole)
         process_apply(process, &event);
-    else
+    else if (event.time_ns > process->repeats_until_ns)
         process_count(process, event.time_ns, FIGURE_EVENTS_UNUSED, 1);
 }

@@ -7,7 +7,7 @@
 #include "common/shared.h"
 #include "pipeline/record.h"
 #include "stats/process.h"
-#include "stats/snapshot.h"
+#include "stats/saved.h"
 
 #include <stdatomic.h>
 
@@ -16,8 +16,9 @@ struct host {
     struct {
         char name[256], boot_id[40];
     } key;
-    uint64_t now_ns;       /* the furthest that any of its traces has come */
-    uint64_t now_as_of_ns; /* our own clock at that moment, by which time goes on while no trace is open */
+    uint64_t now_ns;         /* the furthest that any of its traces has come */
+    uint64_t now_as_of_ns;   /* our own clock at that moment, by which time goes on while no trace is open */
+    uint64_t waits_until_ns; /* after a restart its time stands still until then, for its traces to come back */
     bool is_live, is_local;
     struct trace *traces;
     struct process *unwatched; /* their trace has closed */
@@ -30,6 +31,7 @@ struct trace {
     char uuid[40];
     int64_t uid;
     uint64_t clock_offset_ns, now_ns;
+    uint64_t counted_until_ns; /* before a restart */
     struct host *host;
     struct clr_binding **bindings; /* owned; by class index, with gaps */
     size_t binding_limit;
@@ -46,6 +48,8 @@ struct census_rules {
     size_t max_processes;
     atomic_size_t process_count;
     struct journal_budget detail_budget;
+    struct trace_position *resumed; /* owned */
+    size_t resumed_count;
 };
 
 struct census {
@@ -55,6 +59,7 @@ struct census {
     struct host *hosts;
     struct trace *traces;
     struct process *current; /* by key */
+    struct process *all;     /* by id */
     size_t process_count;
     int exits_fd; /* an epoll set of the local processes' pidfds */
     struct census_counters counters;
@@ -70,6 +75,7 @@ struct census {
 };
 
 /* origins.c */
+struct host *census_host(struct census *census, const char *name, const char *boot_id, bool is_live, bool is_local);
 struct trace *census_trace(struct census *census, uint32_t id);
 void census_open_trace(struct census *census, const struct trace_record *record);
 void census_add_class(struct trace *trace, const struct class_record *record);
@@ -84,6 +90,7 @@ void census_clear(struct census *census);
 void census_add_event(struct census *census, struct trace *trace, const struct event_record *record);
 void census_move(struct process *process, struct trace *trace); /* to that trace, or with NULL to the unwatched */
 void census_unlist(struct process *process);
+void census_take_in(struct census *census, struct process *process, bool is_current, bool has_exited); /* unwatched */
 
 /* lifetime.c */
 bool census_make_room(struct census *census);
@@ -92,6 +99,11 @@ void census_age(struct census *census, struct process **list, uint64_t before_ns
 void census_expire(struct census *census, struct host *host);
 void census_retire(struct census *census, struct process *process); /* it has exited */
 void census_drop(struct census *census, struct process *process);
+
+/* restore.c */
+struct whereabouts census_whereabouts(const struct process *process);
+void census_restore(struct census *census, const struct saved_stats *all, struct saved_process *saved);
+uint64_t census_counted_until_ns(const struct census *census, const char *trace_uuid);
 
 /* snapshot.c */
 void census_publish(struct census *census);

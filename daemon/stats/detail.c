@@ -28,6 +28,8 @@ static const struct detail *detail_of(const struct census *census, struct proces
     struct detail *detail = shared_new(sizeof *detail, release_detail);
     *detail = (struct detail){
         .view = census_view(census, process),
+        .whereabouts = census_whereabouts(process),
+        .lacks_start = process->lacks_detail,
         .book = logbook_copy(&process->book),
         .modules = modules_copy(&process->modules),
         .jit = process->jit.sums,
@@ -47,28 +49,11 @@ static const struct detail *detail_of(const struct census *census, struct proces
     return detail;
 }
 
-static struct process *find_in(struct process *list, const char *id)
-{
-    while (list && !text_equal(list->identity.id, id))
-        list = list->next;
-    return list;
-}
-
-static struct process *find(const struct census *census, const char *id)
-{
-    struct process *process = NULL;
-    for (const struct host *host = census->hosts; host && !process; host = host->hh.next) {
-        for (const struct trace *trace = host->traces; trace && !process; trace = trace->next)
-            process = find_in(trace->processes, id);
-        process = process ?: find_in(host->unwatched, id) ?: find_in(host->exited, id);
-    }
-    return process;
-}
-
 void census_answer_questions(struct census *census)
 {
     for (struct question *question; (question = inbox_take(&census->questions));) {
-        struct process *process = find(census, question->process_id);
+        struct process *process;
+        HASH_FIND(by_id, census->all, question->process_id, sizeof question->process_id, process);
         question->detail = process ? detail_of(census, process) : NULL;
         question->answered(question);
     }
@@ -77,6 +62,6 @@ void census_answer_questions(struct census *census)
 bool detail_is_whole(const struct detail *detail)
 {
     const struct process_view *view = &detail->view;
-    return view->summary->identity.seen_from_start &&
+    return view->summary->identity.seen_from_start && !detail->lacks_start &&
            view_is_complete(view, &view->summary->history.totals, view->now_ns);
 }

@@ -5,11 +5,13 @@
 #include "stats/gc.h"
 #include "stats/heap.h"
 #include "stats/jit.h"
-#include "stats/snapshot.h"
+#include "stats/saved.h"
 
 /* A shared block. Each table is sorted by its first sum. */
 struct detail {
     struct process_view view;
+    struct whereabouts whereabouts;
+    bool lacks_start; /* after a restart, the relay no longer held all of its earlier events */
     struct logbook_copy book;
     struct modules modules;
 

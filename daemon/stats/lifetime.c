@@ -18,6 +18,7 @@ void census_drop(struct census *census, struct process *process)
 {
     if (process->is_current)
         HASH_DEL(census->current, process);
+    HASH_DELETE(by_id, census->all, process);
     census_unlist(process);
     stop_watching(census, process);
     census->last_process = NULL;

@@ -174,7 +174,9 @@ void modules_remove(struct modules *modules, struct logbook *book, const struct 
 
 struct modules modules_copy(const struct modules *modules)
 {
-    struct modules copy = { .count = modules->count, .forgotten = topk_copy(&modules->forgotten) };
+    struct modules copy = { .count = modules->count,
+                            .forgotten = topk_copy(&modules->forgotten),
+                            .is_bundled = modules->is_bundled };
     const struct module *module;
     DL_FOREACH(modules->all, module) {
         struct module *twin = memcpy(must_zalloc(sizeof *twin), module, sizeof *twin);

@@ -57,7 +57,7 @@ void modules_remove(struct modules *modules, struct logbook *book, const struct 
 /* Gives a module its name, in UTF-16, and its traits. */
 void module_describe(struct module *module, struct raw_text name, unsigned traits);
 
-/* A copy has only `all`, `forgotten`, and a `by_id` that goes by serial number. */
+/* A copy lacks the tables of assemblies, and its `by_id` goes by serial number. */
 struct modules modules_copy(const struct modules *modules);
 
 /* The sums by name, as one table. */

@@ -9,11 +9,11 @@ struct trace *census_trace(struct census *census, uint32_t id)
     return census->last_trace;
 }
 
-static struct host *host_for(struct census *census, const struct trace_record *record)
+struct host *census_host(struct census *census, const char *name, const char *boot_id, bool is_live, bool is_local)
 {
-    struct host *host, wanted = { .is_live = record->is_live, .is_local = record->is_local };
-    FORMAT(wanted.key.name, "%s", record->hostname);
-    FORMAT(wanted.key.boot_id, "%s", record->boot_id);
+    struct host *host, wanted = { .is_live = is_live, .is_local = is_local };
+    FORMAT(wanted.key.name, "%s", name);
+    FORMAT(wanted.key.boot_id, "%s", boot_id);
     HASH_FIND(hh, census->hosts, &wanted.key, sizeof wanted.key, host);
     if (!host) {
         host = memcpy(must_zalloc(sizeof wanted), &wanted, sizeof wanted);
@@ -59,7 +59,8 @@ void census_open_trace(struct census *census, const struct trace_record *record)
     struct trace *trace = must_zalloc(sizeof *trace);
     *trace =
         (struct trace){ .id = record->head.trace_id, .uid = record->uid, .clock_offset_ns = record->clock_offset_ns };
-    trace->host = host_for(census, record);
+    trace->host = census_host(census, record->hostname, record->boot_id, record->is_live, record->is_local);
+    trace->counted_until_ns = census_counted_until_ns(census, record->uuid);
     FORMAT(trace->uuid, "%s", record->uuid);
     HASH_ADD(hh, census->traces, id, sizeof trace->id, trace);
     DL_APPEND(trace->host->traces, trace);
@@ -86,6 +87,11 @@ void census_add_class(struct trace *trace, const struct class_record *record)
 
 static void charge_loss(struct process *process, const struct loss_record *loss)
 {
+    if (loss->head.time_ns <= process->counted_until_ns) { /* counted before the restart, or missing only now */
+        process->lacks_detail |= loss->head.time_ns >= process->identity.first_seen_ns;
+        process_forget_starts(process);
+        return;
+    }
     /* A loss with no known end, as at a file that is cut off, is put where it starts. */
     uint64_t time_ns = loss->head.time_ns == UINT64_MAX ? loss->since_ns : loss->head.time_ns;
     time_ns = MAX(process->exit_ns ? MIN(time_ns, process->exit_ns) : time_ns, process->identity.first_seen_ns);
@@ -174,7 +180,7 @@ bool census_advance_unwatched_hosts(struct census *census)
         }
         found = true;
         uint64_t elapsed_ns = monotonic_ns() - host->now_as_of_ns;
-        if (elapsed_ns < SECOND)
+        if (elapsed_ns < SECOND || monotonic_ns() < host->waits_until_ns)
             continue;
         if (host->is_local)
             census_collect_exits(census);

@@ -31,6 +31,7 @@ void process_free(struct process *process)
     topk_clear(&process->exceptions);
     journal_pool_charge(&process->context->pool, &process->table_bytes, 0);
     shared_unref(process->verdicts);
+    free(process->before_repeats);
     history_clear(&process->tally.history);
     close_at(&process->pidfd);
     free(process);
@@ -136,6 +137,7 @@ static void on_runtime_start(struct process *process, const struct clr_event *ev
 static void on_start(struct process *process, const struct clr_event *event)
 {
     process->identity.seen_from_start = true;
+    process->lacks_detail &= process->book.startup_until_ns != 0; /* the relay still holds its start */
     process->identity.started_ns = process->identity.first_seen_ns;
     process->book.startup_until_ns = process->identity.first_seen_ns + STARTUP_SPAN;
     (event->kind == CLR_BRIDGE_START ? on_bridge_start : on_runtime_start)(process, event);
@@ -160,10 +162,23 @@ static void on_exception(struct process *process, const struct clr_event *event,
     jit_note_exception(process, event);
 }
 
+/* A repeated event counts into a row that nobody reads. What it adds to the distributions is undone afterwards. */
+static uint64_t *row_after_restart(struct process *process, uint64_t time_ns)
+{
+    if (time_ns <= process->repeats_until_ns)
+        return process->context->unread_row.of;
+    process->distributions = *process->before_repeats;
+    free(process->before_repeats);
+    process->before_repeats = NULL;
+    process->repeats_until_ns = 0;
+    return tally_row(&process->tally, time_ns);
+}
+
 void process_apply(struct process *process, const struct clr_event *event)
 {
     struct identity *identity = &process->identity;
-    uint64_t *row = tally_row(&process->tally, event->time_ns);
+    uint64_t *row = process->before_repeats ? row_after_restart(process, event->time_ns)
+                                            : tally_row(&process->tally, event->time_ns);
     identity->first_seen_ns = MIN(identity->first_seen_ns, event->time_ns);
     identity->last_seen_ns = MAX(identity->last_seen_ns, event->time_ns);
     process->coverage.seen |= UINT64_C(1) << event->kind;

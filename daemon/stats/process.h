@@ -22,6 +22,7 @@ struct process_context {
     struct journal_pool pool;
     const struct observer *observer; /* may be NULL */
     bool keeps_exception_messages;
+    struct figures unread_row;
 };
 
 struct process {
@@ -44,6 +45,11 @@ struct process {
     uint64_t observed_ns; /* the end of the last bucket that the observer has seen */
     const void *verdicts; /* owned; a shared block of the observer's */
 
+    /* After a restart; see saved.h. */
+    uint64_t repeats_until_ns, counted_until_ns; /* of events, and of loss */
+    struct distributions *before_repeats;        /* owned; NULL once they are over */
+    bool lacks_detail;
+
     /* The census keeps the rest. */
     struct process_key key;
     struct host *host;   /* borrowed; outlives the process */
@@ -59,7 +65,7 @@ struct process {
     int pidfd;
     const struct summary *summary; /* owned; NULL when it is out of date */
     struct process *prev, *next;   /* in its trace's list, or in one of its host's */
-    UT_hash_handle hh;
+    UT_hash_handle hh, by_id;
 };
 
 struct process *process_new(const struct identity *identity, struct process_context *context);

@@ -20,6 +20,7 @@ static void release_snapshot(void *block)
     struct snapshot *snapshot = block;
     for (size_t i = 0; i < snapshot->count; i++)
         view_release(&snapshot->views[i]);
+    free(snapshot->traces);
 }
 
 static const struct summary *summary_of(struct process *process)
@@ -28,7 +29,7 @@ static const struct summary *summary_of(struct process *process)
         struct summary *summary = shared_new(sizeof *summary, release_summary);
         tally_fold(&process->tally);
         *summary = (struct summary){ process->identity, process->coverage, history_share(&process->tally.history),
-                                     process->distributions };
+                                     *(process->before_repeats ?: &process->distributions) };
         summary->coverage.is_in_proc = process->presence == PRESENCE_FOUND && !process->exit_ns;
         process->summary = summary;
     }
@@ -47,7 +48,8 @@ static enum process_state state_of(const struct process *process, uint64_t now_n
 struct process_view census_view(const struct census *census, struct process *process)
 {
     uint64_t last_seen_ns = process->identity.last_seen_ns;
-    uint64_t now_ns = MAX(process->trace ? process->trace->now_ns : process->host->now_ns, last_seen_ns);
+    uint64_t now_ns = MAX(process->trace ? process->trace->now_ns : process->host->now_ns,
+                          MAX(last_seen_ns, process->counted_until_ns));
     return (struct process_view){
         .summary = summary_of(process),
         .verdicts = shared_ref(process->verdicts),
@@ -76,8 +78,12 @@ void census_publish(struct census *census)
     snapshot->counters.detail_evicted = census->context.pool.records_evicted;
     for (const struct host *host = census->hosts; host; host = host->hh.next) {
         const struct trace *trace;
-        DL_FOREACH(host->traces, trace)
+        DL_FOREACH(host->traces, trace) {
             add_views(census, snapshot, trace->processes);
+            struct trace_position position = { .time_ns = MAX(trace->now_ns, trace->counted_until_ns) };
+            memcpy(position.uuid, trace->uuid, sizeof position.uuid);
+            APPEND(snapshot->traces, snapshot->trace_count, position);
+        }
         add_views(census, snapshot, host->unwatched);
         add_views(census, snapshot, host->exited);
     }

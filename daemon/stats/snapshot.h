@@ -2,6 +2,7 @@
  * reference. */
 #pragma once
 
+#include "pipeline/record.h"
 #include "stats/distributions.h"
 #include "stats/identity.h"
 #include "stats/tally.h"
@@ -45,6 +46,8 @@ struct process_view {
 struct snapshot {
     uint64_t generation, taken_ns;
     struct census_counters counters;
+    struct trace_position *traces; /* owned */
+    size_t trace_count;
     size_t count;
     struct process_view views[];
 };

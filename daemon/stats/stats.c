@@ -60,7 +60,19 @@ static uint64_t rest(void *state)
     return sleep_ns;
 }
 
-struct stats *stats_new(const struct settings *settings, const struct observer *observer)
+static void restore(struct stats *stats, struct saved_stats *saved)
+{
+    stats->rules.resumed = saved->traces;
+    stats->rules.resumed_count = saved->trace_count;
+    saved->traces = NULL;
+    for (size_t i = 0; i < saved->process_count; i++) {
+        const struct identity *identity = &saved->processes[i]->summary.identity;
+        census_restore(stats->censuses[pipeline_worker_for(stats->worker_count, identity->pid_ns, identity->pid)],
+                       saved, saved->processes[i]);
+    }
+}
+
+struct stats *stats_new(const struct settings *settings, const struct observer *observer, struct saved_stats *saved)
 {
     static const struct stage stage = { clr_knows, consume, rest };
     struct stats *stats = must_zalloc(sizeof *stats);
@@ -75,13 +87,18 @@ struct stats *stats_new(const struct settings *settings, const struct observer *
         *census = (struct census){
             .rules = &stats->rules,
             .index = i,
-            .context = { { .budget = &stats->rules.detail_budget }, observer, settings->keeps_exception_messages },
+            .context = { .pool.budget = &stats->rules.detail_budget,
+                         .observer = observer,
+                         .keeps_exception_messages = settings->keeps_exception_messages },
             .exits_fd = epoll_create1(EPOLL_CLOEXEC),
             .snapshot = SHELF_EMPTY,
             .questions = INBOX_EMPTY,
         };
-        census_publish(census);
     }
+    if (saved)
+        restore(stats, saved);
+    for (unsigned i = 0; i < stats->worker_count; i++)
+        census_publish(stats->censuses[i]);
     stats->pipeline = pipeline_new(&stage, (void *const *)stats->censuses, stats->worker_count);
     return stats;
 }
@@ -97,6 +114,7 @@ void stats_free(struct stats *stats)
         close_at(&census->exits_fd);
         free(census);
     }
+    free(stats->rules.resumed);
     free(stats->censuses);
     free(stats);
 }
@@ -106,13 +124,18 @@ struct pipeline *stats_pipeline(const struct stats *stats)
     return stats->pipeline;
 }
 
-bool stats_ask(struct stats *stats, const struct process_view *view, struct question *question)
+static bool ask(struct stats *stats, const struct process_view *view, struct question *question, size_t limit)
 {
     FORMAT(question->process_id, "%s", view->summary->identity.id);
-    if (!inbox_put(&stats->censuses[view->worker]->questions, question, MAX_QUESTIONS))
+    if (!inbox_put(&stats->censuses[view->worker]->questions, question, limit))
         return false;
     pipeline_wake(stats->pipeline, view->worker);
     return true;
+}
+
+bool stats_ask(struct stats *stats, const struct process_view *view, struct question *question)
+{
+    return ask(stats, view, question, MAX_QUESTIONS);
 }
 
 static void post_answer(struct question *question)
@@ -125,9 +148,9 @@ const struct detail *stats_ask_and_wait(struct stats *stats, const struct proces
     sem_t answered;
     sem_init(&answered, 0, 0);
     struct question question = { .answered = post_answer, .context = &answered };
-    if (stats_ask(stats, view, &question))
-        while (sem_wait(&answered) < 0)
-            continue;
+    ask(stats, view, &question, SIZE_MAX); /* each thread waits for its answer, which is limit enough */
+    while (sem_wait(&answered) < 0)
+        continue;
     sem_destroy(&answered);
     return question.detail;
 }

@@ -17,7 +17,8 @@ struct roster {
     unsigned snapshot_count;
 };
 
-struct stats *stats_new(const struct settings *settings, const struct observer *observer); /* which is borrowed */
+/* The observer is borrowed. What is saved, if not NULL, is restored; it stays the caller's to clear. */
+struct stats *stats_new(const struct settings *settings, const struct observer *observer, struct saved_stats *saved);
 void stats_free(struct stats *stats);
 
 /* For the reader. */
@@ -39,5 +40,5 @@ struct detail_memory stats_detail_memory(struct stats *stats);
 /* Asks the process's worker for its detail. False if too many questions are waiting. */
 bool stats_ask(struct stats *stats, const struct process_view *view, struct question *question);
 
-/* For a thread that may block. A new reference, or NULL. */
+/* For a thread that may block. A new reference, or NULL if the process has gone. */
 const struct detail *stats_ask_and_wait(struct stats *stats, const struct process_view *view);

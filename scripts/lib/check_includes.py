@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 # A folder of daemon/ may include itself and those before it.
-STAGES = "config session source ctf pipeline clr detail stats stacks alerts http web cli".split()
+STAGES = "config session source ctf pipeline clr detail stats stacks alerts state http web cli".split()
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 
