@@ -47,47 +47,57 @@ const struct setting rule_setting_table[] = {
 static const struct rule built_in[BUILT_IN_RULES] = {
     [JIT_STORM] = {
         .name = "JitStorm", .kind = RULE_STORM, .severity = "page", .unit = "methods_per_second",
+        .description = "A process past its warm-up keeps compiling generated code that it should have cached.",
         .figure = FIGURE_UNBOUNDED, .minus = FIGURE_COUNT, .threshold = 20, .jit_time = 0.05, .share = 0.5,
         .window_ns = MINUTE, .for_ns = 50 * SECOND, .min_age_ns = 2 * MINUTE,
         .resolve_ratio = 0.5, .resolve_after_ns = 2 * MINUTE },
     [JIT_CHURN] = {
         .name = "JitChurn", .kind = RULE_CHURN, .severity = "ticket", .unit = "methods_per_second",
+        .description = "A process compiles generated code at a low rate, and does not stop.",
         .figure = FIGURE_UNBOUNDED, .minus = FIGURE_COUNT, .threshold = 1,
         .window_ns = 30 * MINUTE, .for_ns = 27 * MINUTE, .resolve_ratio = 0.5, .resolve_after_ns = 10 * MINUTE },
     [DYNAMIC_METHOD_LEAK] = {
         .name = "DynamicMethodLeak", .kind = RULE_LEAK, .severity = "ticket", .unit = "dynamic_methods",
+        .description = "The number of live dynamic methods keeps rising.",
         .figure = FIGURE_JIT_DYNAMIC, .minus = FIGURE_DYNAMIC_UNLOADED, .threshold = 1000, .slow_threshold = 2000,
         .period_ns = 10 * MINUTE, .min_age_ns = 10 * MINUTE },
     [ASSEMBLY_LEAK] = {
         .name = "AssemblyLeak", .kind = RULE_LEAK, .severity = "ticket", .unit = "assemblies",
+        .description = "The number of loaded assemblies keeps rising.",
         .figure = FIGURE_ASSEMBLIES_LOADED, .minus = FIGURE_ASSEMBLIES_UNLOADED, .threshold = 100, .slow_threshold = 200,
         .period_ns = 10 * MINUTE, .min_age_ns = 10 * MINUTE },
     [SLOW_WARMUP] = {
         .name = "SlowWarmup", .kind = RULE_LEVEL, .severity = "inform", .unit = "jit_seconds_per_second",
+        .description = "Ordinary methods still take much JIT time after many minutes.",
         .figure = FIGURE_JIT_TIME, .minus = FIGURE_UNBOUNDED_TIME, .is_per_second = true, .threshold = 0.1,
         .window_ns = MINUTE, .for_ns = 10 * MINUTE, .resolve_ratio = 0.5, .resolve_after_ns = 2 * MINUTE,
         .advice = "Publish with ReadyToRun, and check that tiered compilation is on and that the process has CPU." },
     [GC_PRESSURE] = {
         .name = "GcPressure", .kind = RULE_LEVEL, .severity = "ticket", .unit = "share_of_time",
+        .description = "The GC pauses a process for a large share of the time.",
         .figure = FIGURE_PAUSE_TIME, .minus = FIGURE_COUNT, .is_per_second = true, .threshold = 0.2,
         .window_ns = MINUTE, .for_ns = 2 * MINUTE, .resolve_ratio = 0.5, .resolve_after_ns = 2 * MINUTE,
         .advice = "Look at the reasons for its collections and at the types that it allocates most." },
     [LONG_GC_PAUSE] = {
         .name = "LongGcPause", .kind = RULE_LEVEL, .severity = "ticket", .unit = "seconds",
+        .description = "One GC pause was long.",
         .figure = FIGURE_PAUSE_MAX, .minus = FIGURE_COUNT, .threshold = 1,
         .window_ns = MINUTE, .resolve_ratio = 0.5, .resolve_after_ns = 10 * MINUTE,
         .advice = "Look at that collection's generation, reason and suspension time." },
     [EXCEPTION_STORM] = {
         .name = "ExceptionStorm", .kind = RULE_LEVEL, .severity = "ticket", .unit = "exceptions_per_second",
+        .description = "A process throws many exceptions, caught or not.",
         .figure = FIGURE_EXCEPTIONS, .minus = FIGURE_COUNT, .is_per_second = true, .threshold = 100,
         .window_ns = MINUTE, .for_ns = MINUTE, .resolve_ratio = 0.5, .resolve_after_ns = 2 * MINUTE,
         .advice = "Look at its exceptions by type: a dependency is failing, or they are used for control flow." },
     [EVENTS_LOST] = {
         .name = "EventsLost", .kind = RULE_DAEMON, .severity = "ticket", .unit = "events_and_packets",
+        .description = "LTTng has discarded events or lost packets.",
         .resolve_after_ns = 5 * MINUTE,
         .advice = "Raise buffer_size if events were discarded, or the relay's file size and count if packets were." },
     [FEED_DOWN] = {
         .name = "FeedDown", .kind = RULE_DAEMON, .severity = "page", .unit = "seconds",
+        .description = "clrwatch is blind or lagging.",
         .for_ns = MINUTE, .resolve_after_ns = 30 * SECOND,
         .advice = "No other alert can fire or resolve meanwhile. Run `clrwatch doctor` on the host." },
 };

@@ -35,8 +35,8 @@ struct rule {
     size_t index;           /* of the rule, also in a variant of it */
     enum rule_kind kind;
     enum figure figure;
-    enum figure minus; /* taken off the figure; FIGURE_COUNT for none */
-    const char *unit;  /* NULL in an operator's rule */
+    enum figure minus;              /* taken off the figure; FIGURE_COUNT for none */
+    const char *unit, *description; /* NULL in an operator's rule */
 
     bool is_enabled, is_per_second;
     char severity[32], figure_path[64], advice[512], runbook[512];
