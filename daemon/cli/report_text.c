@@ -97,6 +97,7 @@ static void print_process(const json_t *process, const json_t *findings)
         if (json_equal(json_object_get(finding, "process_id"), json_object_get(process, "id"))) {
             print_text(finding, "title", "  finding: ", "");
             print_text(finding, "evidence", ". ", "");
+            print_text(finding, "link", " See ", "");
             putchar('\n');
         }
 }

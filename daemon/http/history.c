@@ -24,10 +24,8 @@ static void show_history(struct request *request)
     const struct process_view *view = request->process;
     const struct identity *identity = &view->summary->identity;
     struct argument since = request_argument(request, &from), until = request_argument(request, &to);
-    if (since.text && until.text && since.number > until.number) {
-        reply_bad_parameter(request, from.name, "is later than \"to\"");
+    if (!check_time_span(request, &from, &to))
         return;
-    }
 
     json_t *rows = json_array();
     uint64_t oldest_ns = MAX(identity->first_seen_ns, minus_or_zero(view->end_ns, LONGEST_WINDOW));

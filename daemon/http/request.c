@@ -55,6 +55,21 @@ void reply_no_process(struct request *request)
                   request->path_word);
 }
 
+void reply_needs_profile(struct request *request, enum profile profile)
+{
+    AUTO_FREE char *why = must_format(
+        "its events are not being recorded for this process; both the session and the process need the profile %s",
+        profile_name(profile));
+    reply_details(request, MHD_HTTP_CONFLICT, why, "needs_profile", profile_name(profile));
+}
+
+bool check_time_span(struct request *request, const struct parameter *from, const struct parameter *to)
+{
+    struct argument since = request_argument(request, from), until = request_argument(request, to);
+    return !since.text || !until.text || since.number <= until.number ||
+           reply_bad_parameter(request, from->name, "is later than \"to\"");
+}
+
 void request_handle_detail(struct request *request, const struct detail *detail)
 {
     enum aspect needs = request->route->needs;
@@ -65,12 +80,7 @@ void request_handle_detail(struct request *request, const struct detail *detail)
                       "the trace holds no heap dump of this process. No profile records one, and clrwatch never causes "
                       "one: it takes a session with the GCBulkRoot events, and the keywords 0x900001");
     } else if (!coverage_has(&detail->view.summary->coverage, needs)) {
-        const char *profile = profile_name(aspect_profile(needs));
-        AUTO_FREE char *why =
-            must_format("its events are not being recorded for this process; both the session and the "
-                        "process need the profile %s",
-                        profile);
-        reply_details(request, MHD_HTTP_CONFLICT, why, "needs_profile", profile);
+        reply_needs_profile(request, aspect_profile(needs));
     } else {
         request->detail = detail;
         request->process = &detail->view;

@@ -91,3 +91,7 @@ void reply_buffer(struct request *request, const char *content_type, struct buff
 void reply_problem(struct request *request, unsigned status, const char *format, ...) PRINTF_LIKE(3);
 bool reply_bad_parameter(struct request *request, const char *name, const char *problem); /* returns false */
 void reply_no_process(struct request *request);
+void reply_needs_profile(struct request *request, enum profile profile);
+
+/* False after it has answered with a 400, if the span ends before it starts. */
+bool check_time_span(struct request *request, const struct parameter *from, const struct parameter *to);

@@ -7,6 +7,7 @@
 static void finish(struct process *process, struct collection *collection)
 {
     if (collection->stage != COLLECTION_NONE) {
+        collection->body.has_roots &= collection->stage == COLLECTION_ENDED || !collection->has_gap;
         struct entry head = { 0, ENTRY_COLLECTION,     0,
                               0, collection->start_ns, MAX(collection->start_ns, collection->end_ns) };
         *(struct collection_body *)entry_body(entry_append(&process->book.logs[LOG_COLLECTIONS], head, NULL, 0)) =
@@ -43,6 +44,7 @@ static void started(struct process *process, const struct clr_event *event, uint
 {
     struct gc *gc = &process->gc;
     struct collection *collection = event->gc.type == GC_BACKGROUND ? &gc->background : &gc->blocking;
+    finish(process, collection); /* marks that came before the start are not its own */
     begin(process, collection, event);
     collection->body.reason = MIN(event->gc.reason, GC_REASONS - 1);
     collection->body.type = MIN(event->gc.type, GC_FOREGROUND);
@@ -78,6 +80,7 @@ void gc_collection(struct process *process, const struct clr_event *event, uint6
     collection->stage = COLLECTION_ENDED;
     collection->end_ns = event->time_ns;
     gc->awaits_heap = collection;
+    heap_collected(&process->heap, event->gc.number);
 }
 
 void gc_marked(struct gc *gc, const struct clr_event *event)
@@ -150,15 +153,22 @@ void gc_restarted(struct process *process, const struct clr_event *event, uint64
     row[FIGURE_PAUSES]++;
     row[FIGURE_PAUSE_TIME] += pause_ns;
     row[FIGURE_PAUSE_MAX] = MAX(row[FIGURE_PAUSE_MAX], pause_ns);
-    gc->sums.first_ns = gc->sums.first_ns ?: start.start_ns;
-    gc->sums.last_ns = event->time_ns;
     histogram_add(&process->distributions.pauses[charge_pause(gc, &start, pause_ns)], pause_ns);
     if (gc->blocking.stage == COLLECTION_ENDED)
         finish(process, &gc->blocking);
 }
 
+/* A running collection stays, since its number tells whether an end is its own. */
 void gc_forget_starts(struct process *process)
 {
-    spans_clear(&process->gc.suspensions);
-    finish(process, &process->gc.blocking);
+    struct gc *gc = &process->gc;
+    spans_clear(&gc->suspensions);
+    gc->awaits_heap = NULL;
+    if (gc->blocking.stage != COLLECTION_STARTED)
+        finish(process, &gc->blocking);
+    if (gc->background.stage != COLLECTION_STARTED)
+        finish(process, &gc->background);
+    gc->blocking.is_in_pause = gc->background.is_in_pause = false;
+    gc->blocking.has_gap = gc->blocking.stage == COLLECTION_STARTED;
+    gc->background.has_gap = gc->background.stage == COLLECTION_STARTED;
 }

@@ -17,6 +17,7 @@ struct process;
 struct collection {
     enum { COLLECTION_NONE, COLLECTION_STARTED, COLLECTION_ENDED } stage;
     bool is_in_pause; /* it started in the pause that is open */
+    bool has_gap;     /* so the marks that it holds may be those of a later one */
     uint64_t start_ns, end_ns;
     struct collection_body body;
 };
@@ -26,7 +27,6 @@ struct gc_sums {
     uint64_t induced_by_generation[3];
     uint64_t root_bytes[ROOT_KINDS];
     uint64_t other_pauses, other_pause_ns, other_pause_max_ns; /* suspensions that are not for the GC */
-    uint64_t first_ns, last_ns;                                /* of its GC pauses */
     uint32_t heap_count;                                       /* 0 if unknown */
 };
 

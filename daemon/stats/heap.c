@@ -27,8 +27,11 @@ void heap_handle_created(struct heap *heap, const struct clr_event *event)
 {
     uint64_t kind = MIN(event->handle.kind, HANDLE_KINDS - 1);
     uint64_t *known = id_map_add(&heap->handle_kinds, event->handle.id, MAX_HANDLES);
+    heap->handles.assignments[kind]++;
+    if (known && *known == kind + 1) /* the runtime also reports each new target of a handle */
+        return;
     heap->handles.created[kind]++;
-    if (known && *known) /* the runtime also reports each new target of a handle; that is no new handle */
+    if (known && *known) /* its destruction was lost */
         heap->handles.destroyed[*known - 1]++;
     if (known)
         *known = kind + 1;
@@ -43,25 +46,27 @@ void heap_handle_destroyed(struct heap *heap, const struct clr_event *event)
         heap->handles.destroyed_unknown++;
 }
 
-static uint32_t latest_collection(const struct gc *gc)
+void heap_collected(struct heap *heap, uint32_t number)
 {
-    uint32_t number = gc->blocking.body.number;
-    for (size_t i = 0; i < COUNT_OF(gc->counted); i++)
-        number = MAX(number, gc->counted[i]);
-    return number;
+    if (heap->is_dumping)
+        heap->dump_collection = number;
+    heap->is_dumping = false;
 }
 
 void heap_roots_listed(struct process *process, const struct clr_event *event)
 {
     struct heap *heap = &process->heap;
     struct journal *journal = &process->book.logs[LOG_ROOTS];
-    if (heap->dump_collection != latest_collection(&process->gc))
+    if (!heap->is_dumping)
         journal_clear(journal);
-    heap->dump_collection = latest_collection(&process->gc);
+    heap->is_dumping = true;
+    heap->dump_collection = 0;
 
     struct cursor entries = event->roots.entries;
     struct clr_root root;
     for (uint32_t left = event->roots.count; left && clr_take_root(event->roots.list, &entries, &root); left--) {
+        if (!root.object) /* an empty slot of a stack frame */
+            continue;
         const uint64_t *known = root.source == ROOT_HANDLE ? id_map_find(&heap->handle_kinds, root.key) : NULL;
         struct entry *entry = entry_append(
             journal, (struct entry){ 0, ENTRY_ROOT, root.source, event->tid, event->time_ns, event->time_ns },

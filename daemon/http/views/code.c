@@ -17,7 +17,7 @@ static const struct parameter address = {
     "address", PARAMETER_ADDRESS, NULL, 0, 0, NULL, "In hexadecimal. Without it, only the state of the map is given."
 };
 
-/* Why methods may be missing, or NULL. */
+/* Why the map may be wrong, or NULL. */
 static const char *caveat_of(const struct detail *detail)
 {
     AUTO_ENTRIES struct entries kept = logbook_select(&detail->book, ENTRY_BIT(METHOD));
@@ -27,6 +27,8 @@ static const char *caveat_of(const struct detail *detail)
         return "some of the process's events are missing";
     if (kept.count < total_of(detail, FIGURE_JIT_METHODS))
         return "older methods have been evicted; raise detail_memory";
+    if (total_of(detail, FIGURE_JIT_DYNAMIC) && !coverage_has(&detail->view.summary->coverage, ASPECT_METHOD_UNLOADS))
+        return "unloads of methods are not recorded, so collected dynamic methods stay until their address is reused";
     return NULL;
 }
 
@@ -55,7 +57,7 @@ static void show_perf_map(struct request *request)
     for (size_t i = 0; i < map.count; i++) {
         const struct method_body *method = entry_body(map.items[i]);
         AUTO_FREE char *name = runtime_style_name(detail, map.items[i]);
-        buffer_format(&out, "%" PRIX64 " %x %s", method->address, method->size, name);
+        buffer_format(&out, "%" PRIx64 " %x %s", method->address, method->size, name);
         if (request_argument(request, &tiers).number)
             buffer_format(&out, "[%s]", tier_names[clr_method_tier(method->flags)]);
         buffer_append_text(&out, "\n");

@@ -22,15 +22,22 @@ static bool is_in_namespace(const struct entry *entry, const char *prefix)
     return false;
 }
 
+/* The JIT does not always say who calls, and an indirect call has no callee. */
+static json_t *party_json(const struct entry *entry, size_t first, bool has_signature)
+{
+    AUTO_FREE char *name = entry_decoded(entry, first + 1);
+    return text_equal(name, "<null>") ? json_null() : taken_text_json(entry_method_name(entry, first, has_signature));
+}
+
 static json_t *decision_json(const struct detail *detail, const struct entry *entry)
 {
     /* clang-format off */
     return json_pack("{s:o, s:b, s:o, s:o, s:o, s:o}",
         "time", event_time_json(detail, entry->end_ns),
         "succeeded", entry->detail & DECISION_SUCCEEDED,
-        "compiled", taken_text_json(entry_method_name(entry, DECISION_COMPILED, false)),
-        "caller", taken_text_json(entry_method_name(entry, DECISION_CALLER, false)),
-        "callee", taken_text_json(entry_method_name(entry, DECISION_CALLEE, true)),
+        "compiled", party_json(entry, DECISION_COMPILED, false),
+        "caller", party_json(entry, DECISION_CALLER, false),
+        "callee", party_json(entry, DECISION_CALLEE, true),
         "reason", taken_text_json(entry_decoded(entry, DECISION_REASON)));
     /* clang-format on */
 }

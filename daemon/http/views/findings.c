@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #define MB 1e6
+#define MAX_MODULES_COMPARED 64
 
 /* Each returns its evidence, or NULL if there is nothing to point at. */
 
@@ -12,8 +13,9 @@ static char *unbounded_compilation(const struct detail *detail)
     if (total_of(detail, FIGURE_UNBOUNDED) < 1000 || !detail->families.count)
         return NULL;
     const struct topk_row *largest = detail->families.rows;
-    return must_format("%" PRIu64 " methods were generated at run time, most of them %s. %s",
-                       total_of(detail, FIGURE_UNBOUNDED), largest->name, cause_advice(largest->tag));
+    return must_format("%" PRIu64 " methods were generated at run time, %" PRIu64 " of them %s. %s",
+                       total_of(detail, FIGURE_UNBOUNDED), largest->sums[SUM_METHODS], largest->name,
+                       cause_advice(largest->tag));
 }
 
 static char *induced_collections(const struct detail *detail)
@@ -37,24 +39,55 @@ static char *large_objects(const struct detail *detail)
 static char *failed_binds(const struct detail *detail)
 {
     const struct topk_row *worst = detail->failed_binds.rows;
-    return !detail->failed_binds.count || worst->sums[0] < 3
-               ? NULL
-               : must_format("%s was asked for %" PRIu64 " times and not found.", worst->name, worst->sums[0]);
+    uint64_t all = total_of(detail, FIGURE_BINDS_FAILED);
+    if (!detail->failed_binds.count || (worst->sums[0] < 3 && all < 20))
+        return NULL;
+    return must_format("%" PRIu64 " binds failed, %" PRIu64 " of them for %.*s.", all, worst->sums[0],
+                       (int)strcspn(worst->name, ","), worst->name);
+}
+
+/* A sentence that names the module with the most such methods, or none. The caller frees it. */
+static char *usual_module(const struct detail *detail, bool (*is_meant)(uint32_t flags))
+{
+    AUTO_ENTRIES struct entries methods = logbook_select(&detail->book, ENTRY_BIT(METHOD));
+    AUTO_TOPK struct topk modules = { 0 };
+    for (size_t i = 0; i < methods.count; i++) {
+        const struct method_body *method = entry_body(methods.items[i]);
+        if (is_meant(method->flags))
+            topk_row(&modules, method->module_serial, MAX_MODULES_COMPARED)->sums[0]++;
+    }
+    topk_sort(&modules, 0);
+    const char *name = modules.count ? module_name(detail, (uint32_t)modules.rows->key) : NULL;
+    return name ? must_format(" %s has the most.", name) : must_strdup("");
+}
+
+static bool is_unoptimised(uint32_t flags)
+{
+    return clr_method_tier(flags) == TIER_MINOPTS;
 }
 
 static char *unoptimised_code(const struct detail *detail)
 {
     uint64_t count = total_of(detail, FIGURE_TIER_MINOPTS);
-    return count < 10
-               ? NULL
-               : must_format("%" PRIu64 " methods were compiled with no optimisation and will never tier up.", count);
+    if (count < 10)
+        return NULL;
+    AUTO_FREE char *where = usual_module(detail, is_unoptimised);
+    return must_format("%" PRIu64 " methods were compiled with no optimisation and will never tier up.%s", count,
+                       where);
+}
+
+static bool is_rejected(uint32_t flags)
+{
+    return flags & METHOD_PRECOMPILED_REJECTED;
 }
 
 static char *precompiled_rejected(const struct detail *detail)
 {
     uint64_t count = detail->jit.precompiled_rejected;
-    return count ? must_format("%" PRIu64 " methods had precompiled code that the runtime would not use.", count)
-                 : NULL;
+    if (count < 20 || count < total_of(detail, FIGURE_JIT_METHODS) / 20) /* a healthy process has a few */
+        return NULL;
+    AUTO_FREE char *where = usual_module(detail, is_rejected);
+    return must_format("%" PRIu64 " methods had precompiled code that the runtime would not use.%s", count, where);
 }
 
 static char *failed_compilations(const struct detail *detail)

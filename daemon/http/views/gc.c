@@ -30,7 +30,7 @@ static json_t *collection_json(const struct detail *detail, const struct entry *
         "reason", has_start ? gc_reason_names[body->reason] : NULL,
         "type", has_start ? gc_type_names[body->type] : NULL,
         "induced", json_if(has_start, json_boolean(clr_gc_is_induced(body->reason))),
-        "seconds", json_if(has_start, json_seconds(entry->end_ns - entry->start_ns)),
+        "seconds", json_if(has_start && entry->end_ns > entry->start_ns, json_seconds(entry->end_ns - entry->start_ns)),
         "suspension_seconds", json_if(body->suspension_ns, json_seconds(body->suspension_ns)),
         "pause_seconds", json_if(body->pause_ns, json_seconds(body->pause_ns)),
         "size_bytes", json_if(body->has_heap, parts_json(FIGURE_PEAK_GEN0, body->heap.size, HEAP_PARTS)),

@@ -57,15 +57,24 @@ static json_t *marks_json(const struct detail *detail, const struct entry *entry
                      event_time_json(detail, entry->start_ns), "generation", body->generation, "bytes", bytes);
 }
 
+static json_t *handle_kind_json(const struct handle_sums *handles, size_t kind)
+{
+    /* clang-format off */
+    return json_pack("{s:s, s:o, s:o, s:o, s:o}",
+        "kind", handle_kind_names[kind],
+        "live", json_count(handles->created[kind] - handles->destroyed[kind]),
+        "created", json_count(handles->created[kind]),
+        "destroyed", json_count(handles->destroyed[kind]),
+        "assignments", json_count(handles->assignments[kind]));
+    /* clang-format on */
+}
+
 static json_t *handles_json(const struct handle_sums *handles)
 {
     json_t *rows = json_array();
     for (size_t kind = 0; kind < HANDLE_KINDS; kind++)
         if (handles->created[kind])
-            json_array_append_new(rows, json_pack("{s:s, s:o, s:o, s:o}", "kind", handle_kind_names[kind], "created",
-                                                  json_count(handles->created[kind]), "destroyed",
-                                                  json_count(handles->destroyed[kind]), "live",
-                                                  json_count(handles->created[kind] - handles->destroyed[kind])));
+            json_array_append_new(rows, handle_kind_json(handles, kind));
     return json_pack("{s:o, s:o}", "by_kind", rows, "destroyed_of_unknown_kind",
                      json_count(handles->destroyed_unknown));
 }
@@ -136,28 +145,54 @@ static json_t *dump_groups_json(const struct entries *roots)
     return rows;
 }
 
+static struct id_map methods_by_id(const struct detail *detail)
+{
+    AUTO_ENTRIES struct entries methods = logbook_select(&detail->book, ENTRY_BIT(METHOD));
+    struct id_map map = { 0 };
+    for (size_t i = 0; i < methods.count; i++) {
+        const struct method_body *method = entry_body(methods.items[i]);
+        uint64_t *slot = method->flags & METHOD_DYNAMIC ? NULL : id_map_add(&map, method->id, SIZE_MAX);
+        if (slot)
+            *slot = (uintptr_t)methods.items[i];
+    }
+    return map;
+}
+
+static json_t *root_json(const struct entry *entry, const struct id_map *methods)
+{
+    const struct root_body *root = entry_body(entry);
+    const uint64_t *method = entry->detail == ROOT_STACK ? id_map_find(methods, root->key) : NULL;
+    /* clang-format off */
+    return json_pack("{s:s, s:o, s:o, s:o, s:o}",
+        "source", source_names[entry->detail],
+        "key", json_if(root->key, json_address(root->key)),
+        "description", taken_text_json(describe_root(entry)),
+        "method", method ? taken_text_json(entry_method_name((const struct entry *)(uintptr_t)*method, 0, true)) : json_null(),
+        "object", json_address(root->object));
+    /* clang-format on */
+}
+
 static void show_dump(struct request *request)
 {
     const struct detail *detail = request->detail;
     struct argument sources = request_argument(request, &source);
     AUTO_ENTRIES struct entries roots = logbook_select(&detail->book, ENTRY_BIT(ROOT));
+    CLEANUP(id_map_clear) struct id_map methods = methods_by_id(detail);
     json_t *groups = dump_groups_json(&roots), *rows = json_array();
     size_t kept = 0;
     for (size_t i = 0; i < roots.count; i++)
         if (!sources.text || sources.number >> roots.items[i]->detail & 1)
             roots.items[kept++] = roots.items[i];
     struct page_range page = page_of(request, kept);
-    for (size_t i = page.first; i < page.end; i++) {
-        const struct entry *entry = roots.items[i];
-        const struct root_body *root = entry_body(entry);
-        json_array_append_new(rows,
-                              json_pack("{s:s, s:o, s:o, s:o}", "source", source_names[entry->detail], "key",
-                                        json_if(root->key, json_address(root->key)), "description",
-                                        taken_text_json(describe_root(entry)), "object", json_address(root->object)));
-    }
-    reply_view(request, view_json(detail, 1U << LOG_ROOTS),
-               json_pack("{s:I, s:o, s:o, s:o}", "collection", (json_int_t)detail->dump_collection, "by_source", groups,
-                         "roots", rows, "page", page_json(page)));
+    for (size_t i = page.first; i < page.end; i++)
+        json_array_append_new(rows, root_json(roots.items[i], &methods));
+    /* clang-format off */
+    reply_view(request, view_json(detail, 1U << LOG_ROOTS), json_pack("{s:o, s:o, s:o, s:o}",
+        "collection", json_if(detail->dump_collection, json_count(detail->dump_collection)),
+        "by_source", groups,
+        "roots", rows,
+        "page", page_json(page)));
+    /* clang-format on */
 }
 
 const struct route route_roots = {

@@ -31,8 +31,18 @@ static const struct parameter limit = {
     "limit", PARAMETER_COUNT, NULL, 1, MAX_STEPS, NULL, "The most to list: 1,000 by default in JSON, else 200,000."
 };
 
+static const enum aspect kind_needs[STEP_KINDS] = {
+    [STEP_JIT] = ASPECT_JIT,
+    [STEP_R2R_FOUND] = ASPECT_READY_TO_RUN,
+    [STEP_R2R_NOT_FOUND] = ASPECT_READY_TO_RUN,
+    [STEP_ASSEMBLY] = ASPECT_ASSEMBLY_LOADS,
+    [STEP_BIND] = ASPECT_BINDS,
+    [STEP_TYPE] = ASPECT_TYPE_LOADS,
+};
+
 struct listing {
     const struct detail *detail;
+    bool lacks_kind; /* one that was asked for by name */
     struct steps steps;
     struct page_range page;
     bool is_nested;
@@ -97,10 +107,8 @@ static void reply_as_json(struct request *request, const struct listing *listing
 {
     const struct detail *detail = listing->detail;
     json_t *view = view_json(detail, LOADER_LOG_BITS), *operations = json_array();
-    view_has(detail, view, step_kind_names[STEP_R2R_FOUND], ASPECT_READY_TO_RUN);
-    view_has(detail, view, step_kind_names[STEP_R2R_NOT_FOUND], ASPECT_READY_TO_RUN);
-    view_has(detail, view, step_kind_names[STEP_BIND], ASPECT_BINDS);
-    view_has(detail, view, step_kind_names[STEP_TYPE], ASPECT_TYPE_LOADS);
+    for (enum step_kind which = 0; which < STEP_KINDS; which++)
+        view_has(detail, view, step_kind_names[which], kind_needs[which]);
     for (size_t i = listing->page.first; i < listing->page.end; i++)
         json_array_append_new(operations, step_json(listing, &listing->steps.items[i]));
     /* clang-format off */
@@ -220,6 +228,8 @@ static const char *caveat_of(const struct listing *listing)
 {
     if (listing->page.end < listing->page.total)
         return "more operations follow; use offset";
+    if (listing->lacks_kind)
+        return "a kind that was asked for is not recorded; it needs the profile detailed";
     if (!detail_is_whole(listing->detail))
         return "the process's start or some of its events were not seen";
     for (enum log log = 0; log < LOADER_LOGS; log++)
@@ -228,12 +238,28 @@ static const char *caveat_of(const struct listing *listing)
     return NULL;
 }
 
+static unsigned recorded_kinds(const struct detail *detail)
+{
+    unsigned kinds = 0;
+    for (enum step_kind which = 0; which < STEP_KINDS; which++)
+        kinds |= (unsigned)coverage_has(&detail->view.summary->coverage, kind_needs[which]) << which;
+    return kinds;
+}
+
 static void show_timeline(struct request *request)
 {
     static void (*const replies[])(struct request *, const struct listing *) = { reply_as_json, reply_as_text,
                                                                                  reply_as_csv, reply_as_chrome };
     struct timeline_filter filter = filter_of(request);
+    unsigned recorded = recorded_kinds(request->detail);
+    if (!(filter.kinds & recorded)) {
+        reply_needs_profile(request, aspect_profile(kind_needs[__builtin_ctz(filter.kinds)]));
+        return;
+    }
+    if (!check_time_span(request, &time_from, &time_to))
+        return;
     struct listing listing = { .detail = request->detail,
+                               .lacks_kind = request_argument(request, &kind).number & ~recorded,
                                .steps = timeline_build(&request->detail->book, &filter),
                                .is_nested = request_argument(request, &nested).number };
     uint64_t how = request_argument(request, &format).number;
