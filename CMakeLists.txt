@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.20)
 project(clrwatch VERSION 0.1.0 LANGUAGES C)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -21,6 +21,8 @@ if(CLRWATCH_WERROR)
     add_compile_options(-Werror)
 endif()
 
+# Units and containers name the bridge by its path, which is therefore the same on every architecture.
+set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "The folder under the prefix that takes the private folder clrwatch")
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
@@ -37,6 +39,9 @@ elseif(CLRWATCH_LTO AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
 endif()
 add_subdirectory(common)
 add_subdirectory(daemon)
+if(NOT CLRWATCH_SANITIZE)
+    add_subdirectory(packaging)
+endif()
 
 if(CLRWATCH_TESTS)
     enable_testing()

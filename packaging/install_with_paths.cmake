@@ -1,0 +1,45 @@
+# Installs the files that name other installed files. It runs at install time, when the prefix is certain.
+# Their sources hold the paths of the Debian package, and so can be read and checked as they are.
+get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}" ABSOLUTE)
+cmake_path(ABSOLUTE_PATH bin_folder BASE_DIRECTORY "${prefix}")
+cmake_path(ABSOLUTE_PATH private_folder BASE_DIRECTORY "${prefix}")
+set(config_folder "${prefix}/etc/clrwatch")
+if(prefix MATCHES "^/usr(/local)?$")
+    set(config_folder /etc/clrwatch)
+endif()
+
+macro(install_text text path)
+    message(STATUS "Installing: $ENV{DESTDIR}${path}")
+    file(WRITE "$ENV{DESTDIR}${path}" "${${text}}")
+    file(CHMOD "$ENV{DESTDIR}${path}" PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
+    list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${path}")
+endmacro()
+
+macro(install_relocated pattern folder)
+    file(GLOB sources "${source_folder}/${pattern}")
+    foreach(source IN LISTS sources)
+        file(READ "${source}" text)
+        string(REPLACE /etc/clrwatch "${config_folder}" text "${text}")
+        string(REPLACE /usr/bin/clrwatch "${bin_folder}/clrwatch" text "${text}")
+        string(REPLACE /usr/lib/clrwatch "${private_folder}" text "${text}")
+        get_filename_component(name "${source}" NAME)
+        install_text(text "${folder}/${name}")
+    endforeach()
+endmacro()
+
+install_relocated(systemd/*.service "${prefix}/lib/systemd/system")
+install_relocated(systemd/drop-ins/*.conf "${private_folder}/drop-ins")
+
+if(EXISTS "$ENV{DESTDIR}${config_folder}/clrwatch.conf")
+    message(STATUS "Keeping: $ENV{DESTDIR}${config_folder}/clrwatch.conf")
+else()
+    install_relocated(config/clrwatch.conf "${config_folder}")
+endif()
+
+foreach(profile light standard detailed)
+    execute_process(COMMAND env -i "${program}" env --profile ${profile} OUTPUT_VARIABLE text
+                    COMMAND_ERROR_IS_FATAL ANY)
+    string(REGEX REPLACE "LD_[A-Z_]+=[^\n]*\n" "" text "${text}")
+    string(PREPEND text "LD_PRELOAD=${private_folder}/liblttng-ust.so.0\n")
+    install_text(text "${private_folder}/${profile}.env")
+endforeach()

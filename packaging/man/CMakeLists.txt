@@ -1,0 +1,23 @@
+# Each page is its source, with the line @REFERENCE@ replaced by what the program's own tables say.
+find_program(SCDOC scdoc REQUIRED)
+find_program(GZIP gzip REQUIRED)
+
+add_executable(describe_settings describe_settings.c)
+target_link_libraries(describe_settings PRIVATE clrwatch_daemon)
+
+function(man_page name section program)
+    set(page ${name}.${section})
+    set(source ${CMAKE_CURRENT_SOURCE_DIR}/${page}.scd)
+    add_custom_command(OUTPUT ${page}.gz
+        COMMAND ${ARGN} $<TARGET_FILE:${program}> > ${page}.reference
+        COMMAND sed -e "/^@REFERENCE@/{r ${page}.reference" -e "d}" ${source} > ${page}.whole
+        COMMAND ${SCDOC} < ${page}.whole > ${page}
+        COMMAND ${GZIP} -9nf ${page}
+        DEPENDS ${program} ${source} ${ARGN}
+        VERBATIM)
+    add_custom_target(${page}.man ALL DEPENDS ${page}.gz)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${page}.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
+endfunction()
+
+man_page(clrwatch 1 clrwatch ${CMAKE_CURRENT_SOURCE_DIR}/describe-commands)
+man_page(clrwatch.conf 5 describe_settings)
