@@ -2,8 +2,8 @@
 find_program(SCDOC scdoc REQUIRED)
 find_program(GZIP gzip REQUIRED)
 
-add_executable(describe_settings describe_settings.c)
-target_link_libraries(describe_settings PRIVATE clrwatch_daemon)
+add_executable(settings_as_scdoc settings_as_scdoc.c)
+target_link_libraries(settings_as_scdoc PRIVATE clrwatch_daemon)
 
 function(man_page name section program)
     set(page ${name}.${section})
@@ -19,5 +19,5 @@ function(man_page name section program)
     install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${page}.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
 endfunction()
 
-man_page(clrwatch 1 clrwatch ${CMAKE_CURRENT_SOURCE_DIR}/describe-commands)
-man_page(clrwatch.conf 5 describe_settings)
+man_page(clrwatch 1 clrwatch ${CMAKE_CURRENT_SOURCE_DIR}/commands-as-scdoc)
+man_page(clrwatch.conf 5 settings_as_scdoc)
