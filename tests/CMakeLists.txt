@@ -27,5 +27,6 @@ foreach(source IN LISTS tools)
     target_link_libraries(${name} PRIVATE clrwatch_daemon)
 endforeach()
 
+add_subdirectory(bench/programs)
 add_subdirectory(faults)
 add_subdirectory(fuzz)

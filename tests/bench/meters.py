@@ -1,0 +1,45 @@
+"""What the kernel says that a running process has used."""
+
+import contextlib
+import os
+import re
+import time
+from pathlib import Path
+
+MB = 1e6
+
+
+def cpu_seconds(pid):
+    """User plus system time of all threads, ended ones included, to the nanosecond."""
+    return time.clock_gettime(~pid << 3 | 2)  # the clock that clock_getcpuclockid(3) names
+
+
+def _status_number(folder, key):
+    return int(re.search(rf"^{key}:\s*(\d+)", (folder / "status").read_text(), re.MULTILINE)[1])
+
+
+def wake_ups(pid):
+    """How often its present threads have gone to sleep."""
+    return sum(_status_number(task, "voluntary_ctxt_switches") for task in Path(f"/proc/{pid}/task").iterdir())
+
+
+def resident_bytes(pid, peak=False):
+    return _status_number(Path(f"/proc/{pid}"), "VmHWM" if peak else "VmRSS") * 1024
+
+
+def descriptors(pid):
+    return len(os.listdir(f"/proc/{pid}/fd"))
+
+
+def disk_bytes(folder):
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with contextlib.suppress(FileNotFoundError):
+                total += os.lstat(os.path.join(parent, name)).st_size
+    return total
+
+
+def on_cpu(index):
+    """The start of a command line that keeps a program on one of our CPUs: 0 the first, -1 the last."""
+    return ["taskset", "--cpu-list", sorted(os.sched_getaffinity(0))[index]]
