@@ -12,6 +12,8 @@
 /* name, help */
 #define DAEMON_COUNTERS(X)                                                                                             \
     X(http_requests, "HTTP requests answered.")                                                                        \
+    X(http_renders, "Answers rendered for routes that are cached: at most one for each URL and snapshot.")             \
+    X(http_malformed, "HTTP requests refused because they were malformed, too large or had a body.")                   \
     X(http_refused, "HTTP requests refused for their token, Host or Origin.")                                          \
     X(http_connections_evicted, "HTTP connections closed to make room for others.")                                    \
     X(detail_requests_refused, "Requests for detail refused because too many were waiting.")                           \

@@ -166,8 +166,10 @@ static void show_readiness(struct request *request)
 {
     AUTO_UNREF const struct ingest_status *status = ingest_status(request->api->ingest);
     struct error unreadiness = api_unreadiness(request->api, status);
+    bool may_know_why = request->has_token || !*request->api->settings->token_file; /* it names hosts and sessions */
     if (*unreadiness.text)
-        reply_problem(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s", unreadiness.text);
+        reply_problem(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s",
+                      may_know_why ? unreadiness.text : "not ready; send the token to learn why");
     else
         reply_json(request, json_pack("{s:s}", "status", "ready"));
 }
@@ -190,4 +192,5 @@ const struct route route_ready = {
     .handle = show_readiness,
     .summary = "200 when attached and caught up, else 503 with the reason.",
     .schema = "Health",
+    .is_public = true,
 };
