@@ -1,5 +1,5 @@
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET lttng-ctl libmicrohttpd gnutls libarchive libcurl inih zlib
-                  libsystemd)
+                  libsystemd ncursesw)
 find_library(EV_LIBRARY ev REQUIRED) # has no pkg-config file
 
 # From 2.15 a session is CTF 2 unless it asks for 1.8.
