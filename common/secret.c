@@ -5,10 +5,20 @@
 #include <ctype.h>
 
 #define MAX_SECRET 8192
+#define UTF16_BOM "\xFF\xFE"
+
+/* Windows PowerShell saves text as UTF-16. Returns the new size. */
+static size_t convert_if_utf16(char *text, size_t size, size_t capacity)
+{
+    if (size < 2 || memcmp(text, UTF16_BOM, 2) != 0)
+        return size;
+    AUTO_FREE uint8_t *units = memcpy(must_zalloc(size), text, size);
+    return text_decode((struct raw_text){ units, (uint32_t)size, true }, text, capacity);
+}
 
 char *secret_read(const char *path, struct error *error)
 {
-    char text[MAX_SECRET + 2];
+    char text[2 * MAX_SECRET];
     AUTO_FCLOSE FILE *file = fopen(path, "re");
     size_t size = file ? fread(text, 1, MAX_SECRET + 1, file) : 0;
     if (!file || ferror(file)) {
@@ -16,6 +26,7 @@ char *secret_read(const char *path, struct error *error)
         return NULL;
     }
     bool is_good = size <= MAX_SECRET;
+    size = convert_if_utf16(text, size, sizeof text);
     while (size && isspace((unsigned char)text[size - 1]))
         size--;
     text[size] = '\0';

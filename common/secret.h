@@ -2,8 +2,8 @@
 
 #include "common/base.h"
 
-/* The one line of a file, without the blanks, line end or byte order mark that an editor adds. NULL on failure; the
- * error never holds the contents. The caller frees it. */
+/* The one line of a file, without the blanks, line end or byte order mark that an editor adds, from UTF-8 or UTF-16.
+ * NULL on failure; the error never holds the contents. The caller frees it. */
 char *secret_read(const char *path, struct error *error);
 
 /* Takes the same time wherever they differ. */

@@ -6,7 +6,9 @@
 struct access {
     char *token;           /* owned; NULL if none is needed */
     bool checks_host_name; /* with no token, this is all that keeps a web page out, by DNS rebinding */
-    char origins[sizeof((struct settings *)0)->cors_origins];
+    struct endpoint listen;
+    char **origins; /* owned; as browsers write them */
+    size_t origin_count;
 };
 
 /* Any of them may be NULL. */
@@ -14,7 +16,8 @@ struct credentials {
     const char *host, *authorization, *origin, *fetch_site;
 };
 
-/* Refuses an address that others can reach unless there is a token or an explicit opt-out. */
+/* Refuses an address that others can reach unless there is a token or an explicit opt-out. Clear it after a
+ * failure too. */
 bool access_init(struct access *access, const struct settings *settings, bool is_loopback, struct error *error);
 void access_clear(struct access *access);
 

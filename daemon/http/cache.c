@@ -2,43 +2,7 @@
 
 #include "common/hash.h"
 
-#include <inttypes.h>
-#include <zlib.h>
-
 #define MAX_BYTES (16 * MIB)
-#define WORTH_COMPRESSING 1024
-#define GZIP_WINDOW (MAX_WBITS + 16)
-
-static void release_page(void *block)
-{
-    struct page *page = block;
-    free(page->answer.body);
-    free(page->gzipped);
-}
-
-struct page *page_new(struct answer *answer)
-{
-    struct page *page = shared_new(sizeof *page, release_page);
-    page->answer = *answer;
-    answer->body = NULL;
-    FORMAT(page->tag, "W/\"%016" PRIx64 "\"", (uint64_t)XXH3_64bits(page->answer.body, page->answer.size));
-    return page;
-}
-
-bool page_compress(struct page *page)
-{
-    z_stream stream = { .next_in = (uint8_t *)page->answer.body, .avail_in = (unsigned)page->answer.size };
-    if (page->gzipped || page->answer.size < WORTH_COMPRESSING ||
-        deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL - 1, Z_DEFAULT_STRATEGY) != Z_OK)
-        return page->gzipped;
-    stream.avail_out = (unsigned)deflateBound(&stream, page->answer.size);
-    uint8_t *out = stream.next_out = must(malloc(stream.avail_out));
-    deflate(&stream, Z_FINISH);
-    page->gzipped_size = stream.total_out;
-    page->gzipped = must(realloc(out, stream.total_out));
-    deflateEnd(&stream);
-    return true;
-}
 
 uint64_t cache_version(const struct request *request)
 {
@@ -54,9 +18,9 @@ uint64_t cache_version(const struct request *request)
 
 static uint64_t key_of(const struct request *request)
 {
-    uint64_t key =
-        XXH3_64bits_withSeed(request->path_word, strlen(request->path_word), hash_seed + (uintptr_t)request->route);
-    for (size_t i = 0; i < MAX_PARAMETERS; i++) {
+    uint64_t seed = hash_seed + (uintptr_t)request->route + request->has_token;
+    uint64_t key = XXH3_64bits_withSeed(request->path_word, strlen(request->path_word), seed);
+    for (size_t i = 0; i < MAX_PARAMETERS && request->route->parameters[i]; i++) {
         const char *text = request->arguments[i].text;
         key = XXH3_64bits_withSeed(text ?: "", text ? strlen(text) + 1 : 0, key);
     }
@@ -65,6 +29,8 @@ static uint64_t key_of(const struct request *request)
 
 struct page *cache_find(struct cache *cache, const struct request *request, uint64_t version)
 {
+    if (request->route->freshness == FRESH_EACH_TIME)
+        return NULL;
     uint64_t key = key_of(request);
     for (struct cache_slot *slot = cache->slots; slot < cache->slots + CACHE_SLOTS; slot++)
         if (slot->page && slot->key == key && slot->version == version) {
@@ -80,15 +46,13 @@ static void vacate(struct cache_slot *slot)
     *slot = (struct cache_slot){ 0 };
 }
 
-/* Evicts the least recently used until there is a free slot, and room for `size` more bytes. */
-static struct cache_slot *make_room(struct cache *cache, uint64_t key, size_t size)
+/* Evicts the least recently used until there is a free slot, and room for `size` more bytes or nothing else. */
+static struct cache_slot *make_room(struct cache *cache, size_t size)
 {
     for (;;) {
         struct cache_slot *free_slot = NULL, *oldest = NULL;
         size_t bytes = size;
         for (struct cache_slot *slot = cache->slots; slot < cache->slots + CACHE_SLOTS; slot++) {
-            if (slot->key == key)
-                vacate(slot);
             if (!slot->page)
                 free_slot = slot;
             else if (bytes += slot->page->answer.size, !oldest || slot->used_at < oldest->used_at)
@@ -102,11 +66,12 @@ static struct cache_slot *make_room(struct cache *cache, uint64_t key, size_t si
 
 void cache_store(struct cache *cache, const struct request *request, uint64_t version, struct page *page)
 {
-    if (request->route->freshness == FRESH_EACH_TIME || page->answer.size > MAX_BYTES)
-        return;
-    uint64_t key = key_of(request);
-    struct cache_slot *slot = make_room(cache, key, page->answer.size);
-    *slot = (struct cache_slot){ key, version, ++cache->clock, shared_ref(page) };
+    enum freshness freshness = request->route->freshness;
+    for (struct cache_slot *slot = cache->slots; slot < cache->slots + CACHE_SLOTS; slot++)
+        if (slot->freshness == freshness && slot->version < version) /* nobody can ask for it again */
+            vacate(slot);
+    struct cache_slot *slot = make_room(cache, page->answer.size);
+    *slot = (struct cache_slot){ key_of(request), version, ++cache->clock, freshness, shared_ref(page) };
 }
 
 void cache_clear(struct cache *cache)

@@ -1,7 +1,5 @@
 #include "http/clients.h"
 
-#include "common/base.h"
-
 #include <sys/socket.h>
 #include <utlist.h>
 
@@ -11,21 +9,24 @@ static void unlist(struct clients *clients, struct client *client)
 {
     DL_DELETE(clients->list, client);
     clients->count--;
-    clients->held_bytes -= client->held_bytes;
+    if (client->page && --client->page->readers == 0)
+        clients->held_bytes -= client->page->answer.size;
 }
 
 static void enlist(struct clients *clients, struct client *client)
 {
     DL_APPEND(clients->list, client);
     clients->count++;
-    clients->held_bytes += client->held_bytes;
+    if (client->page && client->page->readers++ == 0)
+        clients->held_bytes += client->page->answer.size;
 
     struct client *slow, *next;
     DL_FOREACH_SAFE(clients->list, slow, next) {
         bool lacks_connections = clients->count > clients->limit;
         if (slow == client || (!lacks_connections && clients->held_bytes <= MAX_HELD_BYTES))
             break;
-        if (slow->is_waiting || (!lacks_connections && !slow->held_bytes))
+        bool would_free_memory = slow->page && slow->page != client->page;
+        if (slow->is_waiting || (!lacks_connections && !would_free_memory))
             continue;
         unlist(clients, slow);
         slow->is_evicted = true;
@@ -34,26 +35,23 @@ static void enlist(struct clients *clients, struct client *client)
     }
 }
 
-struct client *clients_add(struct clients *clients, int fd)
+void clients_add(struct clients *clients, struct client *client, int fd)
 {
-    struct client *client = must_zalloc(sizeof *client);
     client->fd = fd;
     enlist(clients, client);
-    return client;
 }
 
 void clients_remove(struct clients *clients, struct client *client)
 {
     if (!client->is_evicted)
         unlist(clients, client);
-    free(client);
 }
 
-void clients_note_progress(struct clients *clients, struct client *client, size_t held_bytes)
+void clients_note_progress(struct clients *clients, struct client *client, struct page *page)
 {
     if (client->is_evicted)
         return;
     unlist(clients, client);
-    client->held_bytes = held_bytes;
+    client->page = page;
     enlist(clients, client);
 }

@@ -2,13 +2,11 @@
  * byte at a time. So when connections or memory run out, whoever has gone longest without finishing a request goes. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "http/page.h"
 
 struct client {
     int fd;
-    size_t held_bytes; /* of the answer that it is being sent */
+    struct page *page; /* borrowed; what it is being sent, or NULL */
     bool is_waiting;   /* for us, so the delay is not its fault */
     bool is_evicted;
     struct client *prev, *next;
@@ -19,11 +17,13 @@ struct clients {
     size_t limit;
     uint64_t *evictions;
     struct client *list; /* slowest first; without the evicted */
-    size_t count, held_bytes;
+    size_t count;
+    size_t held_bytes; /* in their pages, each counted once */
 };
 
-struct client *clients_add(struct clients *clients, int fd);
+/* The client is the caller's, zeroed, and may not move. */
+void clients_add(struct clients *clients, struct client *client, int fd);
 void clients_remove(struct clients *clients, struct client *client);
 
-/* It is being sent an answer of this size, or with 0 has got it. */
-void clients_note_progress(struct clients *clients, struct client *client, size_t held_bytes);
+/* It is being sent this page, or with NULL has got it. */
+void clients_note_progress(struct clients *clients, struct client *client, struct page *page);

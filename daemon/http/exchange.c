@@ -2,20 +2,11 @@
 
 #include "http/routes.h"
 
-struct exchange {
-    struct request request; /* first, so that it leads back here */
-    struct switchboard *board;
-    struct MHD_Connection *connection;
-    struct client *client;
-    struct question question;
-    uint64_t version;
-    struct page *page; /* owned */
-    bool is_dispatched;
-};
-
 static void resume(struct request *request)
 {
     struct exchange *exchange = (struct exchange *)request;
+    if (!exchange->client->is_waiting) /* the handler could answer at once after all */
+        return;
     exchange->client->is_waiting = false;
     MHD_resume_connection(exchange->connection);
     ev_async_send(exchange->board->loop, &exchange->board->has_work);
@@ -29,13 +20,33 @@ static void on_answered(struct question *question)
     ev_async_send(board->loop, &board->has_work);
 }
 
+static bool find_page(struct exchange *exchange)
+{
+    return (exchange->page = cache_find(&exchange->board->cache, &exchange->request, exchange->version));
+}
+
+/* False if the handler has yet to answer. */
+static bool make_page(struct exchange *exchange)
+{
+    struct request *request = &exchange->request;
+    if (exchange->page || !request->answer.status)
+        return exchange->page;
+    exchange->page = page_new(&request->answer);
+    if (request->answer.status == MHD_HTTP_OK && request->route->freshness != FRESH_EACH_TIME) {
+        request->api->counters->http_renders++;
+        cache_store(&exchange->board->cache, request, exchange->version, exchange->page);
+    }
+    return true;
+}
+
 void switchboard_take_answers(struct switchboard *board)
 {
     for (struct exchange *exchange; (exchange = inbox_take(&board->answered));) {
         AUTO_UNREF const struct detail *detail = exchange->question.detail;
         board->asking--;
-        request_handle_detail(&exchange->request, detail);
-        if (exchange->request.answer.status)
+        if (!find_page(exchange)) /* another may have asked the same meanwhile */
+            request_handle_detail(&exchange->request, detail);
+        if (make_page(exchange))
             resume(&exchange->request);
     }
 }
@@ -76,7 +87,8 @@ static bool admit(struct exchange *exchange, const char *method, const char *pat
                                        request_header(connection, "Sec-Fetch-Site") };
     route_request(request, path);
     const struct route *route = request->route;
-    if (text_equal(method, "OPTIONS") && access_shares_with(access, credentials.origin)) {
+    exchange->shared_origin = access_shares_with(access, credentials.origin) ? credentials.origin : NULL;
+    if (exchange->shared_origin && text_equal(method, "OPTIONS")) {
         reply_buffer(request, "text/plain", &(struct buffer){ 0 }); /* a browser asks before it sends the token */
         request->answer.status = MHD_HTTP_NO_CONTENT;
     } else if (!access_allows(access, request, &credentials)) {
@@ -87,6 +99,9 @@ static bool admit(struct exchange *exchange, const char *method, const char *pat
     } else if (route->is_post ? !text_equal(method, "POST")
                               : !text_equal(method, "GET") && !text_equal(method, "HEAD")) {
         reply_problem(request, MHD_HTTP_METHOD_NOT_ALLOWED, "use %s", route->is_post ? "POST" : "GET");
+    } else if (exchange->has_body) {
+        request->api->counters->http_malformed++;
+        reply_problem(request, MHD_HTTP_CONTENT_TOO_LARGE, "no route takes a body; put the parameters in the URL");
     } else {
         request_take_defaults(request);
         MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_argument, request);
@@ -100,45 +115,36 @@ enum MHD_Result exchange_run(struct exchange *exchange, const char *method, cons
     struct request *request = &exchange->request;
     if (!exchange->is_dispatched && admit(exchange, method, path)) {
         exchange->version = cache_version(request);
-        if (!(exchange->page = cache_find(&board->cache, request, exchange->version)))
+        if (!find_page(exchange))
             handle(exchange);
     }
     exchange->is_dispatched = true;
-    if (!exchange->page && !request->answer.status) {
+    if (!make_page(exchange)) {
         exchange->client->is_waiting = true;
         MHD_suspend_connection(exchange->connection);
         return MHD_YES;
     }
-
-    if (!exchange->page) {
-        exchange->page = page_new(&request->answer);
-        if (request->answer.status == MHD_HTTP_OK)
-            cache_store(&board->cache, request, exchange->version, exchange->page);
-    }
     request->api->counters->http_requests++;
-    /* Many clients can hold a cached page at the cost of one. */
-    clients_note_progress(&board->clients, exchange->client, request->answer.size);
-    const char *origin = request_header(exchange->connection, "Origin");
-    return response_queue(exchange->connection, request->route, exchange->page,
-                          access_shares_with(&board->access, origin) ? origin : NULL);
+    clients_note_progress(&board->clients, exchange->client, exchange->page);
+    return response_queue(exchange->connection, request->route, exchange->page, exchange->shared_origin);
 }
 
-struct exchange *exchange_new(struct switchboard *board, struct MHD_Connection *connection)
+void exchange_begin(struct exchange *exchange, struct switchboard *board, struct MHD_Connection *connection,
+                    struct client *client)
 {
-    struct exchange *exchange = must_zalloc(sizeof *exchange);
-    exchange->request = (struct request){ .api = board->api, .resume = resume };
-    exchange->board = board;
-    exchange->connection = connection;
-    exchange->client = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-    return exchange;
+    const char *length = request_header(connection, "Content-Length");
+    *exchange = (struct exchange){
+        .request = { .api = board->api, .resume = resume },
+        .board = board,
+        .connection = connection,
+        .client = client,
+        .has_body = (length && !text_equal(length, "0")) || request_header(connection, "Transfer-Encoding"),
+    };
 }
 
-void exchange_free(struct exchange *exchange)
+void exchange_end(struct exchange *exchange)
 {
-    if (!exchange)
-        return;
-    clients_note_progress(&exchange->board->clients, exchange->client, 0);
+    clients_note_progress(&exchange->board->clients, exchange->client, NULL);
     shared_unref(exchange->page);
     free(exchange->request.answer.body);
-    free(exchange);
 }

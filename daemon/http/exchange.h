@@ -3,6 +3,7 @@
 
 #include "common/inbox.h"
 #include "http/access.h"
+#include "http/cache.h"
 #include "http/clients.h"
 #include "http/response.h"
 
@@ -20,10 +21,23 @@ struct switchboard {
     size_t asking;
 };
 
-struct exchange;
+/* A connection has one, and uses it for each of its requests. */
+struct exchange {
+    struct request request; /* first, so that it leads back here */
+    struct switchboard *board;
+    struct MHD_Connection *connection;
+    struct client *client;
+    struct question question;
+    uint64_t version;
+    struct page *page;         /* owned */
+    const char *shared_origin; /* the request's Origin, if its pages may read the answer */
+    bool has_body, is_dispatched;
+};
 
-struct exchange *exchange_new(struct switchboard *board, struct MHD_Connection *connection);
-void exchange_free(struct exchange *exchange); /* accepts NULL */
+/* Once the headers are in. A request that has a body is to be run at once, so that the body is never read. */
+void exchange_begin(struct exchange *exchange, struct switchboard *board, struct MHD_Connection *connection,
+                    struct client *client);
+void exchange_end(struct exchange *exchange);
 
 /* Queues the answer, or suspends the connection. Call it again when that is resumed. */
 enum MHD_Result exchange_run(struct exchange *exchange, const char *method, const char *path);

@@ -1,7 +1,8 @@
 #include "http/response.h"
 
 #define CONTENT_POLICY                                                                                                 \
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "   \
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri "     \
+    "'none'; "                                                                                                         \
     "form-action 'none'; frame-ancestors 'none'"
 
 static bool takes_gzip(struct MHD_Connection *connection)
@@ -23,35 +24,37 @@ static void add_sharing(struct MHD_Response *response, const char *origin)
 {
     add(response, "Access-Control-Allow-Origin", origin);
     add(response, "Access-Control-Allow-Methods", "GET, HEAD");
-    add(response, "Access-Control-Allow-Headers", "Authorization, If-None-Match");
+    add(response, "Access-Control-Allow-Headers", "Authorization, Content-Type, If-None-Match");
     add(response, "Access-Control-Expose-Headers", "ETag, Clrwatch-Incomplete");
     add(response, "Access-Control-Max-Age", "600");
 }
 
-static void release_page(void *page)
+static bool is_tagged(const struct route *route, const struct page *page)
 {
-    shared_unref(page);
+    return page->answer.status == MHD_HTTP_OK && !route->is_post;
 }
 
-enum MHD_Result response_queue(struct MHD_Connection *connection, const struct route *route, struct page *page,
-                               const char *shared_origin)
+static bool is_known_to_client(struct MHD_Connection *connection, const struct page *page)
+{
+    const char *tags = request_header(connection, "If-None-Match");
+    return tags && (text_equal(tags, "*") || strstr(tags, page->tag + strlen("W/")));
+}
+
+/* It borrows the page's body. */
+static struct MHD_Response *response_new(const struct route *route, const struct page *page, bool is_gzipped)
 {
     const struct answer *answer = &page->answer;
-    bool is_tagged = answer->status == MHD_HTTP_OK && !route->is_post;
-    bool is_known = is_tagged && strstr(request_header(connection, "If-None-Match") ?: "", page->tag + strlen("W/"));
-    bool is_gzipped = takes_gzip(connection) && page_compress(page);
-    struct MHD_Response *response = must(MHD_create_response_from_buffer_with_free_callback_cls(
-        is_gzipped ? page->gzipped_size : answer->size, is_gzipped ? (void *)page->gzipped : answer->body, release_page,
-        shared_ref(page)));
-
+    struct MHD_Response *response = must(
+        MHD_create_response_from_buffer(is_gzipped ? page->gzipped_size : answer->size,
+                                        is_gzipped ? (void *)page->gzipped : answer->body, MHD_RESPMEM_PERSISTENT));
     add(response, "Content-Type", answer->content_type);
     add(response, "Content-Encoding", is_gzipped ? "gzip" : NULL);
-    add(response, "ETag", is_tagged ? page->tag : NULL);
+    add(response, "ETag", is_tagged(route, page) ? page->tag : NULL);
     add(response, "Cache-Control", "no-cache");
     add(response, "Vary", "Accept-Encoding, Origin");
     add(response, "X-Content-Type-Options", "nosniff");
     add(response, "Clrwatch-Incomplete", answer->caveat);
-    if (text_starts_with(answer->content_type, "text/html"))
+    if (text_starts_with(answer->content_type, "text/html") || text_starts_with(answer->content_type, "image/svg"))
         add(response, "Content-Security-Policy", CONTENT_POLICY);
     if (answer->file_name) {
         AUTO_FREE char *disposition = must_format("attachment; filename=\"%s\"", answer->file_name);
@@ -61,11 +64,23 @@ enum MHD_Result response_queue(struct MHD_Connection *connection, const struct r
         add(response, "Allow", route->is_post ? "POST" : "GET, HEAD");
     if (answer->status == MHD_HTTP_UNAUTHORIZED)
         add(response, "WWW-Authenticate", "Bearer");
-    if (shared_origin)
-        add_sharing(response, shared_origin);
+    return response;
+}
 
-    enum MHD_Result result =
-        MHD_queue_response(connection, is_known ? MHD_HTTP_NOT_MODIFIED : answer->status, response);
+enum MHD_Result response_queue(struct MHD_Connection *connection, const struct route *route, struct page *page,
+                               const char *shared_origin)
+{
+    unsigned status =
+        is_tagged(route, page) && is_known_to_client(connection, page) ? MHD_HTTP_NOT_MODIFIED : page->answer.status;
+    bool is_gzipped = takes_gzip(connection) && page_compress(page);
+    if (!shared_origin) {
+        struct MHD_Response **kept = &page->responses[is_gzipped];
+        *kept = *kept ?: response_new(route, page, is_gzipped);
+        return MHD_queue_response(connection, status, *kept);
+    }
+    struct MHD_Response *response = response_new(route, page, is_gzipped);
+    add_sharing(response, shared_origin);
+    enum MHD_Result result = MHD_queue_response(connection, status, response);
     MHD_destroy_response(response);
     return result;
 }

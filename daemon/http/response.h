@@ -1,15 +1,14 @@
 /* Puts a page on the wire: its headers, and a 304 or gzip where the client can use that. */
 #pragma once
 
-#include "http/cache.h"
-
-#include <microhttpd.h>
+#include "http/page.h"
 
 static inline const char *request_header(struct MHD_Connection *connection, const char *name)
 {
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
-/* The route may be NULL. `shared_origin` is the request's Origin if its pages may read the answer, and else NULL. */
+/* The route may be NULL. `shared_origin` is the request's Origin if its pages may read the answer, and else NULL.
+ * The caller keeps the page until the request has ended. */
 enum MHD_Result response_queue(struct MHD_Connection *connection, const struct route *route, struct page *page,
                                const char *shared_origin);

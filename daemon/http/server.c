@@ -1,25 +1,33 @@
 #include "http/server.h"
 
+#include "common/log.h"
 #include "http/exchange.h"
+#include "http/tls.h"
 
 #include <arpa/inet.h>
-#include <gnutls/gnutls.h>
 #include <limits.h>
 
 #define SPARE_CONNECTIONS 32 /* for those that are evicted and not closed yet */
 #define IDLE_TIMEOUT_S 30
-#define MAX_PEM (256 * KIB)
+#define CONNECTION_MEMORY (32 * KIB) /* holds the request's line and headers, and the answer's headers */
 #define TLS_VERSIONS "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
 
 struct server {
     struct switchboard board;
+    struct tls tls;
     struct MHD_Daemon *daemon;
     bool is_loopback;
     char url[300];
-    char *certificate, *key; /* owned; NULL without TLS */
     ev_io activity;
     ev_timer timeout;
     ev_prepare before_sleep;
+};
+
+/* What we keep for a connection. */
+struct line {
+    struct client client;
+    struct exchange exchange;
+    struct tls_peer *peer; /* owned */
 };
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *path,
@@ -31,36 +39,54 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     *upload_size = 0;
     if (*exchange)
         return exchange_run(*exchange, method, path);
-    *exchange = exchange_new(&server->board, connection);
+    struct line *line = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    *exchange = &line->exchange;
+    exchange_begin(*exchange, &server->board, connection, &line->client);
 
     /* An answer on the first call closes the connection. That suits only a request with a body, which we never read. */
-    const char *length = request_header(connection, "Content-Length");
-    bool has_body = (length && !text_equal(length, "0")) || request_header(connection, "Transfer-Encoding");
-    return has_body ? exchange_run(*exchange, method, path) : MHD_YES;
+    return line->exchange.has_body ? exchange_run(*exchange, method, path) : MHD_YES;
 }
 
 static void on_completed(void *context, struct MHD_Connection *connection, void **exchange,
                          enum MHD_RequestTerminationCode how)
 {
     (void)context, (void)connection, (void)how;
-    exchange_free(*exchange);
+    if (*exchange)
+        exchange_end(*exchange);
     *exchange = NULL;
 }
 
-static void on_connection(void *clients, struct MHD_Connection *connection, void **client,
+static void on_connection(void *context, struct MHD_Connection *connection, void **ours,
                           enum MHD_ConnectionNotificationCode what)
 {
-    if (what == MHD_CONNECTION_NOTIFY_STARTED)
-        *client =
-            clients_add(clients, MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
-    else
-        clients_remove(clients, *client);
+    struct server *server = context;
+    struct line *line = *ours;
+    if (what == MHD_CONNECTION_NOTIFY_STARTED) {
+        line = *ours = must_zalloc(sizeof *line);
+        line->peer = tls_peer_new(&server->tls, connection);
+        clients_add(&server->board.clients, &line->client,
+                    MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+    } else {
+        clients_remove(&server->board.clients, &line->client);
+        tls_peer_free(line->peer);
+        free(line);
+    }
+}
+
+/* The only word of a request that libmicrohttpd refuses by itself. Nothing is logged, or any client could fill the log.
+ */
+static void on_library_message(void *counters, const char *format, va_list arguments)
+{
+    (void)arguments;
+    ((struct daemon_counters *)counters)->http_malformed += text_starts_with(format, "Error processing request");
 }
 
 static void on_activity(struct ev_loop *loop, ev_io *watcher, int events)
 {
     (void)loop, (void)events;
-    MHD_run(((struct server *)watcher->data)->daemon);
+    struct server *server = watcher->data;
+    MHD_run(server->daemon);
+    tls_suspend_handshakes(&server->tls);
 }
 
 static void on_timeout(struct ev_loop *loop, ev_timer *watcher, int events)
@@ -101,59 +127,44 @@ static void join_loop(struct server *server)
     ev_async_start(board->loop, &board->has_work);
 }
 
-static bool read_pem(const char *path, char **ret, struct error *error)
-{
-    AUTO_FCLOSE FILE *file = fopen(path, "re");
-    *ret = must_zalloc(MAX_PEM + 1);
-    return (file && (fread(*ret, 1, MAX_PEM, file) || !ferror(file))) || fail(error, "cannot read %s: %m", path);
-}
-
-/* libmicrohttpd would only say that it failed. */
-static bool load_tls(struct server *server, const struct settings *settings, struct error *error)
-{
-    if (!*settings->tls_certificate_file != !*settings->tls_key_file)
-        return fail(error, "TLS needs both tls_certificate_file and tls_key_file");
-    if (!*settings->tls_key_file)
-        return true;
-    if (!read_pem(settings->tls_certificate_file, &server->certificate, error) ||
-        !read_pem(settings->tls_key_file, &server->key, error))
-        return false;
-    gnutls_certificate_credentials_t trial;
-    gnutls_certificate_allocate_credentials(&trial);
-    int result = gnutls_certificate_set_x509_key_mem(
-        trial, &(gnutls_datum_t){ (uint8_t *)server->certificate, (unsigned)strlen(server->certificate) },
-        &(gnutls_datum_t){ (uint8_t *)server->key, (unsigned)strlen(server->key) }, GNUTLS_X509_FMT_PEM);
-    gnutls_certificate_free_credentials(trial);
-    return result >= 0 || fail(error, "cannot use %s with the key %s: %s", settings->tls_certificate_file,
-                               settings->tls_key_file, gnutls_strerror(result));
-}
-
 void server_free(struct server *server)
 {
     access_clear(&server->board.access);
     cache_clear(&server->board.cache);
-    free(server->certificate);
-    free(server->key);
+    shared_unref(server->tls.certificate);
     free(server);
 }
 
 static void start_daemon(struct server *server, int fd)
 {
+    const struct certificate *certificate = server->tls.certificate;
     struct MHD_OptionItem options[] = {
+        { MHD_OPTION_EXTERNAL_LOGGER, (intptr_t)on_library_message, server->board.api->counters },
         { MHD_OPTION_LISTEN_SOCKET, fd, NULL },
         { MHD_OPTION_CONNECTION_LIMIT, (intptr_t)(server->board.clients.limit + SPARE_CONNECTIONS), NULL },
+        { MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY, NULL },
         { MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_S, NULL },
         { MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, NULL },
-        { MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, &server->board.clients },
-        { server->key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, server->key },
-        { MHD_OPTION_HTTPS_MEM_CERT, 0, server->certificate },
-        { MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_VERSIONS },
+        { MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, server },
+        { certificate ? MHD_OPTION_HTTPS_PRIORITIES : MHD_OPTION_END, 0, TLS_VERSIONS },
+        { MHD_OPTION_HTTPS_MEM_CERT, 0, certificate ? certificate->chain.data : NULL },
+        { MHD_OPTION_HTTPS_MEM_KEY, 0, certificate ? certificate->key.data : NULL },
         { MHD_OPTION_END, 0, NULL },
     };
+    unsigned flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_ERROR_LOG | (certificate ? MHD_USE_TLS : 0);
     server->daemon =
-        must(MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (server->key ? MHD_USE_TLS : 0), 0, NULL, NULL,
-                              on_request, server, MHD_OPTION_ARRAY, options, MHD_OPTION_END));
+        must(MHD_start_daemon(flags, 0, NULL, NULL, on_request, server, MHD_OPTION_ARRAY, options, MHD_OPTION_END));
     join_loop(server);
+}
+
+static void warn_if_exposed(const struct server *server)
+{
+    if (server->is_loopback)
+        return;
+    if (!server->board.access.token)
+        log_warning("anyone who can reach %s may use it without a token", server->url);
+    else if (!server->tls.certificate)
+        log_warning("the token crosses the network in the clear; set --tls-certificate-file and --tls-key-file");
 }
 
 struct server *server_start(struct ev_loop *loop, const struct api *api, struct error *error)
@@ -174,15 +185,17 @@ struct server *server_start(struct ev_loop *loop, const struct api *api, struct 
         .clients = { .limit = settings->max_connections, .evictions = &api->counters->http_connections_evicted },
         .answered = INBOX_EMPTY,
     };
+    server->tls = (struct tls){ .loop = loop, .has_work = &server->board.has_work };
     server->is_loopback = socket_is_loopback(fd);
-    if (!server_reload(server, settings, error) || !load_tls(server, settings, error)) {
+    if (!server_reload(server, settings, error)) {
         close(fd);
         server_free(server);
         return NULL;
     }
     if (text_equal(address.host, "0.0.0.0") || text_equal(address.host, "::"))
         gethostname(address.host, HOST_NAME_MAX);
-    FORMAT(server->url, "http%s://%s", server->key ? "s" : "", endpoint_format(&address).text);
+    FORMAT(server->url, "http%s://%s", server->tls.certificate ? "s" : "", endpoint_format(&address).text);
+    warn_if_exposed(server);
     start_daemon(server, fd);
     return server;
 }
@@ -195,8 +208,14 @@ const char *server_url(const struct server *server)
 bool server_reload(struct server *server, const struct settings *settings, struct error *error)
 {
     struct access access;
-    if (!access_init(&access, settings, server->is_loopback, error))
+    struct certificate *certificate;
+    if (!access_init(&access, settings, server->is_loopback, error) ||
+        !certificate_load(settings, &certificate, error)) {
+        access_clear(&access);
         return false;
+    }
+    shared_unref(server->tls.certificate);
+    server->tls.certificate = certificate;
     access_clear(&server->board.access);
     server->board.access = access;
     cache_clear(&server->board.cache);
@@ -213,7 +232,7 @@ bool server_check(const struct settings *settings, struct error *error)
     server->is_loopback = inet_pton(AF_INET, host, &v4) == 1    ? ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET
                           : inet_pton(AF_INET6, host, &v6) == 1 ? IN6_IS_ADDR_LOOPBACK(&v6)
                                                                 : true;
-    bool is_good = server_reload(server, settings, error) && load_tls(server, settings, error);
+    bool is_good = server_reload(server, settings, error);
     server_free(server);
     return is_good;
 }
@@ -226,6 +245,7 @@ void server_stop(struct server *server)
     ev_io_stop(board->loop, &server->activity);
     ev_timer_stop(board->loop, &server->timeout);
     ev_prepare_stop(board->loop, &server->before_sleep);
+    tls_resume_handshakes(&server->tls);
     MHD_stop_daemon(server->daemon);
     ev_async_stop(board->loop, &board->has_work);
 }

@@ -20,7 +20,7 @@ void server_free(struct server *server);
 /* Where it can be reached: "http://HOST:PORT", with the port that was chosen if the setting was 0. */
 const char *server_url(const struct server *server);
 
-/* Reads the token again. On failure nothing has changed. */
+/* Reads the token and the certificate again. On failure nothing has changed. */
 bool server_reload(struct server *server, const struct settings *settings, struct error *error);
 
 /* What can be checked without binding. */

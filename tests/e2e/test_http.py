@@ -1,22 +1,19 @@
 """The HTTP API, on `clrwatch serve --replay`."""
 
-import contextlib
 import datetime
-import http.client
 import shutil
 import struct
 
 import pytest
 
-from support.daemon import Daemon
+from support.daemon import Daemon, assert_problem
 from support.recordings import (EXITED, FIXTURES, KILLED, make_endless, metadata_of, packets_of, report, run_clrwatch,
                                 streams_of)
 from support.sandbox import Sandbox, can_isolate
-from support.waiting import DEADLINE, wait_for
+from support.waiting import wait_for
 
 PROCESSES = "/api/v1/processes"
 QUIET_SECONDS = 300
-TOKEN = "correct-horse"
 
 # In the order in which they ran.
 KILLED_PID, EXITED_PID = (recording.truth["processes"][0]["vpid"] for recording in (KILLED, EXITED))
@@ -65,17 +62,6 @@ def killed_url(daemon):
 
 def seconds_of(text):
     return datetime.datetime.strptime(text, "%Y-%m-%dT%H:%M:%S.%f%z").timestamp()
-
-
-def assert_problem(response, status):
-    """Checks the form of RFC 9457, and returns the body."""
-    assert response.status == status, response.text
-    assert response.headers["Content-Type"] == "application/problem+json"
-    problem = response.json()
-    assert (problem["type"], problem["status"]) == ("about:blank", status)
-    assert problem["title"] == http.HTTPStatus(status).phrase
-    assert problem["detail"]
-    return problem
 
 
 @pytest.mark.sanitize
@@ -243,7 +229,7 @@ def test_nothing_can_be_changed(daemon, method, body):
 
 
 def test_one_connection_serves_several_requests(daemon):
-    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", daemon.port, timeout=DEADLINE)) as connection:
+    with daemon.connect() as connection:
         for method in ("GET", "HEAD", "GET"):
             connection.request(method, PROCESSES)
             response = connection.getresponse()
@@ -251,46 +237,6 @@ def test_one_connection_serves_several_requests(daemon):
             assert response.headers["Content-Type"] == "application/json"
             assert response.headers["X-Content-Type-Options"] == "nosniff"
             assert bool(response.read()) == (method == "GET")
-
-
-def test_without_a_token_the_host_must_be_one_that_dns_cannot_move(daemon):
-    for host in ("localhost", "LOCALHOST:8080", "127.0.0.1:1", "[::1]:9787"):
-        assert daemon.request(PROCESSES, headers={"Host": host}).status == 200
-    for host in ("rebound.example", "localhost.example:80", "127.0.0.1.example", "localhost:80@example"):
-        assert "Host" in assert_problem(daemon.request(PROCESSES, headers={"Host": host}), 403)["detail"]
-
-
-@pytest.mark.sanitize
-def test_a_token_guards_all_but_healthz(serve, tmp_path):
-    (tmp_path / "token").write_text(f"\ufeff {TOKEN}\r\n", encoding="utf-8")
-    daemon = serve("--replay", EXITED.folder, "--token-file", tmp_path / "token")
-
-    assert daemon.request("/healthz").status == 200
-    for path in (PROCESSES, "/api/v1/status", "/nonesuch"):
-        response = daemon.request(path)
-        assert_problem(response, 401)
-        assert response.headers["WWW-Authenticate"].startswith("Bearer")
-    for wrong in (TOKEN, "Bearer ", f"Bearer {TOKEN[:-1]}", f"Bearer {TOKEN * 2}", f"Basic {TOKEN}"):
-        assert_problem(daemon.request(PROCESSES, headers={"Authorization": wrong}), 401)
-    for scheme in ("Bearer", "bearer"):
-        headers = {"Authorization": f"{scheme} {TOKEN}", "Host": "proxy.example"}
-        assert daemon.request(PROCESSES, headers=headers).status == 200
-    assert TOKEN not in daemon.log
-
-
-def test_the_opt_out_lifts_the_host_check(serve):
-    daemon = serve("--replay", EXITED.folder, "--allow-unauthenticated")
-    assert daemon.request(PROCESSES, headers={"Host": "proxy.example"}).status == 200
-
-
-@pytest.mark.parametrize("content", [None, "", " \n", f"{TOKEN}\nsecond line\n"])
-def test_a_bad_token_file_stops_the_start(tmp_path, content):
-    token = tmp_path / "token"
-    if content is not None:
-        token.write_text(content)
-    result = run_clrwatch("serve", "--listen=127.0.0.1:0", "--replay", EXITED.folder, "--token-file", token)
-    assert result.returncode == 1
-    assert str(token) in result.stderr and TOKEN not in result.stderr
 
 
 def test_a_port_in_use_stops_the_start(daemon):

@@ -18,18 +18,42 @@ SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|FATAL|SUMMARY): \w+Sanitizer|: ru
 class Response:
     status: int
     headers: http.client.HTTPMessage
-    text: str
+    body: bytes
+
+    @property
+    def text(self):
+        return self.body.decode()
 
     def json(self):
         return json.loads(self.text)
 
 
-class Daemon:
-    """`clrwatch serve` on a free port. The constructor returns once /healthz answers."""
+def exchange(connection, path, method="GET", headers=None, body=None):
+    connection.request(method, path, body, headers or {})
+    response = connection.getresponse()
+    return Response(response.status, response.headers, response.read())
 
-    def __init__(self, sandbox, *flags, env=None, unprivileged=False):
+
+def assert_problem(response, status):
+    """Checks the form of RFC 9457, and returns the body."""
+    assert response.status == status, response.text
+    assert response.headers["Content-Type"] == "application/problem+json"
+    problem = response.json()
+    assert (problem["type"], problem["status"]) == ("about:blank", status)
+    assert problem["title"] and problem["detail"]
+    return problem
+
+
+class Daemon:
+    """`clrwatch serve` on a free port. The constructor returns once /healthz answers.
+
+    `tls` is the client's SSLContext, for a daemon whose flags switch TLS on.
+    """
+
+    def __init__(self, sandbox, *flags, env=None, unprivileged=False, tls=None):
         self.port = free_port()
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.tls = tls
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
         program = sandbox.reachable(BUILD, unprivileged) / CLRWATCH.name
         self.process = sandbox.spawn(program, "serve", "--listen", f"127.0.0.1:{self.port}", *flags, env=env,
                                      unprivileged=unprivileged)
@@ -40,18 +64,36 @@ class Daemon:
     def log(self):
         return self.process.log
 
+    def connect(self):
+        """Returns a context manager for a connection that can serve several requests."""
+        if self.tls:
+            return contextlib.closing(
+                http.client.HTTPSConnection("127.0.0.1", self.port, timeout=DEADLINE, context=self.tls))
+        return contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=DEADLINE))
+
     def request(self, path, method="GET", headers=None, body=None):
         """Returns the Response, whatever its status."""
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=DEADLINE)) as connection:
-            connection.request(method, path, body, headers or {})
-            response = connection.getresponse()
-            return Response(response.status, response.headers, response.read().decode())
+        with self.connect() as connection:
+            return exchange(connection, path, method, headers, body)
 
     def get(self, path):
         """Returns the JSON of an answer that has to be a 200."""
         response = self.request(path)
         assert response.status == 200, f"GET {path} gave {response.status}: {response.text}"
         return response.json()
+
+    def metric(self, name, headers=None):
+        """The value of clrwatch_NAME, which has no labels. /metrics may be up to a second old."""
+        return float(re.search(rf"^clrwatch_{name} (\S+)$", self.request("/metrics", headers=headers).text, re.M)[1])
+
+    def reload(self):
+        """Sends SIGHUP, and returns whether the daemon took the new configuration."""
+        def outcomes():
+            return re.findall("reloaded the configuration|the old settings stay", self.log)
+
+        before = len(outcomes())
+        self.process.send_signal(signal.SIGHUP)
+        return wait_for(outcomes, until=lambda found: len(found) > before)[-1].startswith("reloaded")
 
     def ready(self):
         self._await_ok("/readyz")

@@ -1,0 +1,15 @@
+/* The certificate chain and key for TLS. */
+#pragma once
+
+#include "config/settings.h"
+
+#include <gnutls/gnutls.h>
+
+/* A shared block, so that a connection keeps the one that it began with across a reload. */
+struct certificate {
+    gnutls_certificate_credentials_t credentials;
+    gnutls_datum_t chain, key; /* owned; PEM, terminated */
+};
+
+/* Succeeds with NULL if the settings ask for no TLS. */
+bool certificate_load(const struct settings *settings, struct certificate **ret, struct error *error);
