@@ -5,12 +5,13 @@
 build_packages=(
     build-essential cmake ninja-build pkg-config lttng-tools liblttng-ust-dev liblttng-ctl-dev libev-dev
     libmicrohttpd-dev libjansson-dev libinih-dev libcurl4-gnutls-dev libarchive-dev uthash-dev libxxhash-dev
-    libunistring-dev libgnutls28-dev zlib1g-dev libsystemd-dev libncurses-dev libjs-dygraphs lowdown
+    libunistring-dev libgnutls28-dev zlib1g-dev libsystemd-dev libncurses-dev libjs-dygraphs lowdown scdoc
 )
 test_packages=(
     libcmocka-dev babeltrace2 python3-bt2 python3-pytest python3-pytest-xdist mount xz-utils
     prometheus prometheus-alertmanager python3-jsonschema python3-yaml openssl
     chromium chromium-driver python3-selenium python3-pyte
+    git dpkg-dev file curl procps systemd systemd-container
 )
 lint_packages=(git clang-format clang-tidy shellcheck flake8 node-typescript eslint)
 
