@@ -24,6 +24,9 @@ static const struct parameter limit = { "limit", PARAMETER_COUNT, NULL, 1, UINT3
 static const struct parameter name = {
     "name", PARAMETER_TEXT, NULL, 0, 0, NULL, "An application's name or a shell pattern, in any case."
 };
+static const struct parameter search = {
+    "search", PARAMETER_TEXT, NULL, 0, 0, NULL, "A pid, or a part of the application's or the host's name, in any case."
+};
 static const struct parameter state = {
     "state", PARAMETER_CHOICE, NULL, 0, 0, process_state_names, "Only processes in this state."
 };
@@ -98,10 +101,18 @@ static int compare(const void *left, const void *right, void *ordering)
     return result ? (by->descends ? -result : result) : (a->position > b->position) - (a->position < b->position);
 }
 
+static bool is_found_by(const char *text, const struct identity *identity)
+{
+    uint64_t pid;
+    return strcasestr(identity->name, text) || strcasestr(identity->host, text) ||
+           (text_to_number(text, &pid) && pid && (pid == identity->pid || pid == identity->host_pid));
+}
+
 static bool is_wanted(const struct request *request, const struct process_view *view)
 {
     struct argument pattern = request_argument(request, &name), only = request_argument(request, &state);
-    return (!only.text || only.number == view->state) &&
+    const char *sought = request_argument(request, &search).text;
+    return (!only.text || only.number == view->state) && (!sought || is_found_by(sought, &view->summary->identity)) &&
            (!pattern.text || fnmatch(pattern.text, view->summary->identity.name, FNM_CASEFOLD) == 0);
 }
 
@@ -186,7 +197,7 @@ const struct route route_processes = {
     .path = "/api/v1/processes",
     .handle = list_processes,
     .summary = "The processes, recently exited ones too.",
-    .parameters = { &window, &sort, &order, &offset, &limit, &name, &state, &trend },
+    .parameters = { &window, &sort, &order, &offset, &limit, &name, &search, &state, &trend },
     .schema = "Processes",
     .freshness = FRESH_PER_SNAPSHOT,
 };
