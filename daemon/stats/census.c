@@ -1,5 +1,7 @@
 #include "stats/census.h"
 
+#include "common/log.h"
+
 #define START_KINDS (CLR_KIND(BRIDGE_START) | CLR_KIND(RUNTIME_START))
 #define LAST_WORDS (5 * SECOND)       /* a few events follow the exit event */
 #define TWIN_SLACK (50 * MILLISECOND) /* two sessions stamp the same event one after the other */
@@ -137,7 +139,9 @@ static struct process *process_for(struct census *census, struct trace *trace, c
     }
     if (!process) {
         process = add_process(census, trace, &key, event->time_ns);
-        census->counters.events_over_process_limit += !process;
+        if (!process && census->counters.events_over_process_limit++ == 0)
+            log_warning("max_processes (%zu) is reached, so pid %d and later ones are left out; raise it",
+                        census->rules->max_processes, (int)key.pid);
         return process;
     }
 
