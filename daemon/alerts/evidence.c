@@ -13,14 +13,7 @@ json_t *family_json(const struct topk_row *family)
 
 const char *reading_unit(const struct reading *reading, const struct rule *rule)
 {
-    static const char *const units[][2] = {
-        [UNIT_COUNT] = { "count", "per_second" },
-        [UNIT_BYTES] = { "bytes", "bytes_per_second" },
-        [UNIT_LARGEST] = { "bytes", "bytes_per_second" },
-        [UNIT_TIME] = { "seconds", "seconds_per_second" },
-        [UNIT_LONGEST] = { "seconds", "seconds_per_second" },
-    };
-    return reading->unit ?: rule->unit ?: units[figure_table[rule->figure].unit][rule->is_per_second];
+    return reading->unit ?: rule_unit(rule);
 }
 
 json_t *alert_new(const struct rule *rule, const struct verdict *verdict, uint64_t unix_ns, const char *summary)
@@ -61,21 +54,54 @@ static bool is_evidence_for(const struct rule *rule, const struct topk_row *fami
     return rule->kind != RULE_LEAK || is_assembly == (rule->index == ASSEMBLY_LEAK);
 }
 
-/* Those of the last minute, or of the whole life if that minute had none. Returns the largest, or NULL. */
-static const struct topk_row *add_causes(json_t *causes, struct topk *families, const struct moment *moment,
-                                         const struct rule *rule)
+/* Names that do not fold, such as random ones, pass through the table one by one. Together they can outweigh every
+ * family in it, so they get a row. The lightest row is one of them, and stands for them. */
+static void add_the_rest(struct topk *families)
 {
-    const uint64_t times_ns[] = { MAX(1, minus_or_zero(moment->end_ns, MINUTE)), 0 };
+    if (!families->others[SUM_METHODS] || !families->count)
+        return;
+    const struct topk_row *lightest = &families->rows[families->count - 1];
+    struct topk_row rest = { .name = must_strdup("*"),
+                             .sample = must_strdup(lightest->sample ?: ""),
+                             .tag = lightest->tag };
+    topk_add_sums(rest.sums, families->others);
+    APPEND(families->rows, families->count, rest);
+    topk_sort(families, SUM_METHODS);
+}
+
+static uint64_t methods_for(const struct rule *rule, const struct topk *families)
+{
+    uint64_t methods = 0;
+    for (size_t i = 0; i < families->count; i++)
+        methods += is_evidence_for(rule, &families->rows[i]) ? families->rows[i].sums[SUM_METHODS] : 0;
+    return methods;
+}
+
+/* Those of the last minute, since start-up may have compiled far more of something else. Those of the whole life if
+ * that minute had none, or too few to account for a leak. */
+static struct topk families_behind(const struct moment *moment, const struct rule *rule, const struct reading *reading)
+{
+    const struct families *all = &moment->process->jit.families;
+    struct topk families = families_since(all, MAX(1, minus_or_zero(moment->end_ns, MINUTE)));
+    add_the_rest(&families);
+    double leaked = rule->kind == RULE_LEAK ? reading->value * MINUTE / (double)leak_span_ns(rule, reading) : 0;
+    if ((double)methods_for(rule, &families) > leaked / 2)
+        return families;
+    topk_clear(&families);
+    families = families_since(all, 0);
+    add_the_rest(&families);
+    return families;
+}
+
+/* Returns the largest, or NULL. */
+static const struct topk_row *add_causes(json_t *causes, const struct topk *families, const struct rule *rule)
+{
     const struct topk_row *largest = NULL;
-    for (size_t i = rule->kind == RULE_LEAK; i < COUNT_OF(times_ns) && !largest; i++) {
-        topk_clear(families);
-        *families = families_since(&moment->process->jit.families, times_ns[i]);
-        for (size_t j = 0; j < families->count && json_array_size(causes) < MAX_CAUSES; j++)
-            if (is_evidence_for(rule, &families->rows[j])) {
-                largest = largest ?: &families->rows[j];
-                json_array_append_new(causes, family_json(&families->rows[j]));
-            }
-    }
+    for (size_t i = 0; i < families->count && json_array_size(causes) < MAX_CAUSES; i++)
+        if (is_evidence_for(rule, &families->rows[i])) {
+            largest = largest ?: &families->rows[i];
+            json_array_append_new(causes, family_json(&families->rows[i]));
+        }
     return largest;
 }
 
@@ -122,9 +148,11 @@ json_t *alert_about_process(const struct moment *moment, const struct rule *rule
                             const struct leak *leak)
 {
     const struct identity *identity = &moment->process->identity;
-    CLEANUP(topk_clear) struct topk families = { 0 };
+    CLEANUP(topk_clear)
+    struct topk families =
+        rule->kind <= RULE_LEAK ? families_behind(moment, rule, &verdict->reading) : (struct topk){ 0 };
     json_t *causes = json_array();
-    const struct topk_row *largest = rule->kind <= RULE_LEAK ? add_causes(causes, &families, moment, rule) : NULL;
+    const struct topk_row *largest = add_causes(causes, &families, rule);
     bool is_confirmed = rule->kind != RULE_LEAK || leak_is_confirmed(leak);
 
     AUTO_FREE char *deed = what_it_does(moment, rule, &verdict->reading);

@@ -4,6 +4,22 @@
 #include "common/buffer_text.h"
 #include "common/clock.h"
 
+static const struct {
+    const char *name, *field;
+} own_labels[] = { { "alertname", "rule" }, { "severity", "severity" }, { "host", "host" },
+                   { "app", "name" },       { "pid", "pid" },           { "process_id", "process_id" } };
+
+const char *label_that_clashes(const char *labels)
+{
+    AUTO_FREE char *lines = must_format("\n%s", labels);
+    for (size_t i = 0; i < COUNT_OF(own_labels); i++) {
+        AUTO_FREE char *start = must_format("\n%s=", own_labels[i].name);
+        if (strstr(lines, start))
+            return own_labels[i].name;
+    }
+    return NULL;
+}
+
 static void set_if_known(json_t *object, const char *name, const char *text)
 {
     if (*text)
@@ -20,16 +36,14 @@ static json_t *labels_json(const json_t *alert, const char *operator_labels)
         const char *name = strsep(&value, "=");
         set_if_known(labels, name, value);
     }
-    static const char *const own[][2] = { { "alertname", "rule" },
-                                          { "severity", "severity" },
-                                          { "host", "host" },
-                                          { "app", "name" },
-                                          { "process_id", "process_id" } };
-    for (size_t i = 0; i < COUNT_OF(own); i++)
-        set_if_known(labels, own[i][0], alert_text(alert, own[i][1]));
-    const json_t *pid = json_object_get(alert, "pid");
-    if (json_is_integer(pid))
-        json_object_set_new(labels, "pid", json_sprintf("%" JSON_INTEGER_FORMAT, json_integer_value(pid)));
+    for (size_t i = 0; i < COUNT_OF(own_labels); i++) {
+        const json_t *field = json_object_get(alert, own_labels[i].field);
+        if (json_is_integer(field))
+            json_object_set_new(labels, own_labels[i].name,
+                                json_sprintf("%" JSON_INTEGER_FORMAT, json_integer_value(field)));
+        else
+            set_if_known(labels, own_labels[i].name, json_string_value(field) ?: "");
+    }
     return labels;
 }
 

@@ -8,5 +8,8 @@ json_t *alertmanager_message(const json_t *alert, const char *labels, uint64_t n
 
 json_t *webhook_message(const json_t *alert, const char *labels);
 
+/* One of the operator's labels that every alert has already, or NULL. */
+const char *label_that_clashes(const char *labels);
+
 /* One line for people. The caller frees it. */
 char *alert_line(const json_t *alert);

@@ -24,9 +24,12 @@ const struct setting rule_setting_table[] = {
     { "custom", "per_second", NULL, FIELD(switch, is_per_second), "no", 0, 0, "Divide it by the window's length." },
     { "storm churn leak level custom", "threshold", NULL, FIELD(real, threshold), NULL, 0, LARGE,
       "In the rule's unit." },
-    { "storm", "jit_time", NULL, FIELD(real, jit_time), NULL, 0, 1000, "Or this much JIT time in each second." },
-    { "storm", "share", NULL, FIELD(real, share), NULL, 0, 1, "The least part of all compilations." },
-    { "leak", "slow_threshold", NULL, FIELD(real, slow_threshold), NULL, 0, LARGE, "Growth over 144 periods." },
+    { "storm", "jit_time", NULL, FIELD(real, jit_time), NULL, 0, 1000,
+      "A step is also hot with this much JIT time in each second." },
+    { "storm", "share", NULL, FIELD(real, share), NULL, 0, 1,
+      "The least part of all compilations that must be generated." },
+    { "leak", "slow_threshold", NULL, FIELD(real, slow_threshold), NULL, 0, LARGE,
+      "The same for growth over 144 periods, which is a day by default." },
     { "leak", "period", NULL, FIELD(duration, period_ns), NULL, HISTORY_BUCKET, HOUR, "The span of each minimum." },
     { "storm churn level custom", "window", NULL, FIELD(duration, window_ns), "1m", HISTORY_BUCKET, LONGEST_WINDOW,
       "How far back it looks." },
@@ -121,6 +124,17 @@ uint64_t rule_step_ns(const struct rule *rule)
     return rule->window_ns <= 10 * MINUTE ? HISTORY_BUCKET : MINUTE;
 }
 
+bool policy_has_severity(const struct policy *policy, const char *severity)
+{
+    for (size_t i = 0; i < policy->rule_count + policy->variant_count; i++) {
+        const struct rule *rule =
+            i < policy->rule_count ? &policy->rules[i] : &policy->variants[i - policy->rule_count];
+        if (strcasecmp(rule->severity, severity) == 0)
+            return true;
+    }
+    return false;
+}
+
 size_t policy_find(const struct policy *policy, const char *name)
 {
     size_t index = 0;
@@ -161,10 +175,46 @@ static bool resolve_figure(const struct ini *ini, const struct ini_section *sect
                     nearest.best);
 }
 
+const char *rule_unit(const struct rule *rule)
+{
+    static const char *const units[][2] = {
+        [UNIT_COUNT] = { "count", "per_second" },
+        [UNIT_BYTES] = { "bytes", "bytes_per_second" },
+        [UNIT_LARGEST] = { "bytes", "bytes_per_second" },
+        [UNIT_TIME] = { "seconds", "seconds_per_second" },
+        [UNIT_LONGEST] = { "seconds", "seconds_per_second" },
+    };
+    return rule->unit ?: units[figure_table[rule->figure].unit][rule->is_per_second];
+}
+
+static bool fits_rule(const struct quantity *quantity, const struct rule *rule)
+{
+    enum unit unit = figure_table[rule->figure].unit;
+    bool is_rate = rule->is_per_second || rule->kind <= RULE_CHURN, is_time = unit >= UNIT_TIME;
+    const bool fits[] = { [QUANTITY_PLAIN] = true,
+                          [QUANTITY_SHARE] = is_time && is_rate,
+                          [QUANTITY_TIME] = is_time,
+                          [QUANTITY_SIZE] = !is_time && unit != UNIT_COUNT };
+    return fits[quantity->kind] && (is_rate || !quantity->is_per_second);
+}
+
+/* A number in another unit than the rule's would be taken for a quite different one. */
+static bool check_unit(const struct ini *ini, const struct ini_entry *entry, const struct rule *rule,
+                       struct error *error)
+{
+    struct quantity quantity;
+    if (!entry || !quantity_parse(entry->value, &quantity) || fits_rule(&quantity, rule))
+        return true;
+    bool lacks_rate = quantity.is_per_second && !rule->is_per_second && rule->index >= BUILT_IN_RULES;
+    return ini_fail(ini, entry->line, error, "%s = \"%s\": the unit of %s is %s%s", entry->key, entry->value,
+                    rule->name, rule_unit(rule), lacks_rate ? "; for a rate, add per_second = yes" : "");
+}
+
 static bool configure(const struct ini *ini, const struct ini_section *section, struct rule *rule, struct error *error)
 {
     if (!ini_apply(ini, section, rule_setting_table, rule_section(rule), rule, error) ||
-        !resolve_figure(ini, section, rule, error))
+        !resolve_figure(ini, section, rule, error) || !check_unit(ini, entry_of(section, "threshold"), rule, error) ||
+        !check_unit(ini, entry_of(section, "slow_threshold"), rule, error))
         return false;
     if (rule->index >= BUILT_IN_RULES && !*rule->applications && !entry_of(section, "threshold"))
         return ini_fail(ini, section->line, error, "%s needs a threshold", rule->name);

@@ -65,6 +65,11 @@ size_t policy_find(const struct policy *policy, const char *name);
 /* The section of `rule_setting_table` that holds its keys. */
 const char *rule_section(const struct rule *rule);
 
+bool policy_has_severity(const struct policy *policy, const char *severity);
+
+/* Of its threshold. */
+const char *rule_unit(const struct rule *rule);
+
 bool rule_is_built_in(const char *name);
 
 /* Storm and churn rules judge their window in steps of this. */

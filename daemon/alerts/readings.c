@@ -160,6 +160,11 @@ static uint64_t read_leak(const struct moment *moment, const struct rule *rule, 
     return rule->period_ns;
 }
 
+uint64_t leak_span_ns(const struct rule *rule, const struct reading *reading)
+{
+    return rule->period_ns * LEAK_RISES * (reading->threshold == rule->threshold ? 1 : LEAK_SLOW_STEPS);
+}
+
 bool leak_is_confirmed(const struct leak *leak)
 {
     return leak->periods_with_gen2 & ((2U << LEAK_RISES) - 1);

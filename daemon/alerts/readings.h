@@ -28,5 +28,8 @@ struct moment {
 uint64_t take_reading(const struct moment *moment, const struct rule *rule, struct verdict *verdict, struct leak *leak,
                       struct reading *ret);
 
+/* The time over which a leak rule's reading has grown. */
+uint64_t leak_span_ns(const struct rule *rule, const struct reading *reading);
+
 /* Without a full collection, what looks leaked may only be waiting for one. */
 bool leak_is_confirmed(const struct leak *leak);

@@ -1,5 +1,7 @@
 #include "cli/configuration.h"
 
+#include "alerts/messages.h"
+#include "common/log.h"
 #include "common/shared.h"
 #include "http/server.h"
 
@@ -13,13 +15,34 @@ void configuration_free_at(struct configuration **configuration)
     *configuration = NULL;
 }
 
+static bool check_labels(const struct ini *ini, const struct settings *settings, struct error *error)
+{
+    const char *label = label_that_clashes(settings->alert_labels);
+    return !label || ini_fail(ini, ini_line_of(ini, "alerts", "labels"), error,
+                              "labels: clrwatch sets the label %s itself; choose another name", label);
+}
+
+/* A misspelt one would keep alerts from the receiver without any other sign. */
+static void warn_of_unused_severities(const struct configuration *configuration)
+{
+    for (size_t i = 0; i < configuration->targets.count; i++) {
+        const struct target *target = &configuration->targets.items[i];
+        AUTO_FREE char *lines = must_strdup(target->severities);
+        char *rest;
+        for (const char *word = strtok_r(lines, "\n", &rest); word; word = strtok_r(NULL, "\n", &rest))
+            if (!policy_has_severity(configuration->policy, word))
+                log_warning("%s %s takes the severity \"%s\", which no rule has", target_kind_names[target->kind],
+                            target->name, word);
+    }
+}
+
 struct configuration *configuration_load(const struct invocation *invocation, const char *path, struct error *error)
 {
     CLEANUP(ini_clear) struct ini ini = { 0 };
     struct configuration *configuration = must_zalloc(sizeof *configuration);
     settings_init(&configuration->settings);
     if ((path && !ini_read(&ini, path, error)) || !ini_apply_settings(&ini, &configuration->settings, error) ||
-        !(configuration->policy = policy_new(&ini, error)))
+        !check_labels(&ini, &configuration->settings, error) || !(configuration->policy = policy_new(&ini, error)))
         configuration_free_at(&configuration);
     else
         invocation_apply_flags(invocation, &configuration->settings);
@@ -33,6 +56,8 @@ struct configuration *configuration_load_for_daemon(const struct invocation *inv
     if (configuration && (!targets_load(&configuration->targets, &configuration->settings, error) ||
                           !server_check(&configuration->settings, error)))
         configuration_free_at(&configuration);
+    if (configuration)
+        warn_of_unused_severities(configuration);
     return configuration;
 }
 

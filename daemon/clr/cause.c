@@ -3,6 +3,8 @@
 #include "common/base.h"
 
 #define LONG_HEX 8 /* as in a hash code; shorter runs of a to f are words */
+#define GUID_DIGITS 32
+#define GUID_FIRST_GROUP 8
 
 struct literal {
     const uint16_t *units;
@@ -85,11 +87,16 @@ static bool is_digit(uint16_t unit)
     return unit >= '0' && unit <= '9';
 }
 
-static size_t hex_run(struct raw_text text, size_t at, bool *has_digit)
+static bool is_hex(uint16_t unit)
+{
+    return is_digit(unit) || ((unit | 0x20) >= 'a' && (unit | 0x20) <= 'f');
+}
+
+static size_t hex_run(struct raw_text text, size_t at)
 {
     size_t end = at;
-    for (uint16_t unit; is_digit(unit = unit_at(text, end)) || ((unit | 0x20) >= 'a' && (unit | 0x20) <= 'f'); end++)
-        *has_digit |= is_digit(unit);
+    while (is_hex(unit_at(text, end)))
+        end++;
     return end - at;
 }
 
@@ -99,8 +106,7 @@ static size_t guid_rest(struct raw_text text, size_t at)
     static const size_t groups[] = { 4, 4, 4, 12 };
     size_t end = at;
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
-        if ((unit_at(text, end) != '-' && unit_at(text, end) != '_') ||
-            hex_run(text, end + 1, &(bool){ false }) < groups[i])
+        if ((unit_at(text, end) != '-' && unit_at(text, end) != '_') || hex_run(text, end + 1) < groups[i])
             return 0;
         end += 1 + groups[i];
     }
@@ -114,23 +120,37 @@ static void add_unit(struct family *family, uint16_t unit)
         family->units[family->length++] = unit;
 }
 
+/* False for "d12345678", which is the end of a word and a number. */
+static bool has_letter_after_digit(struct raw_text name, size_t at, size_t run)
+{
+    for (size_t i = at + 1; i < at + run; i++)
+        if (is_digit(unit_at(name, i - 1)) && !is_digit(unit_at(name, i)))
+            return true;
+    return false;
+}
+
+/* How much at the end of a run of hex is an id. A GUID has a known length, so "Deserialize" keeps its e before one. */
+static size_t id_length(struct raw_text name, size_t at, size_t run, bool starts_guid)
+{
+    if (starts_guid)
+        return GUID_FIRST_GROUP;
+    if (run >= GUID_DIGITS && run < GUID_DIGITS + LONG_HEX)
+        return GUID_DIGITS;
+    return run >= LONG_HEX && has_letter_after_digit(name, at, run) ? run : 0;
+}
+
 /* A GUID, a long run of hex and a run of digits each become one `#`. */
 static void fold(struct raw_text name, struct family *ret)
 {
     ret->length = 0;
     for (size_t at = 0; unit_at(name, at) && ret->length < FAMILY_UNITS;) {
-        bool has_digit = false;
-        size_t run = hex_run(name, at, &has_digit), rest = run >= LONG_HEX ? guid_rest(name, at + run) : 0;
-        bool is_only_digits_at_end = true; /* "Field12345678" keeps its d */
-        for (size_t i = 1; i < run && run >= LONG_HEX; i++)
-            is_only_digits_at_end &= is_digit(unit_at(name, at + i)) || !is_digit(unit_at(name, at + i - 1));
-        if (rest || (run >= LONG_HEX && has_digit && !is_only_digits_at_end)) {
-            add_unit(ret, '#');
-            at += run + rest;
-            continue;
-        }
-        for (size_t end = at + MAX(run, 1); at < end; at++)
+        size_t run = hex_run(name, at), rest = run >= GUID_FIRST_GROUP ? guid_rest(name, at + run) : 0;
+        size_t id = id_length(name, at, run, rest);
+        for (size_t end = at + MAX(run, 1) - id; at < end; at++)
             add_unit(ret, is_digit(unit_at(name, at)) ? '#' : unit_at(name, at));
+        if (id)
+            add_unit(ret, '#');
+        at += id + rest;
     }
 }
 

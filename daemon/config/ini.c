@@ -173,6 +173,15 @@ bool ini_read(struct ini *ini, const char *path, struct error *error)
     return !parser.has_failed;
 }
 
+unsigned ini_line_of(const struct ini *ini, const char *kind, const char *key)
+{
+    for (size_t i = 0; i < ini->section_count; i++)
+        for (size_t j = 0; j < ini->sections[i].entry_count; j++)
+            if (text_equal(ini->sections[i].kind, kind) && text_equal(ini->sections[i].entries[j].key, key))
+                return ini->sections[i].entries[j].line;
+    return 0;
+}
+
 void ini_clear(struct ini *ini)
 {
     for (size_t i = 0; i < ini->section_count; i++) {

@@ -34,6 +34,9 @@ void ini_clear(struct ini *ini);
 /* "FILE:LINE: message". Returns false. */
 bool ini_fail(const struct ini *ini, unsigned line, struct error *error, const char *format, ...) PRINTF_LIKE(4);
 
+/* Where the key first stands in a section of that kind; 0 if nowhere. */
+unsigned ini_line_of(const struct ini *ini, const char *kind, const char *key);
+
 /* Sets fields of `owner` from the section, by the rows of the table that are in `table_section`. */
 bool ini_apply(const struct ini *ini, const struct ini_section *section, const struct setting *table,
                const char *table_section, void *owner, struct error *error);

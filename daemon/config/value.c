@@ -28,23 +28,52 @@ static char *without_digit_groups(const char *text)
     return plain;
 }
 
-static bool parse_real(const struct setting *setting, const char *text, void *field, struct error *error)
+/* 0 if it is not a unit of size. */
+static uint64_t bytes_in(const char *unit)
+{
+    static const char *const units[][3] = {
+        { "", "b", "bytes" }, { "k", "kb", "kib" }, { "m", "mb", "mib" }, { "g", "gb", "gib" }
+    };
+    for (size_t power = 0; power < COUNT_OF(units); power++)
+        for (size_t i = 0; i < COUNT_OF(units[power]); i++)
+            if (strcasecmp(unit, units[power][i]) == 0)
+                return UINT64_C(1) << 10 * power;
+    return 0;
+}
+
+bool quantity_parse(const char *text, struct quantity *ret)
 {
     AUTO_FREE char *plain = without_digit_groups(text);
-    char *rest;
-    double value = strtod(plain, &rest);
-    bool has_digits = rest != plain;
-    rest += strspn(rest, " \t");
-    value /= text_equal(rest, "%") ? 100 : 1;
+    char *per = plain, *unit;
+    strsep(&per, "/");
+    *ret = (struct quantity){ strtod(plain, &unit), QUANTITY_PLAIN, per };
+    if (unit == plain || (per && strcasecmp(per, "s") != 0 && strcasecmp(per, "sec") != 0))
+        return false;
+    unit += strspn(unit, " \t");
+
     uint64_t ns;
-    if (has_digits && *rest && duration_parse(plain, &ns)) {
-        value = to_seconds(ns);
-        rest = "";
+    if (!*unit)
+        return true;
+    if (text_equal(unit, "%")) {
+        ret->value /= 100;
+        ret->kind = QUANTITY_SHARE;
+    } else if (bytes_in(unit) && !text_equal(unit, "m")) { /* 5m is a time, and 5M a size */
+        ret->value *= (double)bytes_in(unit);
+        ret->kind = QUANTITY_SIZE;
+    } else if (duration_parse(plain, &ns)) {
+        ret->value = to_seconds(ns);
+        ret->kind = QUANTITY_TIME;
     }
-    *(double *)field = value;
-    return (has_digits && (!*rest || text_equal(rest, "%") || text_equal(rest, "/s")) &&
-            value >= (double)setting->min && value <= (double)setting->max) ||
-           fail(error, "expected a number from %g to %g, with a point for decimals; 20%% is 0.2, and 500ms is 0.5",
+    return ret->kind != QUANTITY_PLAIN;
+}
+
+static bool parse_real(const struct setting *setting, const char *text, void *field, struct error *error)
+{
+    struct quantity quantity;
+    bool is_good = quantity_parse(text, &quantity);
+    *(double *)field = quantity.value;
+    return (is_good && quantity.value >= (double)setting->min && quantity.value <= (double)setting->max) ||
+           fail(error, "expected a number from %g to %g, with a point for decimals, such as 0.5, 20%%, 10/s or 500ms",
                 (double)setting->min, (double)setting->max);
 }
 
@@ -58,18 +87,13 @@ static bool parse_count(const struct setting *setting, const char *text, void *f
 
 static bool parse_size(const struct setting *setting, const char *text, void *field, struct error *error)
 {
-    static const char *const units[][3] = {
-        { "", "b", "bytes" }, { "k", "kb", "kib" }, { "m", "mb", "mib" }, { "g", "gb", "gib" }
-    };
+    AUTO_FREE char *plain = without_digit_groups(text);
     char *unit;
-    double number = strtod(text, &unit);
-    unit += strspn(unit, " \t");
-    for (size_t power = 0; power < COUNT_OF(units) && number >= 0 && number < 1e10; power++)
-        for (size_t i = 0; i < COUNT_OF(units[power]); i++)
-            if (strcasecmp(unit, units[power][i]) == 0 &&
-                store_in_range(setting, (uint64_t)(number * (double)(UINT64_C(1) << 10 * power)), field))
-                return true;
-    return fail(error, "expected a size from %" PRIu64 "K to %" PRIu64 "M", setting->min / KIB, setting->max / MIB);
+    double number = strtod(plain, &unit);
+    uint64_t bytes = bytes_in(unit + strspn(unit, " \t"));
+    return (bytes && number >= 0 && number < 1e10 &&
+            store_in_range(setting, (uint64_t)(number * (double)bytes), field)) ||
+           fail(error, "expected a size from %" PRIu64 "K to %" PRIu64 "M", setting->min / KIB, setting->max / MIB);
 }
 
 static bool parse_duration(const struct setting *setting, const char *text, void *field, struct error *error)

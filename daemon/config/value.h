@@ -14,5 +14,14 @@ struct setting_type {
 extern const struct setting_type type_count, type_size, type_duration, type_real, type_text, type_path, type_switch,
     type_profile, type_endpoint, type_relay_list, type_url, type_urls, type_header, type_labels, type_words;
 
+/* A `real` as it was typed: 20, 20%, 500ms, 2GB, or one of these with /s. */
+struct quantity {
+    double value; /* in ones, seconds or bytes */
+    enum { QUANTITY_PLAIN, QUANTITY_SHARE, QUANTITY_TIME, QUANTITY_SIZE } kind;
+    bool is_per_second;
+};
+
+bool quantity_parse(const char *text, struct quantity *ret);
+
 bool value_is_url(const char *text);
 bool value_is_header(const char *text);

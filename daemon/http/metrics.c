@@ -16,9 +16,8 @@ static void write_labelled(struct exposition *e, const char *label, const char *
     exposition_sample(e, labels, NULL, value);
 }
 
-static void write_feed(struct exposition *e, const struct api *api, const struct roster *roster)
+static void write_feed(struct exposition *e, const struct api *api, const struct ingest_status *status)
 {
-    AUTO_UNREF const struct ingest_status *status = ingest_status(api->ingest);
     write_one(e, "ready", "1 while attached and caught up. At 0, quiet processes may only seem so.",
               !*api_unreadiness(api, status).text);
     exposition_begin(e, "ingest_lag_seconds", "gauge", "How far the slowest session is behind, if known.");
@@ -30,6 +29,10 @@ static void write_feed(struct exposition *e, const struct api *api, const struct
     exposition_begin(e, "outage", "gauge", "1 while such a fault lasts.");
     for (enum outage_kind kind = 0; kind < OUTAGE_KIND_COUNT; kind++)
         write_labelled(e, "kind", outage_names[kind], status->outages.of[kind].is_open);
+}
+
+static void write_ingest(struct exposition *e, const struct ingest_status *status, const struct roster *roster)
+{
 #define X(name, help) write_one(e, "ingest_" #name "_total", help, (double)status->counters.name);
     INGEST_COUNTERS(X)
 #undef X
@@ -80,6 +83,19 @@ static void write_notifiers(struct exposition *e, const struct notifiers *notifi
     }
 }
 
+static void write_checkpoints(struct exposition *e, const struct scribe_status *status)
+{
+    exposition_begin(e, "checkpoints_written_total", "counter", "Checkpoints written, if they are kept.");
+    if (status)
+        exposition_sample(e, NULL, NULL, (double)status->written);
+    exposition_begin(e, "checkpoints_failed_total", "counter", "Checkpoints that could not be written.");
+    if (status)
+        exposition_sample(e, NULL, NULL, (double)status->failed);
+    exposition_begin(e, "checkpoint_time_seconds", "gauge", "When the latest was written, in Unix time.");
+    if (status && status->written_unix_ns)
+        exposition_sample(e, NULL, NULL, to_seconds(status->written_unix_ns));
+}
+
 static double resident_bytes(void)
 {
     char sizes[128] = "";
@@ -113,13 +129,22 @@ static void write_self(struct exposition *e, const struct api *api, const struct
 static void show_metrics(struct request *request)
 {
     const struct api *api = request->api;
+    AUTO_UNREF const struct ingest_status *status = ingest_status(api->ingest);
     CLEANUP(roster_clear) struct roster roster = stats_roster(api->stats);
     struct exposition e = { 0 };
-    size_t left_out = write_process_metrics(&e, &roster, api->settings->max_metric_processes);
+
+    /* A checkpoint's totals are older than the last scrape. Prometheus would take the step back for a reset, and count
+     * each total all over again. */
+    bool is_catching_up = api->is_resumed && !status->has_been_ready;
+    size_t left_out = write_process_metrics(&e, is_catching_up ? &(struct roster){ 0 } : &roster,
+                                            api->settings->max_metric_processes);
     write_one(&e, "processes_left_out", "Processes past max_metric_processes.", (double)left_out);
     write_alerts(&e, api->alerts);
     write_notifiers(&e, api->notifiers);
-    write_feed(&e, api, &roster);
+    write_feed(&e, api, status);
+    if (!is_catching_up)
+        write_ingest(&e, status, &roster);
+    write_checkpoints(&e, api->checkpoints);
     write_self(&e, api, &roster);
     reply_buffer(request, "text/plain; version=0.0.4; charset=utf-8", &e.out);
 }

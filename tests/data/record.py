@@ -1,111 +1,102 @@
-"""Records the fixtures of this folder. Run it through scripts/record-fixtures."""
+"""Records the fixtures of this folder, or those named as arguments. Run it through scripts/record-fixtures."""
 
-import dataclasses
-import json
-import tarfile
-from pathlib import Path
+import http.client
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
-from support.babeltrace import count_by_name
+from studio import Studio
 from support.dotnet import find_dotnet
-from support.lttng import Lttng
-from support.paths import BRIDGE, DATA, ROOT, WORKLOADS
-from support.profiles import runtime_variables
+from support.ports import free_port
 from support.sandbox import Sandbox
-from support.workload import Workload
 
-HOST_NAME = "fixture"
-STEPS = """
+EVERYTHING = """
     lambda:40 retain-lambda:3 regex:5 xml:4 emit:10 invoke:5 generic:6 badil:2 unicode pinvoke tail tier resolve
     missing:2 unload:1 throw:9 contend:3 alloc:60 loh:8 retain:40 background:2 pin:10 collect:3 report wait
 """.split()
 
+# In seconds, each a little longer than JitStorm's defaults ask for.
+WARM_UP, STORM, CALM = 125, 70, 140
 
-@dataclasses.dataclass
-class Fixture:
-    name: str
-    dotnet: int
-    profile: str
-    ending: str  # "sigkill" or "exit"
+# Each comes to about 30 methods a second.
+STORMS = {"lambda": 30, "regex": 10, "xml": 5, "emit": 30, "unload": 10}
 
 
-FIXTURES = [
-    Fixture("net10-detailed-killed", 10, "detailed", "sigkill"),
-    Fixture("net8-standard-exited", 8, "standard", "exit"),
-]
-
-
-def disguise(sandbox, dotnet):
-    """Gives the sandbox a neutral host name, and neutral paths for everything that the program loads."""
-    sandbox.run("hostname", HOST_NAME)
-    # Taken before /opt is covered, which may be where they lie.
-    folders = {"dotnet": dotnet.host.parent, "app": WORKLOADS, "bridge": BRIDGE.parent}
-    sources = {name: sandbox.reachable(folder) for name, folder in folders.items()}
-    sandbox.run("mount", "-t", "tmpfs", "tmpfs", "/opt")
-    for name, source in sources.items():
-        sandbox.run("mount", "--mkdir", "--bind", source, f"/opt/{name}")
-
-
-def record(sandbox, fixture, dotnet):
-    """Returns the trace's folder and the process's report."""
-    lttng = Lttng(sandbox)
-    lttng.start_sessiond()
-    session = lttng.disk_session(fixture.name, profile=fixture.profile)
-    env = {**dotnet.variables, **runtime_variables(fixture.profile), "LD_PRELOAD": f"/opt/bridge/{BRIDGE.name}"}
-    program = sandbox.spawn("/opt/dotnet/dotnet", "/opt/app/Workload.dll", *STEPS, env=env, kind=Workload)
+def everything_then_killed(studio: Studio) -> None:
+    program = studio.start("Workload", *EVERYTHING)
     report = program.report()
-    if fixture.ending == "sigkill":
-        program.kill()
-    else:
+    program.kill()
+    studio.publish(ending="sigkill", processes=[{"vpid": report["pid"], "self_reported": report}])
+
+
+def everything_then_exit(studio: Studio) -> None:
+    program = studio.start("Workload", *EVERYTHING)
+    report = program.report()
+    program.release()
+    program.finish()
+    studio.publish(ending="exit", processes=[{"vpid": report["pid"], "self_reported": report}])
+
+
+def storms(studio: Studio) -> None:
+    programs = {step: studio.start("Workload", "ready", "wait", f"{step}:{rate}/s:{STORM}", "ready", "wait").ready()
+                for step, rate in STORMS.items()}
+    time.sleep(WARM_UP)
+    began = time.time()
+    for program in programs.values():
         program.release()
-        program.finish()
-    session.stop()
-    return session.path, report
+    for program in programs.values():
+        program.ready(deadline=2 * STORM)
+    ended = time.time()
+    time.sleep(CALM)
+    studio.publish(began=began, ended=ended, pids={step: program.pid for step, program in programs.items()})
 
 
-def refuse_private_text(trace, texts):
-    for metadata in trace.rglob("metadata"):
-        if f'hostname = "{HOST_NAME}"'.encode() not in metadata.read_bytes():
-            raise SystemExit("the trace carries this machine's host name")
-    for file in filter(Path.is_file, trace.rglob("*")):
-        content = file.read_bytes()
-        for text in texts:
-            if text.encode() in content or text.encode("utf-16-le") in content:
-                raise SystemExit(f"{file.name} holds {text!r}, which belongs to this machine")
+def send_requests(port: int, after: float, seconds: float) -> int:
+    time.sleep(after)
+    connection, count, end = http.client.HTTPConnection("127.0.0.1", port), 0, time.monotonic() + seconds
+    while time.monotonic() < end:
+        connection.request("GET", f"/orders/{count}")
+        connection.getresponse().read()
+        count += 1
+        time.sleep(0.005)
+    return count
 
 
-def without_owner(member):
-    member.uid = member.gid = member.mtime = 0
-    member.uname = member.gname = ""
-    member.mode = 0o755 if member.isdir() else 0o644
-    return member
+def healthy(studio: Studio) -> None:
+    ports = {"web": free_port(), "standby": free_port()}
+    programs = {name: studio.start("Web", port).ready() for name, port in ports.items()}
+    programs["burst"] = studio.start("Workload", f"sleep:{1000 * WARM_UP}", "lambda:200/s:10", "ready", "wait")
+    with ThreadPoolExecutor() as pool:
+        loads = {"web": pool.submit(send_requests, ports["web"], 0, WARM_UP + STORM),
+                 "standby": pool.submit(send_requests, ports["standby"], WARM_UP, STORM)}
+    programs["burst"].ready()
+    studio.publish(pids={name: program.pid for name, program in programs.items()},
+                   requests={name: load.result() for name, load in loads.items()})
 
 
-def make(fixture):
-    dotnet = find_dotnet(fixture.dotnet)
+def eager_start(studio: Studio) -> None:
+    """Slowly enough that only its age excuses it."""
+    program = studio.start("Workload", "retain-lambda:625/s:80", "ready", "wait").ready(deadline=WARM_UP)
+    time.sleep(WARM_UP + STORM - 80)
+    studio.publish(pids={"eager": program.pid})
+
+
+FIXTURES = {
+    "net10-detailed-killed": (10, "detailed", everything_then_killed),
+    "net8-standard-exited": (8, "standard", everything_then_exit),
+    "net8-storms": (8, "standard", storms),
+    "net10-storms": (10, "standard", storms),
+    "net8-healthy": (8, "standard", healthy),
+    "net10-eager-start": (10, "standard", eager_start),
+}
+
+
+def record(name: str) -> None:
+    major, profile, scenario = FIXTURES[name]
     with Sandbox() as sandbox:
-        disguise(sandbox, dotnet)
-        trace, report = record(sandbox, fixture, dotnet)
-        private = [ROOT, dotnet.host.parent, BRIDGE.parent, sandbox.folder, f"{Path.home()}/"]
-        refuse_private_text(trace, [str(text) for text in private])
-
-        counts = count_by_name(trace)
-        truth = sandbox.folder / "truth.json"
-        truth.write_text(json.dumps({
-            "profile": fixture.profile,
-            "ending": fixture.ending,
-            "events": sum(counts.values()),
-            "events_lost": 0,  # count_by_name has refused a trace with losses
-            "events_by_name": dict(sorted(counts.items())),
-            "processes": [{"vpid": report["pid"], "self_reported": report}],
-        }, indent=1) + "\n")
-
-        archive_path = DATA / f"{fixture.name}.tar.xz"
-        with tarfile.open(archive_path, "w:xz", preset=9) as archive:
-            archive.add(trace, f"{fixture.name}/trace", filter=without_owner)
-            archive.add(truth, f"{fixture.name}/truth.json", filter=without_owner)
-    print(f"{archive_path.name}: {sum(counts.values())} events, {archive_path.stat().st_size // 1024} KiB")
+        scenario(Studio(sandbox, name, find_dotnet(major), profile))
 
 
 if __name__ == "__main__":
-    for each in FIXTURES:
-        make(each)
+    with ThreadPoolExecutor(len(FIXTURES)) as recorders:  # most of their time is waiting
+        list(recorders.map(record, sys.argv[1:] or FIXTURES))
