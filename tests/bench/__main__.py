@@ -10,7 +10,7 @@ import traceback
 from .table import Row, describe_machine, markdown
 
 # Each is a module whose measure(quick) yields rows.
-MEASURES = ("throughput", "idle", "soak")
+MEASURES = ("throughput", "storm", "scaling", "idle", "latency", "http_rate", "soak")
 LONGEST_MEASURE_SECONDS = 600
 
 

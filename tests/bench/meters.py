@@ -40,6 +40,12 @@ def disk_bytes(folder):
     return total
 
 
-def on_cpu(index):
-    """The start of a command line that keeps a program on one of our CPUs: 0 the first, -1 the last."""
-    return ["taskset", "--cpu-list", sorted(os.sched_getaffinity(0))[index]]
+@contextlib.contextmanager
+def pinned(index):
+    """Programs that start inside this stay on one of our CPUs: 0 is the first, and -1 the last."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {sorted(allowed)[index]})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
