@@ -5,7 +5,7 @@
 #include <systemd/sd-daemon.h>
 
 #define CHECKS_PER_TIMEOUT 4
-#define KEEPER_PATIENCE MINUTE /* it waits for LTTng's daemons to start and stop */
+#define TIMEOUTS_FOR_OTHERS 2 /* for a thread that waits for LTTng's daemons or the disk */
 
 void service_ready(struct service *service)
 {
@@ -33,8 +33,12 @@ static const char *stuck_thread(const struct service *service, const struct api 
     if (!text_equal(api->mode, "replay") &&
         monotonic_ns() - status->taken_ns > MAX(service->watchdog_ns / 2, 2 * SECOND))
         return "the reader";
-    uint64_t keeper_ns = api->keeper ? keeper_status(api->keeper).progress_ns : UINT64_MAX;
-    return minus_or_zero(monotonic_ns(), keeper_ns) > KEEPER_PATIENCE ? "the session's keeper" : NULL;
+
+    uint64_t overdue_ns = minus_or_zero(monotonic_ns(), TIMEOUTS_FOR_OTHERS * service->watchdog_ns);
+    if (api->keeper && keeper_status(api->keeper).progress_ns < overdue_ns)
+        return "the session's keeper";
+    uint64_t writing_since_ns = api->checkpoints ? api->checkpoints->writing_since_ns : 0;
+    return writing_since_ns && writing_since_ns < overdue_ns ? "the checkpoint's writer" : NULL;
 }
 
 static void renew_status(struct service *service, const struct api *api, const char *problem)

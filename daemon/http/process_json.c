@@ -76,6 +76,10 @@ static json_t *notes_json(const struct process_view *view)
     if (!summary->identity.seen_from_start)
         add_note(notes, "start_not_seen",
                  json_string("Its start was not recorded, so its totals begin at first_seen."));
+    if (summary->coverage.is_hidden && view->state != STATE_EXITED)
+        add_note(notes, "host_pid_unknown",
+                 json_string("clrwatch may not look it up in /proc, so host_pid is unknown and a kill goes unnoticed. "
+                             "For a container, that takes CAP_SYS_PTRACE; `clrwatch doctor` gives the command."));
     if (!figures_are_whole(&summary->history.totals))
         add_note(notes, "events_lost",
                  json_string("Some of its events may be missing, so its totals are lower bounds."));

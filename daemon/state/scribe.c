@@ -51,6 +51,7 @@ static void begin(struct scribe *scribe)
 {
     scribe->alerts = copy_alerts(scribe->book);
     scribe->is_writing = true;
+    scribe->status.writing_since_ns = monotonic_ns();
     scribe->is_urgent = false;
     scribe->thread = thread_start("scribe", write_one, scribe);
 }
@@ -61,6 +62,7 @@ static void finish(struct scribe *scribe)
     pthread_join(scribe->thread, NULL);
     json_decref(scribe->alerts);
     scribe->is_writing = false;
+    status->writing_since_ns = 0;
     scribe->rested_from_ns = monotonic_ns();
     if (!scribe->is_written && !text_equal(scribe->problem.text, status->problem.text))
         log_error("%s; a restart would go on from an older checkpoint", scribe->problem.text);

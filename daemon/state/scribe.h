@@ -9,8 +9,9 @@
 
 struct scribe_status {
     uint64_t written, failed;
-    uint64_t written_unix_ns; /* 0 until one is */
-    struct error problem;     /* with the latest; empty if it went well */
+    uint64_t written_unix_ns;  /* 0 until one is */
+    uint64_t writing_since_ns; /* 0 between checkpoints */
+    struct error problem;      /* with the latest; empty if it went well */
 };
 
 struct scribe;

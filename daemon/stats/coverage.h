@@ -37,6 +37,7 @@ struct coverage {
     uint64_t keywords; /* from the process's variables, if known */
     bool keywords_are_known;
     bool is_in_proc;        /* of this host, and alive */
+    bool is_hidden;         /* of this host, where /proc does not tell us which process it is */
     unsigned runtime_major; /* 0 if unknown */
 };
 

@@ -31,6 +31,8 @@ static const struct summary *summary_of(struct process *process)
         *summary = (struct summary){ process->identity, process->coverage, history_share(&process->tally.history),
                                      *(process->before_repeats ?: &process->distributions) };
         summary->coverage.is_in_proc = process->presence == PRESENCE_FOUND && !process->exit_ns;
+        summary->coverage.is_hidden =
+            process->host->is_local && process->presence == PRESENCE_HIDDEN && !process->identity.host_pid;
         process->summary = summary;
     }
     return shared_ref(process->summary);
