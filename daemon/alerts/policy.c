@@ -27,7 +27,7 @@ const struct setting rule_setting_table[] = {
     { "storm", "jit_time", NULL, FIELD(real, jit_time), NULL, 0, 1000,
       "A step is also hot with this much JIT time in each second." },
     { "storm", "share", NULL, FIELD(real, share), NULL, 0, 1,
-      "The least part of all compilations that must be generated." },
+      "The least part of all compilations that must be generated, in the later half of the window." },
     { "leak", "slow_threshold", NULL, FIELD(real, slow_threshold), NULL, 0, LARGE,
       "The same for growth over 144 periods, which is a day by default." },
     { "leak", "period", NULL, FIELD(duration, period_ns), NULL, HISTORY_BUCKET, HOUR, "The span of each minimum." },

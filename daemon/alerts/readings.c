@@ -52,6 +52,14 @@ static uint64_t note_step(struct verdict *verdict, const struct rule *rule, stru
     return hot_ns;
 }
 
+/* Over the later half of the window only: a storm's first seconds set off over a thousand tier-ups of the compiler
+ * that it uses, and they must not delay its alert. */
+static bool is_mostly_unbounded(const struct moment *moment, const struct rule *rule, uint64_t step_ns)
+{
+    struct figures figures = figures_over(moment, MAX(1, rule->window_ns / step_ns / 2) * step_ns);
+    return figure_value(&figures, FIGURE_UNBOUNDED) >= rule->share * figure_value(&figures, FIGURE_JIT_METHODS);
+}
+
 static struct reading read_storm(const struct moment *moment, const struct rule *rule, struct verdict *verdict,
                                  uint64_t step_ns)
 {
@@ -65,11 +73,10 @@ static struct reading read_storm(const struct moment *moment, const struct rule 
         reading.threshold = rule->jit_time;
         reading.unit = "jit_seconds_per_second";
     }
-    require(&reading, methods > 0 && reading.value >= reading.threshold, REASON_BELOW);
-    note_step(
-        verdict, rule, &reading,
-        require(&reading, methods >= rule->share * figure_value(&figures, FIGURE_JIT_METHODS), REASON_MOSTLY_FINITE));
-    reading.is_suspect = verdict->hot_steps & 3;
+    note_step(verdict, rule, &reading,
+              require(&reading, methods > 0 && reading.value >= reading.threshold, REASON_BELOW));
+    reading.is_met &= require(&reading, is_mostly_unbounded(moment, rule, step_ns), REASON_MOSTLY_FINITE);
+    reading.is_suspect = reading.reason == REASON_HOLDS || (verdict->state == RULE_PENDING && verdict->hot_steps & 3);
     reading.is_calm =
         methods == 0 || (rate < rule->resolve_ratio * rule->threshold && time < rule->resolve_ratio * rule->jit_time);
     return reading;

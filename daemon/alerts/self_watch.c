@@ -52,7 +52,7 @@ static void check_feed(struct self_watch *watch, const struct rule *rule, const 
                        struct alert_book *book)
 {
     uint64_t since_ns = watch->of[FEED_DOWN].since_ns;
-    AUTO_FREE char *summary = must_format("clrwatch is blind or lagging: %s", facts->problem);
+    AUTO_FREE char *summary = must_format("clrwatch is blind or lagging: %s.", facts->problem);
     struct reading reading = { .value = *facts->problem && since_ns ? to_seconds(facts->now_ns - since_ns) : 0,
                                .threshold = to_seconds(rule->for_ns) };
     step(watch, rule, facts, &reading, *facts->problem, summary, book);

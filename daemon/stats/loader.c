@@ -19,9 +19,10 @@ static uint64_t bind_key(struct raw_text name)
     return hash_bytes(text, TEXT_DECODE(text, name));
 }
 
+/* A resolve handler binds the very name that it was called for. */
 void loader_bind_started(struct process *process, const struct clr_event *event)
 {
-    spans_open(&process->loader.binds, (struct span){ event->tid, 0, bind_key(event->bind.name), event->time_ns });
+    spans_nest(&process->loader.binds, (struct span){ event->tid, 0, bind_key(event->bind.name), event->time_ns });
 }
 
 void loader_bind_ended(struct process *process, const struct clr_event *event, uint64_t *row)
@@ -40,7 +41,7 @@ void loader_bind_ended(struct process *process, const struct clr_event *event, u
 
 void loader_type_started(struct process *process, const struct clr_event *event)
 {
-    spans_open(&process->loader.type_loads, (struct span){ event->tid, 0, event->type.start_id, event->time_ns });
+    spans_nest(&process->loader.type_loads, (struct span){ event->tid, 0, event->type.start_id, event->time_ns });
 }
 
 /* A type reports each load level that it reaches, and most never reach the top one. */

@@ -26,6 +26,11 @@ bool spans_close(struct spans *spans, uint32_t tid, uint64_t key, struct span *r
 void spans_open(struct spans *spans, struct span span)
 {
     spans_close(spans, span.tid, span.key, &(struct span){ 0 });
+    spans_nest(spans, span);
+}
+
+void spans_nest(struct spans *spans, struct span span)
+{
     if (spans->count == MAX_OPEN)
         remove_at(spans, 0);
     if (spans->count == spans->capacity) {

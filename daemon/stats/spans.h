@@ -20,5 +20,8 @@ struct spans {
 
 /* Replaces an open span of the same thread and key. */
 void spans_open(struct spans *spans, struct span span);
+
+/* Leaves such a span open around the new one. */
+void spans_nest(struct spans *spans, struct span span);
 bool spans_close(struct spans *spans, uint32_t tid, uint64_t key, struct span *ret);
 void spans_clear(struct spans *spans);

@@ -18,8 +18,8 @@ EVERYTHING = """
 # In seconds, each a little longer than JitStorm's defaults ask for.
 WARM_UP, STORM, CALM = 125, 70, 140
 
-# Each comes to about 30 methods a second.
-STORMS = {"lambda": 30, "regex": 10, "xml": 5, "emit": 30, "unload": 10}
+# Each comes to 30 methods a second, and xml to 150.
+STORMS = {"lambda": 30, "regex": 10, "xml": 25, "emit": 30, "unload": 10}
 
 
 def everything_then_killed(studio: Studio) -> None:

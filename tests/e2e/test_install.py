@@ -31,7 +31,8 @@ def commands():
 
 
 def manual(prefix, page):
-    return output_of("zcat", prefix / "share/man" / f"man{page[-1]}" / f"{page}.gz").replace("\\-", "-")
+    return output_of("zcat", prefix / "share/man" / f"man{page[-1]}" / f"{page}.gz").replace("\\-", "-").replace(
+        "\\fB--", "--")
 
 
 @pytest.fixture(scope="module")

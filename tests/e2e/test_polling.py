@@ -28,7 +28,7 @@ def test_a_known_answer_is_a_304_without_a_body(daemon):
                 again = exchange(connection, PROCESSES, method, {"If-None-Match": known})
                 assert (again.status, again.headers["ETag"]) == (304, tag)
         assert exchange(connection, PROCESSES, headers={"If-None-Match": '"other"'}).body == first.body
-        assert exchange(connection, f"{PROCESSES}?window=10s", headers={"If-None-Match": tag}).status == 200
+        assert exchange(connection, f"{PROCESSES}?name=other", headers={"If-None-Match": tag}).status == 200
         assert exchange(connection, f"{PROCESSES}/0", headers={"If-None-Match": "*"}).status == 404
         assert exchange(connection, PROCESSES, "HEAD").headers["Content-Length"] == str(len(first.body))
         assert exchange(connection, PROCESSES).body == first.body

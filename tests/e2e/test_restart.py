@@ -12,14 +12,13 @@ from pathlib import Path
 
 import pytest
 
-from support.live import FAST, has_compiled, has_exited, has_thrown, pids_of, process_of, processes, status
+from support.live import FAST, QUICK_STORM, has_compiled, has_exited, has_thrown, pids_of, process_of, processes, status
 from support.paths import CLRWATCH
 from support.waiting import wait_for
 
 CHECKPOINT = "checkpoint.jsonl.gz"
 STORED = Path(__file__).parent.parent / "data" / "checkpoints"
 SMALL_FILES = ("--buffer-size", "512K", "--trace-file-size", "64K", "--trace-file-count", "2")
-QUICK_STORM = "[rule JitStorm]\nmin_age = 0s\nwindow = 10s\nfor = 0s\nthreshold = 5\n"
 COMPILED = re.compile(r"^clrwatch_jit_methods_total\{.*\} (\d+)$", re.MULTILINE)
 
 
@@ -134,9 +133,10 @@ def test_the_count_of_events_goes_on(service, any_workload):
     unit = service()
     program = any_workload("lambda:100", "report", "wait")
     process_of(unit.daemon, program, has_compiled(program.report()["jit_count"]))
-    before = status(unit.daemon)["ingest"]
+    # The reader's counters can trail the figures. A status that differs, if only in its lag, is a later one.
+    first = wait_for(lambda: status(unit.daemon)["ingest"], until=lambda ingest: ingest["events"] > 200)
+    before = wait_for(lambda: status(unit.daemon)["ingest"], until=lambda ingest: ingest != first)
     after = status(unit.restart("stop"))["ingest"]
-    assert before["events"] > 200
     assert {**after, "lag_seconds": None} == {**before, "lag_seconds": None}
 
 
@@ -184,7 +184,8 @@ def test_a_firing_alert_stays_firing_and_is_not_sent_again(service, sandbox, any
     unit = service("--config", configuration, interval="1h")
     program = any_workload("lambda:100/s:600")
     [fired] = wait_for(lambda: [alert for alert in alerts(unit.daemon) if alert["state"] == "firing"])
-    wait_for(lambda: "[FIRING] JitStorm" in unit.daemon.log and status(unit.daemon)["checkpoint"]["written"])
+    wait_for(lambda: "[FIRING] JitStorm" in unit.daemon.log)
+    wait_for(lambda: (status(unit.daemon)["checkpoint"]["written"] or "") > fired["started"])
 
     for how in ("kill", "stop"):
         daemon = unit.restart(how)

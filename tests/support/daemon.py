@@ -50,11 +50,11 @@ class Daemon:
     `tls` is the client's SSLContext, for a daemon whose flags switch TLS on.
     """
 
-    def __init__(self, sandbox, *flags, env=None, unprivileged=False, tls=None):
+    def __init__(self, sandbox, *flags, env=None, unprivileged=False, tls=None, program=None):
         self.port = free_port()
         self.tls = tls
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
-        program = sandbox.reachable(BUILD, unprivileged) / CLRWATCH.name
+        program = program or sandbox.reachable(BUILD, unprivileged) / CLRWATCH.name
         self.process = sandbox.spawn(program, "serve", "--listen", f"127.0.0.1:{self.port}", *flags, env=env,
                                      unprivileged=unprivileged)
         self._ended_by_test = False

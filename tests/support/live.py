@@ -9,6 +9,20 @@ from .waiting import wait_for
 
 FAST = ("--live-timer", "100ms")
 
+# Fires at the end of the first bucket with 50 generated methods, and resolves after the first without.
+QUICK_STORM = "[rule JitStorm]\nmin_age = 0\nwindow = 10s\nfor = 0\nthreshold = 5\nshare = 0\nresolve_after = 0\n"
+
+
+def configured(sandbox, text):
+    """Writes the sandbox's configuration file, and returns the flags that name it."""
+    path = sandbox.folder / "clrwatch.conf"
+    path.write_text(text)
+    return "--config", path
+
+
+def alerts(daemon, query=""):
+    return daemon.get(f"/api/v1/alerts{query}")["alerts"]
+
 
 def processes(daemon, query=""):
     return daemon.get(f"/api/v1/processes{query}")["processes"]

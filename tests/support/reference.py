@@ -2,12 +2,18 @@
 
 import functools
 import json
+import re
 import subprocess
 import textwrap
 
+from .daemon import Daemon
 from .paths import BUILD, ROOT
+from .prometheus import samples
+from .recordings import KILLED
+from .sandbox import Sandbox
 
 DEFAULT_FILE = ROOT / "config" / "clrwatch.conf"
+PROCESS_LABELS = ("host", "app", "pid", "process_id")
 
 INTRODUCTION = """\
 # The configuration of clrwatch. Each setting is shown with its default; take away the # to change one.
@@ -70,6 +76,50 @@ def default_file():
     return "\n".join([*parts, EXAMPLES])
 
 
+def _table(heads, rows):
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in [heads, ["---"] * len(heads), *rows])
+
+
+def _code(words):
+    return ", ".join(f"`{word}`" for word in words)
+
+
+def rules_table():
+    def defaults(values):
+        return _code(f"{key} = {value}" for key, value in values.items()
+                     if key not in ("enabled", "severity", "advice", "runbook") and value != "0s")
+
+    return _table(["Rule", "Severity", "Means", "Defaults"], [
+        [f"[{rule['name']}](runbook.md#{rule['name'].lower()})", rule["values"]["severity"], rule["description"],
+         defaults(rule["values"])] for rule in declarations()["rules"]])
+
+
+def metrics_table(text):
+    own_labels = {}
+    for name, labels, _ in samples(text):
+        own_labels[name.removesuffix("_count")] = [label for label in labels if label not in PROCESS_LABELS]
+    return _table(["Metric", "Type", "Further labels", "Meaning"], [
+        [f"`{name}`", kind, _code(own_labels.get(name, [])), meaning]
+        for name, meaning, kind in re.findall(r"^# HELP (\S+) (.*)\n# TYPE \S+ (.*)", text, re.MULTILINE)])
+
+
+def routes_table(description):
+    return _table(["Route", "Gives", "Parameters"], [
+        [f"`{'POST ' if method == 'post' else ''}{path.replace('/api/v1/processes/{id}/', '…/')}`", route["summary"],
+         _code(parameter["name"] for parameter in route["parameters"] if parameter["in"] == "query")]
+        for path, methods in description["paths"].items() for method, route in methods.items()])
+
+
+def _with_table(page, table):
+    """A page's derived table lies between two comments."""
+    path = ROOT / "docs" / page
+    return path, re.sub(r"(?s)(?<=<!-- derived -->\n).*(?=<!-- end -->)", lambda _: f"\n{table}\n", path.read_text())
+
+
 def derived_files():
     """Maps each path to what it should hold."""
-    return {DEFAULT_FILE: default_file()}
+    with Sandbox() as sandbox:
+        daemon = Daemon(sandbox, "--replay", KILLED.folder).ready()
+        metrics, description = daemon.request("/metrics").text, daemon.get("/openapi.json")
+    return dict([(DEFAULT_FILE, default_file()), _with_table("alerts.md", rules_table()),
+                 _with_table("metrics.md", metrics_table(metrics)), _with_table("api.md", routes_table(description))])

@@ -1,9 +1,9 @@
-/* One process, the judge and the book of alerts, in simulated time. */
+/* One process that is fed made-up events and judged, so that a day of event time takes a moment. */
 #pragma once
 
 #include "alerts/book.h"
 #include "alerts/judge.h"
-#include "unit.h"
+#include "stats/process.h"
 
 struct simulation {
     struct journal_budget budget;
@@ -11,32 +11,32 @@ struct simulation {
     struct judge judge;
     struct alert_book book;
     struct process *process;
-    uint64_t started_ns, now_ns, last_id;
+    uint64_t start_ns, now_ns, serial;
 };
 
-/* What happens in each second. Rates may have fractions. */
-struct load {
-    double dynamic, unloaded, ordinary, assemblies, exceptions;
-    const char *name; /* of the dynamic methods; a number is added. By default, lambda_method */
-    uint64_t compile_ns, pause_ns;
-    bool collects, loses_events;
+/* What the process does in each second. Fractions add up. */
+struct behaviour {
+    double kept_lambdas, collected_lambdas, first_compilations, assemblies, exceptions;
+    uint64_t jit_ns;   /* of each compilation */
+    uint64_t pause_ns; /* of one full collection */
+    bool is_unobserved;
 };
 
-/* The process is named Shop, and has just started. `configuration` is the text of a file. */
+/* Of the application "Shop", with the text of a configuration file. */
 struct simulation *simulation_new(const char *configuration);
 void simulation_free_at(struct simulation **simulation);
-#define SIMULATION(name, configuration)                                                                                \
-    CLEANUP(simulation_free_at) struct simulation *name = simulation_new(configuration)
+#define AUTO_SIMULATION CLEANUP(simulation_free_at)
 
-void simulation_reload(struct simulation *simulation, const char *configuration);
-void simulate(struct simulation *simulation, uint64_t span_ns, struct load load);
-void simulate_method(struct simulation *simulation, const char *name, uint32_t flags, uint64_t compile_ns);
-void simulate_exit(struct simulation *simulation);
+void simulation_configure(struct simulation *simulation, const char *configuration);
+void simulate(struct simulation *simulation, uint64_t duration_ns, struct behaviour behaviour);
+
+/* The name is ASCII. Returns the method's address. */
+uint64_t simulate_method(struct simulation *simulation, const char *name, uint32_t flags, uint64_t jit_ns);
+void simulate_event(struct simulation *simulation, struct clr_event event);
 
 /* The rule's current alert, or else its latest; NULL if it has had none. */
-const json_t *simulated_alert(const struct simulation *simulation, const char *rule);
-const char *simulated_state(const struct simulation *simulation, const char *rule); /* "" if it has had none */
-const char *simulated_reason(const struct simulation *simulation, size_t rule_index);
+const json_t *simulated_alert(struct simulation *simulation, const char *rule);
+const char *simulated_state(struct simulation *simulation, const char *rule); /* "" for no alert */
 
-/* Valid until the next call. */
-struct raw_text as_utf16(const char *ascii);
+/* ASCII as the runtime would send it. Valid until the fourth call after this one. */
+struct raw_text utf16_of(const char *text);
