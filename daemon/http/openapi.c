@@ -3,6 +3,7 @@
 #include "http/routes.h"
 
 EMBED(schemas_text, CLRWATCH_SOURCE_DIR "/daemon/http/schemas.json");
+EMBED(view_schemas_text, CLRWATCH_SOURCE_DIR "/daemon/http/views/schemas.json");
 
 static json_t *reference(const char *schema)
 {
@@ -116,6 +117,7 @@ static void add_counters(json_t *schemas)
 static void show_description(struct request *request)
 {
     json_t *paths = json_object(), *components = must(json_loadb(schemas_text, EMBEDDED_SIZE(schemas_text), 0, NULL));
+    json_object_update_new(components, must(json_loadb(view_schemas_text, EMBEDDED_SIZE(view_schemas_text), 0, NULL)));
     add_figures(components);
     add_counters(components);
     for (const struct route *const *const *list = request->api->route_lists; *list; list++)
