@@ -134,21 +134,6 @@ json_t *alert_book_list(const struct alert_book *book)
     return list;
 }
 
-json_t *alert_book_amend(struct alert_book *book, const char *id, const char *field, json_t *value)
-{
-    json_auto_t *all = alert_book_list(book);
-    json_auto_t *owned = value;
-    size_t index;
-    json_t *alert;
-    json_array_foreach(all, index, alert)
-        if (text_equal(alert_text(alert, "id"), id)) {
-            json_object_set(alert, field, owned);
-            book->generation++;
-            return alert;
-        }
-    return NULL;
-}
-
 void alert_book_init(struct alert_book *book)
 {
     *book = (struct alert_book){ .current = json_object(), .resolved = json_array() };

@@ -30,9 +30,6 @@ void alert_book_take(struct alert_book *book, json_t *notice);
 /* A new array: firing, pending, then resolved, and the latest first in each. */
 json_t *alert_book_list(const struct alert_book *book);
 
-/* Sets a field of the alert with that id, if it is still known, and returns the alert. Takes over the value. */
-json_t *alert_book_amend(struct alert_book *book, const char *id, const char *field, json_t *value);
-
 /* A text field, or "" if it is null. */
 const char *alert_text(const json_t *alert, const char *field);
 bool alert_is(const json_t *alert, const char *state);

@@ -59,6 +59,11 @@ static char *causes_text(const json_t *alert)
     return buffer_take_text(&out);
 }
 
+static const char *callers_text(const json_t *alert)
+{
+    return json_string_value(json_object_get(alert, "callers_summary")) ?: alert_text(alert, "callers_problem");
+}
+
 static json_t *number_text(const json_t *alert, const char *field)
 {
     return json_sprintf("%g", json_number_value(json_object_get(alert, field)));
@@ -75,7 +80,7 @@ json_t *alertmanager_message(const json_t *alert, const char *labels, uint64_t n
     set_if_known(annotations, "unit", alert_text(alert, "unit"));
     set_if_known(annotations, "cause", alert_text(json_array_get(json_object_get(alert, "causes"), 0), "cause"));
     set_if_known(annotations, "causes", causes);
-    set_if_known(annotations, "callers", alert_text(alert, "callers_summary"));
+    set_if_known(annotations, "callers", callers_text(alert));
 
     /* The traced host's clock may be ahead of ours, and an end before the start is invalid. */
     uint64_t started_ns = now_unix_ns, ended_ns = expires_unix_ns;
@@ -94,7 +99,7 @@ char *alert_line(const json_t *alert)
     if (alert_is(alert, "resolved"))
         return must_format("[RESOLVED] %s (%s): %s", alert_text(alert, "rule"), alert_text(alert, "resolution"),
                            alert_text(alert, "summary"));
-    const char *callers = alert_text(alert, "callers_summary"), *advice = alert_text(alert, "advice");
+    const char *callers = callers_text(alert), *advice = alert_text(alert, "advice");
     return must_format("[FIRING] %s (%s): %s%s%s%s%s Runbook: %s", alert_text(alert, "rule"),
                        alert_text(alert, "severity"), alert_text(alert, "summary"), *callers ? " " : "", callers,
                        *advice ? " " : "", advice, alert_text(alert, "runbook"));

@@ -82,18 +82,30 @@ const char *client_url(const struct api_client *client)
     return client->url;
 }
 
+long client_status(const struct api_client *client)
+{
+    long status = 0;
+    curl_easy_getinfo(client->easy, CURLINFO_RESPONSE_CODE, &status);
+    return status;
+}
+
+const char *client_caveat(const struct api_client *client)
+{
+    struct curl_header *header;
+    return curl_easy_header(client->easy, "Clrwatch-Incomplete", 0, CURLH_HEADER, -1, &header) ? NULL : header->value;
+}
+
 char *client_request(struct api_client *client, const char *method, const char *path, uint64_t timeout_ns,
                      struct error *error)
 {
     CLEANUP(buffer_clear) struct buffer body = { 0 };
     AUTO_FREE char *url = must_format("%s%s", client->url, path);
-    long status = 0;
     curl_easy_setopt(client->easy, CURLOPT_URL, url);
     curl_easy_setopt(client->easy, CURLOPT_CUSTOMREQUEST, method);
     curl_easy_setopt(client->easy, CURLOPT_TIMEOUT_MS, (long)(timeout_ns / MILLISECOND));
     curl_easy_setopt(client->easy, CURLOPT_WRITEDATA, &body);
     CURLcode result = curl_easy_perform(client->easy);
-    curl_easy_getinfo(client->easy, CURLINFO_RESPONSE_CODE, &status);
+    long status = client_status(client);
     if (result == CURLE_OK && status == 200)
         return buffer_take_text(&body);
 

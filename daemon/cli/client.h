@@ -23,4 +23,9 @@ const char *client_url(const struct api_client *client);
 /* The body of a 200, which the caller frees. Otherwise NULL, with the daemon's own reason if it gave one. */
 char *client_request(struct api_client *client, const char *method, const char *path, uint64_t timeout_ns,
                      struct error *error);
+
+/* Of the latest answer: its HTTP status, and why it is incomplete, or NULL. */
+long client_status(const struct api_client *client);
+const char *client_caveat(const struct api_client *client);
+
 json_t *client_get_json(struct api_client *client, const char *path, struct error *error);

@@ -59,7 +59,7 @@ static void answer(struct request *request, const struct process_view *process)
         request->route->handle(request);
         return;
     }
-    AUTO_UNREF const struct detail *detail = stats_ask_and_wait(request->api->stats, process);
+    AUTO_UNREF const struct detail *detail = stats_ask_and_wait(request->api->stats, process, NULL);
     request_handle_detail(request, detail);
 }
 

@@ -2,6 +2,7 @@
 #include "cli/input.h"
 #include "cli/service.h"
 
+#include "alerts/callers.h"
 #include "common/log.h"
 #include "http/server.h"
 #include "http/status.h"
@@ -18,6 +19,7 @@ struct daemon {
     struct input input;
     struct server *server;
     struct notifiers notifiers;
+    struct caller_search callers; /* zeroed for a recording */
     struct service service;
     struct scribe *scribe; /* NULL if no checkpoints are kept */
     uint64_t started_ns;
@@ -32,12 +34,20 @@ static bool is_replaying(const struct daemon *daemon)
     return invocation_option(daemon->invocation, "replay");
 }
 
+static void save_soon(void *context)
+{
+    struct daemon *daemon = context;
+    if (daemon->scribe)
+        scribe_write_soon(daemon->scribe);
+}
+
 static void on_alert_change(void *context, json_t *alert)
 {
     struct daemon *daemon = context;
+    if (daemon->callers.capturer)
+        callers_seek(&daemon->callers, alert);
     notifiers_tell(&daemon->notifiers, alert);
-    if (daemon->scribe)
-        scribe_write_soon(daemon->scribe);
+    save_soon(daemon);
 }
 
 static void wake_for_notices(void *context)
@@ -68,8 +78,7 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
     bool is_blind = engine->self_watch.of[FEED_DOWN].state == RULE_FIRING;
     if (daemon->notifiers.is_held && !is_replaying(daemon) && (!*problem.text || has_waited || is_blind)) {
         notifiers_release(&daemon->notifiers);
-        if (daemon->scribe)
-            scribe_write_soon(daemon->scribe);
+        save_soon(daemon);
     }
 }
 
@@ -153,6 +162,11 @@ static bool start(struct daemon *daemon, struct checkpoint *checkpoint, struct e
     engine->api.notifiers = &daemon->notifiers;
     engine->alerts.on_change = on_alert_change;
     engine->alerts.context = daemon;
+    if (!is_replaying(daemon)) {
+        engine->api.capturer = capturer_new(daemon->loop, engine->stats, engine->api.settings);
+        daemon->callers = (struct caller_search){ &engine->alerts,      &daemon->notifiers, engine->api.capturer,
+                                                  engine->api.settings, save_soon,          daemon };
+    }
     if (!(daemon->server = server_start(daemon->loop, &engine->api, error)))
         return false;
     apply_configuration(daemon);
@@ -169,6 +183,9 @@ static bool start(struct daemon *daemon, struct checkpoint *checkpoint, struct e
 static void stop(struct daemon *daemon)
 {
     service_stopping();
+    if (daemon->callers.capturer)
+        capturer_free(daemon->callers.capturer);
+    daemon->callers.capturer = daemon->engine.api.capturer = NULL;
     if (daemon->server)
         server_stop(daemon->server);
     input_halt(&daemon->input);

@@ -31,8 +31,8 @@ static void drop_overwritten(struct entries *map)
 
 struct entries code_map_at(const struct logbook_copy *book, uint64_t time_ns)
 {
-    AUTO_ENTRIES struct entries history =
-        logbook_select(book, ENTRY_BIT(METHOD) | ENTRY_BIT(METHOD_UNLOAD) | ENTRY_BIT(MODULE_UNLOAD));
+    AUTO_ENTRIES struct entries history = logbook_select(book, ENTRY_BIT(METHOD) | ENTRY_BIT(LISTED_METHOD) |
+                                                                   ENTRY_BIT(METHOD_UNLOAD) | ENTRY_BIT(MODULE_UNLOAD));
     CLEANUP(id_map_clear) struct id_map settled_addresses = { 0 };
     CLEANUP(id_map_clear) struct id_map unloaded_modules = { 0 };
     struct entries map = { 0 };
@@ -42,7 +42,7 @@ struct entries code_map_at(const struct logbook_copy *book, uint64_t time_ns)
         const struct entry *entry = history.items[i];
         if (entry->end_ns > time_ns)
             continue;
-        if (entry->kind != ENTRY_METHOD) {
+        if (entry->kind != ENTRY_METHOD && entry->kind != ENTRY_LISTED_METHOD) {
             id_map_add(entry->kind == ENTRY_METHOD_UNLOAD ? &settled_addresses : &unloaded_modules,
                        ((const struct unload_body *)entry_body(entry))->key, SIZE_MAX);
             continue;

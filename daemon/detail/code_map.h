@@ -4,7 +4,7 @@
 
 #include "detail/logbook.h"
 
-/* The ENTRY_METHODs that were live at that time, by address. */
+/* The methods that were live at that time, by address. */
 struct entries code_map_at(const struct logbook_copy *book, uint64_t time_ns);
 
 /* NULL if no method holds the address. */

@@ -21,6 +21,7 @@ enum entry_kind {
     ENTRY_DECISION,        /* the DECISION_ texts; detail: DECISION_ flags */
     ENTRY_COLLECTION,      /* collection_body */
     ENTRY_ROOT,            /* root_body; a static field's name; detail: enum clr_root_source */
+    ENTRY_LISTED_METHOD,   /* as ENTRY_METHOD, but known from a rundown and not from its compilation */
     ENTRY_KINDS
 };
 
@@ -75,6 +76,7 @@ static inline size_t entry_body_size(enum entry_kind kind)
 {
     static const uint16_t sizes[ENTRY_KINDS] = {
         [ENTRY_METHOD] = sizeof(struct method_body),
+        [ENTRY_LISTED_METHOD] = sizeof(struct method_body),
         [ENTRY_ASSEMBLY] = sizeof(struct load_body),
         [ENTRY_MODULE] = sizeof(struct load_body),
         [ENTRY_METHOD_UNLOAD] = sizeof(struct unload_body),

@@ -6,6 +6,7 @@
 #include "alerts/self_watch.h"
 #include "pipeline/ingest.h"
 #include "session/keeper.h"
+#include "stacks/capturer.h"
 #include "state/scribe.h"
 #include "stats/stats.h"
 
@@ -35,7 +36,7 @@ struct api {
     struct alert_book *alerts;
     const struct self_watch *self_watch;
     const struct notifiers *notifiers;       /* NULL in a report */
-    struct capturer *capturer;               /* NULL in a report */
+    struct capturer *capturer;               /* NULL for a recording */
     const struct scribe_status *checkpoints; /* NULL if none are kept */
     bool is_resumed;                         /* from one */
     struct daemon_counters *counters;

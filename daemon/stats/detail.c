@@ -30,6 +30,7 @@ static const struct detail *detail_of(const struct census *census, struct proces
         .view = census_view(census, process),
         .whereabouts = census_whereabouts(process),
         .lacks_start = process->lacks_detail,
+        .has_rundown = process->has_rundown,
         .book = logbook_copy(&process->book),
         .modules = modules_copy(&process->modules),
         .jit = process->jit.sums,
@@ -54,6 +55,10 @@ void census_answer_questions(struct census *census)
     for (struct question *question; (question = inbox_take(&census->questions));) {
         struct process *process;
         HASH_FIND(by_id, census->all, question->process_id, sizeof question->process_id, process);
+        if (process && question->rundown) {
+            process_take_rundown(process, question->rundown);
+            census->has_news = true;
+        }
         question->detail = process ? detail_of(census, process) : NULL;
         question->answered(question);
     }
@@ -64,4 +69,18 @@ bool detail_is_whole(const struct detail *detail)
     const struct process_view *view = &detail->view;
     return view->summary->identity.seen_from_start && !detail->lacks_start &&
            view_is_complete(view, &view->summary->history.totals, view->now_ns);
+}
+
+bool detail_knows_all_code(const struct detail *detail)
+{
+    const struct process_view *view = &detail->view;
+    return coverage_has(&view->summary->coverage, ASPECT_JIT) &&
+           (detail->has_rundown ? view_is_complete(view, &view->summary->history.totals, view->now_ns)
+                                : detail_is_whole(detail));
+}
+
+const char *detail_module_name(const struct detail *detail, uint32_t serial)
+{
+    const uint64_t *module = id_map_find(&detail->modules.by_id, serial);
+    return module ? ((const struct module *)(uintptr_t)*module)->name : NULL;
 }

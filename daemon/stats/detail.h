@@ -12,6 +12,7 @@ struct detail {
     struct process_view view;
     struct whereabouts whereabouts;
     bool lacks_start; /* after a restart, the relay no longer held all of its earlier events */
+    bool has_rundown;
     struct logbook_copy book;
     struct modules modules;
 
@@ -26,13 +27,26 @@ struct detail {
     struct topk allocated_types, pinned_types, exceptions;
 };
 
+/* What a process has listed of itself on request: its runtime's start, and loads of modules and methods. */
+struct rundown {
+    const struct clr_event *const *events;
+    size_t count;
+    bool is_whole;
+};
+
 /* Stays the asker's, and must live until it is answered. */
 struct question {
     void (*answered)(struct question *question); /* on the worker's thread */
     void *context;
     char process_id[sizeof((struct identity){ 0 }.id)];
-    const struct detail *detail; /* the asker's to release; NULL if the process has gone */
+    const struct rundown *rundown; /* for the worker to take in first; may be NULL */
+    const struct detail *detail;   /* the asker's to release; NULL if the process has gone */
 };
 
 /* Whether its tables cover the process's whole life. */
 bool detail_is_whole(const struct detail *detail);
+
+/* Whether every compiled method has been put into its code map. Some may have been evicted since. */
+bool detail_knows_all_code(const struct detail *detail);
+
+const char *detail_module_name(const struct detail *detail, uint32_t serial); /* NULL if unknown */

@@ -102,6 +102,16 @@ static void keep_if_slow(struct jit *jit, const struct entry *entry)
     jit->slowest[at] = entry_duplicate(entry);
 }
 
+static const struct entry *append_method(struct journal *journal, struct entry head, const struct clr_method *method,
+                                         const struct module *module, uint32_t il_size)
+{
+    const struct raw_text texts[] = { method->name.space, method->name.name, method->name.signature };
+    struct entry *entry = entry_append(journal, head, texts, 3);
+    *(struct method_body *)entry_body(entry) =
+        (struct method_body){ method->id, method->address, method->size, method->flags, il_size, module->serial };
+    return entry;
+}
+
 static void log_method(struct process *process, const struct clr_event *event, struct entry head,
                        const struct module *module, uint32_t il_size)
 {
@@ -110,10 +120,7 @@ static void log_method(struct process *process, const struct clr_event *event, s
     bool is_transient = is_dynamic ? jit_class_of(method, false) != CLASS_STUB : module->traits & TRAIT_TRANSIENT;
     struct journal *journal =
         logbook_journal(&process->book, head.end_ns, is_transient ? WORK_TRANSIENT : WORK_LASTING);
-    const struct raw_text texts[] = { method->name.space, method->name.name, method->name.signature };
-    struct entry *entry = entry_append(journal, head, texts, 3);
-    *(struct method_body *)entry_body(entry) =
-        (struct method_body){ method->id, method->address, method->size, method->flags, il_size, module->serial };
+    const struct entry *entry = append_method(journal, head, method, module, il_size);
     if (is_dynamic && journal->worth == JOURNAL_LASTING)
         id_map_add(&process->jit.lasting_dynamic, method->address, MAX_LASTING_DYNAMIC);
     keep_if_slow(&process->jit, entry);
@@ -161,6 +168,17 @@ void jit_loaded(struct process *process, const struct clr_event *event, uint64_t
         process, event,
         (struct entry){ 0, ENTRY_METHOD, is_background, event->tid, event->time_ns - sums[SUM_NS], event->time_ns },
         module, (uint32_t)sums[SUM_IL_BYTES]);
+}
+
+/* It dates from before all events, so that any of them about its address overrules it. */
+void jit_recover(struct process *process, const struct clr_method *method)
+{
+    if (method->flags & METHOD_DYNAMIC &&
+        !id_map_add(&process->jit.lasting_dynamic, method->address, MAX_LASTING_DYNAMIC))
+        return;
+    uint64_t time_ns = minus_or_zero(process->identity.first_seen_ns, 1);
+    append_method(&process->book.logs[LOG_CODE], (struct entry){ 0, ENTRY_LISTED_METHOD, 0, 0, time_ns, time_ns },
+                  method, modules_get(&process->modules, method->module_id), 0);
 }
 
 /* Other methods report an unload only at exit, and only under a keyword that no profile has. */

@@ -160,6 +160,14 @@ void modules_add(struct modules *modules, struct logbook *book, const struct clr
     module_describe(module, name, traits);
 }
 
+/* A rundown does not say whether it is collectible. If it is not, it unloads only at exit. */
+void modules_recover(struct modules *modules, const struct clr_event *event)
+{
+    struct module *module = modules_get(modules, event->module.id);
+    if (!module->name)
+        module_describe(module, file_name(event->module.path), TRAIT_COLLECTIBLE | TRAIT_LOGGED_TO_STAY);
+}
+
 void modules_remove(struct modules *modules, struct logbook *book, const struct clr_event *event)
 {
     if (!id_map_find(&modules->by_id, event->module.id))

@@ -53,6 +53,7 @@ void modules_add_assembly(struct modules *modules, struct logbook *book, const s
 void modules_remove_assembly(struct modules *modules, struct logbook *book, const struct clr_event *event);
 void modules_add(struct modules *modules, struct logbook *book, const struct clr_event *event, bool has_warmed_up);
 void modules_remove(struct modules *modules, struct logbook *book, const struct clr_event *event);
+void modules_recover(struct modules *modules, const struct clr_event *event); /* from a rundown */
 
 /* Gives a module its name, in UTF-16, and its traits. */
 void module_describe(struct module *module, struct raw_text name, unsigned traits);

@@ -1,41 +1,14 @@
 #include "stats/proc_usage.h"
 
-#include "common/base.h"
-#include "common/clock.h"
-
 #include <elf.h>
 
 #define HEX "0123456789abcdef"
 #define CONTAINER_ID_LENGTH 64
 
-/* Fields of /proc/PID/stat, from 1. */
-enum { STAT_PARENT = 4, STAT_USER = 14, STAT_SYSTEM, STAT_THREADS = 20, STAT_START = 22, STAT_FIELDS };
-
-size_t proc_read(uint32_t pid, const char *name, char *out, size_t size)
-{
-    char path[48];
-    FORMAT(path, "/proc/%u/%s", pid, name);
-    AUTO_FCLOSE FILE *file = fopen(path, "re");
-    size_t length = file ? fread(out, 1, size - 1, file) : 0;
-    out[length] = '\0';
-    return length;
-}
-
 static uint64_t number_after(const char *text, const char *label)
 {
     const char *at = strstr(text, label);
     return at ? strtoull(at + strlen(label), NULL, 10) : 0;
-}
-
-static bool read_stat(uint32_t pid, uint64_t *fields)
-{
-    char text[1024];
-    proc_read(pid, "stat", text, sizeof text);
-    const char *at = strrchr(text, ')'); /* the name before it can hold anything */
-    for (int field = 3; at && field < STAT_FIELDS; field++)
-        if ((at = strchr(at + 1, ' ')))
-            fields[field] = strtoull(at, NULL, 10);
-    return at && strrchr(text, ')')[2] != 'Z';
 }
 
 void proc_usage_take_cgroups(struct proc_usage *usage, char *cgroups)
@@ -63,15 +36,14 @@ static unsigned read_bits(uint32_t pid, uint64_t virtual_kib)
 bool proc_usage_read(const struct identity *identity, struct proc_usage *ret)
 {
     uint32_t pid = identity->host_pid;
-    uint64_t stat[STAT_FIELDS] = { 0 }, tick_ns = SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
-    if (!pid || !read_stat(pid, stat))
+    struct proc_stat stat;
+    if (!pid || !proc_read_stat(pid, &stat) || stat.is_zombie)
         return false;
-    uint64_t boot_ns = clock_ns(CLOCK_BOOTTIME), suspended_ns = minus_or_zero(boot_ns, monotonic_ns());
-    *ret = (struct proc_usage){ .parent = stat[STAT_PARENT],
-                                .threads = stat[STAT_THREADS],
-                                .started_ns = minus_or_zero(stat[STAT_START] * tick_ns, suspended_ns),
-                                .user_ns = stat[STAT_USER] * tick_ns,
-                                .system_ns = stat[STAT_SYSTEM] * tick_ns };
+    *ret = (struct proc_usage){ .parent = stat.of[STAT_PARENT],
+                                .threads = stat.of[STAT_THREADS],
+                                .started_ns = stat.started_ns,
+                                .user_ns = proc_ticks_to_ns(stat.of[STAT_USER]),
+                                .system_ns = proc_ticks_to_ns(stat.of[STAT_SYSTEM]) };
     if (ret->started_ns > identity->first_seen_ns) /* the pid is another's by now */
         return false;
 

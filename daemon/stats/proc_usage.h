@@ -1,7 +1,8 @@
-/* What /proc says of a local process now. Unlike the rest of this folder, it is for any thread. */
+/* What /proc says of a local process now. For any thread. */
 #pragma once
 
 #include "stats/identity.h"
+#include "stats/proc.h"
 
 struct proc_usage {
     uint64_t parent, uid, threads;
@@ -15,9 +16,6 @@ struct proc_usage {
 
 /* False unless the process is local and still there. */
 bool proc_usage_read(const struct identity *identity, struct proc_usage *ret);
-
-/* The start of /proc/PID/NAME, with a NUL after it. Returns its length, which is 0 on failure. */
-size_t proc_read(uint32_t pid, const char *name, char *out, size_t size);
 
 /* From the text of /proc/PID/cgroup. */
 void proc_usage_take_cgroups(struct proc_usage *usage, char *cgroups);

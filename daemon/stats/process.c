@@ -121,7 +121,7 @@ static void on_bridge_start(struct process *process, const struct clr_event *eve
     process->coverage.keywords_are_known = true;
 }
 
-static void on_runtime_start(struct process *process, const struct clr_event *event)
+void process_describe_runtime(struct process *process, const struct clr_event *event)
 {
     /* Before .NET 5 the version in the event is a constant 4.0, and only the path tells. */
     const uint16_t *version = event->runtime.version;
@@ -140,7 +140,7 @@ static void on_start(struct process *process, const struct clr_event *event)
     process->lacks_detail &= process->book.startup_until_ns != 0; /* the relay still holds its start */
     process->identity.started_ns = process->identity.first_seen_ns;
     process->book.startup_until_ns = process->identity.first_seen_ns + STARTUP_SPAN;
-    (event->kind == CLR_BRIDGE_START ? on_bridge_start : on_runtime_start)(process, event);
+    (event->kind == CLR_BRIDGE_START ? on_bridge_start : process_describe_runtime)(process, event);
 }
 
 static void on_module(struct process *process, const struct clr_event *event)

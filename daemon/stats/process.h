@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base.h"
+#include "stats/detail.h"
 #include "stats/distributions.h"
 #include "stats/gc.h"
 #include "stats/heap.h"
@@ -49,6 +50,7 @@ struct process {
     uint64_t repeats_until_ns, counted_until_ns; /* of events, and of loss */
     struct distributions *before_repeats;        /* owned; NULL once they are over */
     bool lacks_detail;
+    bool has_rundown; /* which has filled in its code map */
 
     /* The census keeps the rest. */
     struct process_key key;
@@ -72,6 +74,8 @@ struct process *process_new(const struct identity *identity, struct process_cont
 void process_free(struct process *process);
 
 void process_apply(struct process *process, const struct clr_event *event);
+void process_describe_runtime(struct process *process, const struct clr_event *event);
+void process_take_rundown(struct process *process, const struct rundown *rundown);
 void process_count(struct process *process, uint64_t time_ns, enum figure figure, uint64_t amount);
 
 /* It ran unobserved in this time. Reports may overlap, and one that continues the last is the same gap. */

@@ -1,7 +1,6 @@
 #include "stats/procfs.h"
 
-#include "common/base.h"
-#include "common/clock.h"
+#include "stats/proc.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -10,50 +9,12 @@
 #include <sys/syscall.h>
 
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFCU
-#define STAT_START_TIME_FIELD 22
-
-struct proc_path {
-    char text[48];
-};
-
-static struct proc_path proc_path(uint32_t pid, const char *name)
-{
-    struct proc_path path;
-    FORMAT(path.text, "/proc/%u/%s", pid, name);
-    return path;
-}
-
-/* The first entry of a file, split at `separator`, that holds `needle`; from the needle on if `only_prefix`. */
-static char *find_entry(uint32_t pid, const char *name, int separator, const char *needle, bool only_prefix)
-{
-    AUTO_FCLOSE FILE *file = fopen(proc_path(pid, name).text, "re");
-    AUTO_FREE char *entry = NULL;
-    for (size_t capacity = 0; file && getdelim(&entry, &capacity, separator, file) > 0;)
-        if (only_prefix ? text_starts_with(entry, needle) : strstr(entry, needle) != NULL)
-            return must_strdup(entry + (only_prefix ? strlen(needle) : 0));
-    return NULL;
-}
-
-static size_t read_start_of(uint32_t pid, const char *name, char *out, size_t size)
-{
-    AUTO_FCLOSE FILE *file = fopen(proc_path(pid, name).text, "re");
-    size_t length = file ? fread(out, 1, size - 1, file) : 0;
-    out[length] = '\0';
-    return length;
-}
 
 /* On the monotonic clock; 0 if it cannot be read. */
 static uint64_t start_time_ns(uint32_t pid)
 {
-    char stat[1024];
-    read_start_of(pid, "stat", stat, sizeof stat);
-    const char *at = strrchr(stat, ')'); /* the name before it can hold anything */
-    for (int field = 2; at && field < STAT_START_TIME_FIELD; field++)
-        at = strchr(at + 1, ' ');
-    if (!at)
-        return 0;
-    uint64_t boot_ns = clock_ns(CLOCK_BOOTTIME), suspended_ns = minus_or_zero(boot_ns, monotonic_ns());
-    return MAX(1, minus_or_zero(strtoull(at, NULL, 10) * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK)), suspended_ns));
+    struct proc_stat stat;
+    return proc_read_stat(pid, &stat) ? stat.started_ns : 0;
 }
 
 static uint64_t namespace_at(const char *path)
@@ -62,18 +23,9 @@ static uint64_t namespace_at(const char *path)
     return stat(path, &status) == 0 ? status.st_ino : 0;
 }
 
-/* The pid as the process itself sees it. */
-static uint32_t inner_pid(uint32_t pid, bool *ret_is_nested)
-{
-    AUTO_FREE char *pids = find_entry(pid, "status", '\n', "NSpid:", true);
-    const char *last = pids ? strrchr(pids, '\t') : NULL;
-    *ret_is_nested = last != pids;
-    return last ? (uint32_t)strtoul(last, NULL, 10) : 0;
-}
-
 static char *runtime_mapping(uint32_t pid)
 {
-    return find_entry(pid, "maps", '\n', "/libcoreclr.so", false);
+    return proc_find_mapping(pid, "/libcoreclr.so");
 }
 
 static bool started_in_time(uint32_t pid, const struct identity *identity)
@@ -96,7 +48,7 @@ static enum presence judge_candidate(uint32_t pid, const struct identity *identi
     uint64_t namespace = namespace_at(proc_path(pid, "ns/pid").text);
     if (namespace && identity->pid_ns && namespace != identity->pid_ns)
         return PRESENCE_ABSENT;
-    if (inner_pid(pid, &is_nested) != identity->pid || !started_in_time(pid, identity) ||
+    if (proc_inner_pid(pid, &is_nested) != identity->pid || !started_in_time(pid, identity) ||
         (identity->pid_ns && !is_nested))
         return PRESENCE_ABSENT;
     if (!namespace)
@@ -125,30 +77,22 @@ static enum presence search_all(const struct identity *identity, uint64_t own_na
     return matches == 1 ? PRESENCE_FOUND : !matches && sees_all ? PRESENCE_ABSENT : PRESENCE_HIDDEN;
 }
 
-static char *runtime_variable(uint32_t pid, const char *name)
-{
-    char current[64], legacy[64];
-    FORMAT(current, "DOTNET_%s=", name);
-    FORMAT(legacy, "COMPlus_%s=", name);
-    return find_entry(pid, "environ", '\0', current, true) ?: find_entry(pid, "environ", '\0', legacy, true);
-}
-
 static void inspect(uint32_t pid, struct identity *identity, struct coverage *coverage)
 {
     char text[4096];
     identity->host_pid = pid;
     if (!identity->seen_from_start) {
         identity->started_ns = start_time_ns(pid);
-        size_t size = read_start_of(pid, "cmdline", text, sizeof text);
+        size_t size = proc_read(pid, "cmdline", text, sizeof text);
         identity_name_from_command(identity, text, size);
     }
     AUTO_FREE char *mapping = *identity->runtime_version ? NULL : runtime_mapping(pid);
     if (mapping && identity_version_from_path(identity, mapping))
         coverage->runtime_major = identity_runtime_major(identity);
 
-    if (!coverage->keywords_are_known && read_start_of(pid, "environ", text, 2)) {
-        AUTO_FREE char *enabled = runtime_variable(pid, "EnableEventLog");
-        AUTO_FREE char *config = runtime_variable(pid, "LTTngConfig");
+    if (!coverage->keywords_are_known && proc_read(pid, "environ", text, 2)) {
+        AUTO_FREE char *enabled = proc_runtime_variable(pid, "EnableEventLog");
+        AUTO_FREE char *config = proc_runtime_variable(pid, "LTTngConfig");
         coverage->keywords = keywords_from_variables(enabled ?: "", config ?: "");
         coverage->keywords_are_known = true;
     }

@@ -143,11 +143,12 @@ static void post_answer(struct question *question)
     sem_post(question->context);
 }
 
-const struct detail *stats_ask_and_wait(struct stats *stats, const struct process_view *view)
+const struct detail *stats_ask_and_wait(struct stats *stats, const struct process_view *view,
+                                        const struct rundown *rundown)
 {
     sem_t answered;
     sem_init(&answered, 0, 0);
-    struct question question = { .answered = post_answer, .context = &answered };
+    struct question question = { .answered = post_answer, .context = &answered, .rundown = rundown };
     ask(stats, view, &question, SIZE_MAX); /* each thread waits for its answer, which is limit enough */
     while (sem_wait(&answered) < 0)
         continue;

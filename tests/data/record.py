@@ -1,12 +1,14 @@
 """Records the fixtures of this folder, or those named as arguments. Run it through scripts/record-fixtures."""
 
 import http.client
+import lzma
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 from studio import Studio
 from support.dotnet import find_dotnet
+from support.paths import DATA
 from support.ports import free_port
 from support.sandbox import Sandbox
 
@@ -81,6 +83,16 @@ def eager_start(studio: Studio) -> None:
     studio.publish(pids={"eager": program.pid})
 
 
+def stacks(studio: Studio) -> None:
+    """EventPipe's own stream, for its fuzzer."""
+    stream = studio.sandbox.folder / "stream"
+    studio.start("Workload", "emit:2", "throw:2", "alloc", "sleep:20", env={
+        "DOTNET_EnableEventPipe": "1", "DOTNET_EventPipeOutputPath": stream, "DOTNET_EventPipeRundown": "0",
+        "DOTNET_EventPipeConfig": "Microsoft-Windows-DotNETRuntime:8019:5,Microsoft-DotNETCore-SampleProfiler:0:5",
+    }).finish()
+    (DATA / f"{studio.name}.nettrace.xz").write_bytes(lzma.compress(stream.read_bytes()))
+
+
 FIXTURES = {
     "net10-detailed-killed": (10, "detailed", everything_then_killed),
     "net8-standard-exited": (8, "standard", everything_then_exit),
@@ -88,6 +100,7 @@ FIXTURES = {
     "net10-storms": (10, "standard", storms),
     "net8-healthy": (8, "standard", healthy),
     "net10-eager-start": (10, "standard", eager_start),
+    "net8-stacks": (8, "light", stacks),
 }
 
 

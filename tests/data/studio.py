@@ -53,9 +53,9 @@ class Studio:
         for name, source in sources.items():
             self.sandbox.run("mount", "--mkdir", "--bind", source, f"/opt/{name}")
 
-    def start(self, program: str, *arguments: object) -> Workload:
+    def start(self, program: str, *arguments: object, env: dict[str, object] | None = None) -> Workload:
         env = {**self.dotnet.variables, **runtime_variables(self.profile), "LD_PRELOAD": f"/opt/bridge/{BRIDGE.name}",
-               "LTTNG_UST_REGISTER_TIMEOUT": "30000"}
+               "LTTNG_UST_REGISTER_TIMEOUT": "30000", **(env or {})}
         return self.sandbox.spawn("/opt/dotnet/dotnet", f"/opt/app/{program}.dll", *arguments, env=env, kind=Workload)
 
     def publish(self, **facts: object) -> None:

@@ -3,12 +3,14 @@
 Each fuzzer's first comment gives the form of its input.
 """
 
+import lzma
 import re
 import struct
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from support.paths import DATA
 from support.recordings import KILLED, metadata_of, packets_of, streams_of
 
 METADATA_HEADER, PACKET_HEADER, CONTEXTS = 37, 84, 33
@@ -140,6 +142,11 @@ def viewer_seeds(text, stream, run):
     yield struct.pack(">BBQI500s", 6, 13, 500, ok, text)
 
 
+def nettrace_seeds():
+    stream = lzma.decompress((DATA / "net8-stacks.nettrace.xz").read_bytes())
+    return [bytes([kind, 0]) + stream for kind in range(4)]
+
+
 def main(folder):
     text = with_unrecorded_classes(metadata_text(metadata_of(KILLED.folder).read_bytes()))
     classes = [EventClass(index, block) for index, block in enumerate(EVENT_CLASS.findall(text))]
@@ -150,7 +157,7 @@ def main(folder):
     runs = short_runs(events)
 
     seeds = {"metadata": metadata_seeds(text, runs), "packets": packet_seeds(runs), "clr": clr_seeds(classes, runs),
-             "viewer": viewer_seeds(text, streams[0], runs[0])}
+             "viewer": viewer_seeds(text, streams[0], runs[0]), "nettrace": nettrace_seeds()}
     for fuzzer, inputs in seeds.items():
         (folder / fuzzer).mkdir(parents=True)
         for number, seed in enumerate(inputs):

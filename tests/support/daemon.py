@@ -53,6 +53,7 @@ class Daemon:
     def __init__(self, sandbox, *flags, env=None, unprivileged=False, tls=None, program=None):
         self.port = free_port()
         self.tls = tls
+        self.headers = {}  # for every request
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
         program = program or sandbox.reachable(BUILD, unprivileged) / CLRWATCH.name
         self.process = sandbox.spawn(program, "serve", "--listen", f"127.0.0.1:{self.port}", *flags, env=env,
@@ -74,7 +75,7 @@ class Daemon:
     def request(self, path, method="GET", headers=None, body=None):
         """Returns the Response, whatever its status."""
         with self.connect() as connection:
-            return exchange(connection, path, method, headers, body)
+            return exchange(connection, path, method, {**self.headers, **(headers or {})}, body)
 
     def get(self, path):
         """Returns the JSON of an answer that has to be a 200."""

@@ -21,9 +21,9 @@ static const struct parameter address = {
 static const char *caveat_of(const struct detail *detail)
 {
     AUTO_ENTRIES struct entries kept = logbook_select(&detail->book, ENTRY_BIT(METHOD));
-    if (!detail->view.summary->identity.seen_from_start)
-        return "the process compiled methods before it was first seen";
-    if (!detail_is_whole(detail))
+    if (!detail->view.summary->identity.seen_from_start && !detail->has_rundown)
+        return "the process compiled methods before it was first seen; a rundown recovers them";
+    if (!detail_knows_all_code(detail))
         return "some of the process's events are missing";
     if (kept.count < total_of(detail, FIGURE_JIT_METHODS))
         return "older methods have been evicted; raise detail_memory";
@@ -39,7 +39,8 @@ static char *runtime_style_name(const struct detail *detail, const struct entry 
     AUTO_FREE char *name = entry_decoded(entry, 1);
     AUTO_FREE char *signature = entry_decoded(entry, 2);
     const char *parameters = strchrnul(signature, '(');
-    const char *module = module_name(detail, ((const struct method_body *)entry_body(entry))->module_serial) ?: "";
+    const char *module =
+        detail_module_name(detail, ((const struct method_body *)entry_body(entry))->module_serial) ?: "";
     int result_length = (int)(parameters - signature);
     while (result_length && signature[result_length - 1] == ' ')
         result_length--;

@@ -57,7 +57,7 @@ static char *usual_module(const struct detail *detail, bool (*is_meant)(uint32_t
             topk_row(&modules, method->module_serial, MAX_MODULES_COMPARED)->sums[0]++;
     }
     topk_sort(&modules, 0);
-    const char *name = modules.count ? module_name(detail, (uint32_t)modules.rows->key) : NULL;
+    const char *name = modules.count ? detail_module_name(detail, (uint32_t)modules.rows->key) : NULL;
     return name ? must_format(" %s has the most.", name) : must_strdup("");
 }
 

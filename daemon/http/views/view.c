@@ -89,12 +89,6 @@ json_t *ratio_json(double part, double whole)
     return whole > 0 ? json_real(part / whole) : json_null();
 }
 
-const char *module_name(const struct detail *detail, uint32_t serial)
-{
-    const uint64_t *module = id_map_find(&detail->modules.by_id, serial);
-    return module ? ((const struct module *)(uintptr_t)*module)->name : NULL;
-}
-
 json_t *method_json(const struct detail *detail, const struct entry *entry)
 {
     const struct method_body *method = entry_body(entry);
@@ -102,7 +96,7 @@ json_t *method_json(const struct detail *detail, const struct entry *entry)
     /* clang-format off */
     return json_pack("{s:o, s:o, s:s, s:s, s:b, s:o, s:o, s:I, s:o, s:o, s:o}",
         "name", taken_text_json(entry_method_name(entry, 0, true)),
-        "module", json_text(module_name(detail, method->module_serial)),
+        "module", json_text(detail_module_name(detail, method->module_serial)),
         "tier", figure_last_word(FIGURE_TIER_UNKNOWN + clr_method_tier(method->flags)),
         "trigger", entry->detail ? "background" : "foreground",
         "dynamic", method->flags & METHOD_DYNAMIC,

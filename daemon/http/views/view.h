@@ -43,4 +43,3 @@ json_t *ratio_json(double part, double whole); /* null for a whole of 0 */
 
 /* An ENTRY_METHOD. */
 json_t *method_json(const struct detail *detail, const struct entry *entry);
-const char *module_name(const struct detail *detail, uint32_t serial); /* NULL if unknown */

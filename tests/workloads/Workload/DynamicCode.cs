@@ -32,7 +32,7 @@ static class DynamicCode
         kept.Add(compiled);
     }
 
-    static Expression<Func<int, int>> AddConstant()
+    public static Expression<Func<int, int>> AddConstant()
     {
         ParameterExpression x = Expression.Parameter(typeof(int));
         return Expression.Lambda<Func<int, int>>(Expression.Add(x, Expression.Constant(Next())), x);

@@ -37,6 +37,8 @@ static class Steps
             "emit" => Repeat(DynamicCode.EmitUniqueMethod, argument),
             "invoke" => Repeat(DynamicCode.InvokeByReflection, argument),
             "badil" => Repeat(DynamicCode.EmitInvalidMethod, argument),
+            "culprits" => Repeat(Culprits.CompileThreeToOne, argument),
+            "spin" => WithNumber(Culprits.SpinBesideSleepers, argument),
             "named" => () => DynamicCode.EmitMethod(argument),
             "unicode" => UnusualText.Emit,
 

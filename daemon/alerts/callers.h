@@ -1,0 +1,18 @@
+/* Adds to a JIT alert the code that causes it. Belongs to the main thread. */
+#pragma once
+
+#include "alerts/notifiers.h"
+#include "stacks/capturer.h"
+
+/* All borrowed. */
+struct caller_search {
+    struct alert_book *book;
+    struct notifiers *notifiers;
+    struct capturer *capturer;
+    const struct settings *settings;
+    void (*on_amended)(void *context);
+    void *context;
+};
+
+/* For each alert that has just fired or resolved, before anyone is told. It never waits for the capture. */
+void callers_seek(const struct caller_search *search, json_t *alert);

@@ -1,0 +1,74 @@
+#include "stats/proc.h"
+
+#include "common/clock.h"
+#include "common/text.h"
+
+struct proc_path proc_path(uint32_t pid, const char *name)
+{
+    struct proc_path path;
+    FORMAT(path.text, "/proc/%u/%s", pid, name);
+    return path;
+}
+
+size_t proc_read(uint32_t pid, const char *name, char *out, size_t size)
+{
+    AUTO_FCLOSE FILE *file = fopen(proc_path(pid, name).text, "re");
+    size_t length = file ? fread(out, 1, size - 1, file) : 0;
+    out[length] = '\0';
+    return length;
+}
+
+static char *find_entry(uint32_t pid, const char *name, int separator, const char *needle, bool is_prefix)
+{
+    AUTO_FCLOSE FILE *file = fopen(proc_path(pid, name).text, "re");
+    AUTO_FREE char *entry = NULL;
+    for (size_t capacity = 0; file && getdelim(&entry, &capacity, separator, file) > 0;)
+        if (is_prefix ? text_starts_with(entry, needle) : strstr(entry, needle) != NULL)
+            return must_strdup(entry + (is_prefix ? strlen(needle) : 0));
+    return NULL;
+}
+
+char *proc_find(uint32_t pid, const char *name, int separator, const char *prefix)
+{
+    return find_entry(pid, name, separator, prefix, true);
+}
+
+char *proc_find_mapping(uint32_t pid, const char *part)
+{
+    return find_entry(pid, "maps", '\n', part, false);
+}
+
+char *proc_runtime_variable(uint32_t pid, const char *name)
+{
+    char current[64], legacy[64];
+    FORMAT(current, "DOTNET_%s=", name);
+    FORMAT(legacy, "COMPlus_%s=", name);
+    return proc_find(pid, "environ", '\0', current) ?: proc_find(pid, "environ", '\0', legacy);
+}
+
+uint64_t proc_ticks_to_ns(uint64_t ticks)
+{
+    return ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
+bool proc_read_stat(uint32_t pid, struct proc_stat *ret)
+{
+    char text[1024];
+    proc_read(pid, "stat", text, sizeof text);
+    const char *at = strrchr(text, ')'); /* the name before it can hold anything */
+    *ret = (struct proc_stat){ .is_zombie = at && text_starts_with(at, ") Z") };
+    for (int field = 3; at && field < STAT_FIELDS; field++)
+        if ((at = strchr(at + 1, ' ')))
+            ret->of[field] = strtoull(at, NULL, 10);
+    uint64_t boot_ns = clock_ns(CLOCK_BOOTTIME), suspended_ns = minus_or_zero(boot_ns, monotonic_ns());
+    ret->started_ns = MAX(1, minus_or_zero(proc_ticks_to_ns(ret->of[STAT_START]), suspended_ns));
+    return at;
+}
+
+uint32_t proc_inner_pid(uint32_t pid, bool *ret_is_nested)
+{
+    AUTO_FREE char *pids = proc_find(pid, "status", '\n', "NSpid:");
+    const char *last = pids ? strrchr(pids, '\t') : NULL;
+    *ret_is_nested = last != pids;
+    return last ? (uint32_t)strtoul(last, NULL, 10) : 0;
+}

@@ -1,0 +1,36 @@
+/* Reading the files of /proc/PID. For any thread. */
+#pragma once
+
+#include "common/base.h"
+
+struct proc_path {
+    char text[48];
+};
+
+struct proc_path proc_path(uint32_t pid, const char *name);
+
+/* The start of the file, with a NUL after it. Returns its length, which is 0 on failure. */
+size_t proc_read(uint32_t pid, const char *name, char *out, size_t size);
+
+/* These two split the file at `separator`, and return NULL or a text that the caller frees: what follows `prefix` in
+ * the first entry that starts with it, or the first entry that holds `part`. */
+char *proc_find(uint32_t pid, const char *name, int separator, const char *prefix);
+char *proc_find_mapping(uint32_t pid, const char *part);
+
+/* DOTNET_NAME, or else COMPlus_NAME, as it started with them. */
+char *proc_runtime_variable(uint32_t pid, const char *name);
+
+/* Fields of /proc/PID/stat, from 1. */
+enum { STAT_PARENT = 4, STAT_USER = 14, STAT_SYSTEM, STAT_THREADS = 20, STAT_START = 22, STAT_FIELDS };
+
+struct proc_stat {
+    uint64_t of[STAT_FIELDS];
+    uint64_t started_ns; /* on the monotonic clock, and never 0 */
+    bool is_zombie;
+};
+
+bool proc_read_stat(uint32_t pid, struct proc_stat *ret);
+uint64_t proc_ticks_to_ns(uint64_t ticks);
+
+/* The pid as the process itself sees it; 0 if it is gone. */
+uint32_t proc_inner_pid(uint32_t pid, bool *ret_is_nested);

@@ -1,0 +1,17 @@
+/* Takes in what a rundown tells of a process whose start was not seen. No figure counts it. */
+#include "stats/process.h"
+
+void process_take_rundown(struct process *process, const struct rundown *rundown)
+{
+    for (size_t i = 0; i < rundown->count; i++) {
+        const struct clr_event *event = rundown->events[i];
+        if (event->kind == CLR_RUNTIME_START)
+            process_describe_runtime(process, event);
+        else if (event->kind == CLR_MODULE_LOAD)
+            modules_recover(&process->modules, event);
+        else
+            jit_recover(process, &event->method);
+    }
+    process->has_rundown |= rundown->is_whole;
+    process_touch(process);
+}
