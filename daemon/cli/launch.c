@@ -1,18 +1,16 @@
 /* `run` and `env`: the variables that switch tracing on. */
-#include "cli/command.h"
+#include "cli/launch.h"
 
+#include "cli/command.h"
 #include "common/log.h"
 #include "common/text.h"
 
 #include <inttypes.h>
 #include <libgen.h>
 
-#define BRIDGE_FILE "liblttng-ust.so.0"
-
 typedef void (*variable_sink)(const char *name, const char *value);
 
-/* Beside the program in a build folder, or in its place after installing. */
-static char *bridge_folder(struct error *error)
+char *bridge_folder(struct error *error)
 {
     static const char *const places[] = { "bridge", CLRWATCH_BRIDGE_FROM_BINDIR };
     AUTO_FREE char *program = realpath("/proc/self/exe", NULL);

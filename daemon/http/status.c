@@ -67,21 +67,23 @@ static json_t *visibility_json(const struct keeper_status *keeper)
     return json_pack("{s:s, s:s}", "scope", "own_user", "message", message);
 }
 
-static json_t *control_json(struct keeper *keeper)
+static json_t *control_json(const struct api *api)
 {
+    struct keeper *keeper = api->keeper;
     static const char *const daemon_words[] = { "absent", "found", "started" };
     static const char *const session_words[] = { "absent", "adopted", "created" };
     if (!keeper)
         return json_null();
     struct keeper_status status = keeper_status(keeper);
     /* clang-format off */
-    return json_pack("{s:o, s:s, s:s, s:b, s:s, s:s, s:o, s:o}",
+    return json_pack("{s:o, s:s, s:s, s:b, s:s, s:s, s:o, s:o, s:o}",
         "session_name", json_text(status.session_name),
         "profile", profile_name(status.profile),
         "session", session_words[status.session],
         "session_is_ours", status.session_is_ours,
         "session_daemon", daemon_words[status.session_daemon],
         "relay", daemon_words[status.relay],
+        "relay_folder", json_text(api->settings->relay_folder),
         "visibility", visibility_json(&status),
         "problem", json_text(status.problem.text));
     /* clang-format on */
@@ -141,8 +143,9 @@ static void show_status(struct request *request)
         json_object_set_new(processes, process_state_names[i], json_count(counts[i]));
 
     /* clang-format off */
-    reply_json(request, json_pack("{s:s, s:s, s:o, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:i}",
+    reply_json(request, json_pack("{s:s, s:i, s:s, s:o, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:i}",
         "version", CLRWATCH_VERSION,
+        "pid", getpid(),
         "mode", api->mode,
         "started", json_time(api->started_unix_ns),
         "ready", !*unreadiness.text,
@@ -150,7 +153,7 @@ static void show_status(struct request *request)
         "outages", outages_json(&status->outages),
         "ingest", ingest_json(status, &roster),
         "sources", sources,
-        "control", control_json(api->keeper),
+        "control", control_json(api),
         "checkpoint", checkpoint_json(api),
         "processes", processes,
         "workers", roster.snapshot_count));

@@ -83,7 +83,7 @@ static bool write_lines(gzFile file, struct stats *stats, struct ingest *ingest,
     if (!write_line(file, c.object))
         return false;
     for (size_t i = 0; i < roster.count; i++) {
-        AUTO_UNREF const struct detail *detail = stats_ask_and_wait(stats, roster.views[i]);
+        AUTO_UNREF const struct detail *detail = stats_ask_and_wait(stats, roster.views[i], NULL);
         if (detail && !write_line(file, process_line_write(detail)))
             return false;
     }

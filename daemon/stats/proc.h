@@ -4,7 +4,7 @@
 #include "common/base.h"
 
 struct proc_path {
-    char text[48];
+    char text[64];
 };
 
 struct proc_path proc_path(uint32_t pid, const char *name);

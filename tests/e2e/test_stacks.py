@@ -19,6 +19,7 @@ from support.views import view_path
 from support.waiting import wait_for
 
 TOKEN = {"Authorization": "Bearer open-sesame"}
+UNTIERED = {"DOTNET_TieredCompilation": "0"}  # precompiled code stays in use, and nothing is compiled twice
 ROUTE = "/api/v1/processes/{id}/stacks"
 
 
@@ -74,6 +75,13 @@ def test_a_storm_names_the_workloads_own_method(watch, workload, step, method):
     assert caller["stack"][0] == "Workload.Program.Main" and caller["method"] in caller["stack"]
 
 
+def test_a_caller_beyond_an_unnamed_frame_that_may_be_the_applications_is_uncertain(watch, sandbox, any_workload):
+    daemon = watch(*configured(sandbox, "[stacks]\nframework_modules = System.Private.*"))
+    result = capture(daemon, storming(daemon, any_workload("lambda:100/s:600", env=UNTIERED)), at_least=10)
+    assert [result["callers"][0][key] for key in ("method", "uncertain")] == \
+        ["Workload.DynamicCode.CompileExpression", True]
+
+
 def test_two_culprits_are_ranked_by_their_shares(watch, workload):
     daemon = watch()
     major, minor = capture(daemon, storming(daemon, workload("culprits:200/s:600")), at_least=100)["callers"][:2]
@@ -110,7 +118,7 @@ def test_the_other_kinds(watch, workload, kind, step, method):
 @pytest.mark.sanitize
 def test_the_formats_and_the_command(watch, any_workload):
     daemon = watch()
-    program = any_workload("lambda:200/s:600")
+    program = any_workload("lambda:200/s:600", env=UNTIERED)
     process, description = storming(daemon, program), Description(daemon)
     capture(daemon, process)
     for name in "json", "folded", "speedscope":
@@ -208,7 +216,7 @@ def test_a_long_storm_leaves_the_applications_methods_in_the_code_map(watch, any
 
 
 def test_a_rundown_names_precompiled_frames_and_recovers_a_late_attach(serve, sandbox, relay_ports, workload):
-    program = workload("lambda:1", "ready", "lambda:100/s:600", env={"LTTNG_UST_REGISTER_TIMEOUT": "0"}).ready()
+    program = workload("lambda:1", "ready", "lambda:100/s:600", env=UNTIERED).ready()
     (sandbox.folder / "token").write_text("open-sesame")
     daemon = serve(*relay_ports.flags, *FAST, "--stacks-duration", "300ms", "--stacks-min-interval", "0",
                    "--token-file", sandbox.folder / "token").ready()

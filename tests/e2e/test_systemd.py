@@ -134,3 +134,21 @@ def test_a_container_is_traced_and_a_drop_in_finds_its_host_pid(server):
 
     server.run(f"kill -9 {found['host_pid']}")
     server.process("Workload", has_exited)
+
+
+def test_doctors_commands_switch_tracing_and_stacks_on(server):
+    def obey_doctor(words):
+        lines = server.run(f"clrwatch doctor {server.unit('shop', 'MainPID')}", check=False).stdout.splitlines()
+        [command] = [after for line, after in zip(lines, lines[1:]) if words in line]
+        server.run(command.strip().removeprefix("$ ").replace("sudo ", ""))
+
+    server.start_application("shop", f"{WORKLOAD} lambda:100/s:600")
+    wait_for(lambda: "Workload, pid" in server.run("clrwatch doctor", check=False).stdout)
+    obey_doctor("without the tracing variables")
+    pid = server.process("Workload", lambda process: process["host_pid"])["host_pid"]
+
+    assert "stacks.conf" in server.run(f"clrwatch stacks {pid}", check=False).stderr
+    obey_doctor("CAP_DAC_OVERRIDE")
+    server.ready().process("Workload", lambda process: process["host_pid"])
+    assert "Workload.DynamicCode.CompileExpression" in server.run(f"clrwatch stacks --duration=1s {pid}").stdout
+    assert "may capture" in server.run(f"clrwatch doctor {pid}", check=False).stdout

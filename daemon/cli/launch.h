@@ -1,0 +1,8 @@
+#pragma once
+
+#include "common/base.h"
+
+#define BRIDGE_FILE "liblttng-ust.so.0"
+
+/* Beside the program in a build folder, or in its place after installing. The caller frees it. */
+char *bridge_folder(struct error *error);

@@ -1,0 +1,80 @@
+#include "cli/top_lines.h"
+
+#include "common/log.h"
+
+#include <curses.h>
+
+#define REFRESH_MS 1000
+#define SPARE_PROCESSES 100 /* for exited ones, which are listed last */
+
+static int print_once(struct api_client *client)
+{
+    CLEANUP(top_lines_clear) struct top_lines lines = { 0 };
+    if (!top_lines_fetch(&lines, client, 0, 0)) {
+        log_error("%s", lines.items->text);
+        return EXIT_FAILURE;
+    }
+    for (size_t i = 0; i < lines.count; i++)
+        puts(lines.items[i].text);
+    return finish_output();
+}
+
+/* Messages wrap, and the table's rows are cut. */
+static void draw(const struct top_lines *lines)
+{
+    const int attributes[] = { A_NORMAL, A_REVERSE, A_BOLD | COLOR_PAIR(1) };
+    bool is_in_table = false;
+    erase();
+    for (int i = 0, row = 0; (size_t)i < lines->count && row < LINES - 1; i++) {
+        const struct top_line *line = &lines->items[i];
+        is_in_table |= line->style == STYLE_HEADING;
+        attrset(attributes[line->style]);
+        mvaddstr(row, 0, line->text);
+        row = is_in_table ? row + 1 : getcury(stdscr) + 1;
+        move(MIN(row, LINES - 1), 0);
+        clrtobot();
+    }
+    attrset(A_DIM);
+    mvaddstr(LINES - 1, 0, "q: quit   left, right: sort   GEN: generated code   -: not measured");
+    refresh();
+}
+
+static int top(struct invocation *invocation)
+{
+    struct error error;
+    AUTO_CLIENT struct api_client *client = client_new(invocation, &error);
+    if (!client) {
+        log_error("%s", error.text);
+        return EXIT_FAILURE;
+    }
+    SCREEN *screen = isatty(STDOUT_FILENO) && isatty(STDIN_FILENO) ? newterm(NULL, stdout, stdin) : NULL;
+    if (!screen)
+        return print_once(client);
+    cbreak();
+    noecho();
+    keypad(stdscr, true);
+    curs_set(0);
+    timeout(REFRESH_MS);
+    start_color();
+    use_default_colors();
+    init_pair(1, COLOR_RED, -1);
+
+    size_t column = 0;
+    for (int key = 0; key != 'q' && isatty(STDIN_FILENO); key = getch()) { /* a terminal that has hung up is none */
+        CLEANUP(top_lines_clear) struct top_lines lines = { 0 };
+        column = (column + (key == KEY_RIGHT) + (key == KEY_LEFT ? top_column_count - 1 : 0)) % top_column_count;
+        top_lines_fetch(&lines, client, column, (size_t)LINES + SPARE_PROCESSES);
+        draw(&lines);
+    }
+    endwin();
+    delscreen(screen);
+    return EXIT_SUCCESS;
+}
+
+const struct command command_top = {
+    .name = "top",
+    .operands = "",
+    .summary = "Show the processes and the firing alerts; one plain table when not on a terminal.",
+    .options = { CLIENT_OPTIONS },
+    .run = top,
+};

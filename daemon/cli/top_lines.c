@@ -1,0 +1,133 @@
+#include "cli/top_lines.h"
+
+#include "alerts/book.h"
+#include "common/buffer_text.h"
+
+#define WINDOW "10s"
+#define MAX_ALERTS 5 /* on a screen */
+
+const struct top_column top_columns[] = {
+    { "JIT/s", "jit.methods", AS_RATE },          { "GEN/s", "jit.unbounded_methods", AS_RATE },
+    { "JIT%", "jit.seconds", AS_PERCENT },        { "GC/s", "gc.collections", AS_RATE },
+    { "PAUSE%", "gc.pause_seconds", AS_PERCENT }, { "MB/s", "gc.allocated_bytes", AS_MEGABYTES },
+    { "EXC/s", "exceptions.thrown", AS_RATE },
+};
+const size_t top_column_count = COUNT_OF(top_columns);
+
+static void add_line(struct top_lines *lines, enum line_style style, struct buffer *text)
+{
+    AUTO_FREE char *raw = buffer_take_text(text);
+    APPEND(lines->items, lines->count, (struct top_line){ text_printable(raw), style });
+}
+
+static json_int_t number_at(const json_t *object, const char *path)
+{
+    return json_integer_value(json_get_path(object, path));
+}
+
+static void add_health(struct top_lines *lines, const json_t *status, const char *url)
+{
+    struct buffer text = { 0 };
+    buffer_format(&text, "%s: %lld running, %lld exited; rates over " WINDOW, url,
+                  number_at(status, "processes.running"), number_at(status, "processes.exited"));
+    add_line(lines, STYLE_PLAIN, &text);
+    if (*alert_text(status, "problem")) {
+        buffer_format(&text, "BLIND OR LAGGING: %s", alert_text(status, "problem"));
+        add_line(lines, STYLE_ALARM, &text);
+    }
+}
+
+static void add_alerts(struct top_lines *lines, const json_t *alerts, size_t limit)
+{
+    struct buffer text = { 0 };
+    for (size_t i = 0; i < MIN(json_array_size(alerts), limit); i++) {
+        const json_t *alert = json_array_get(alerts, i);
+        buffer_format(&text, "FIRING %s: %s", alert_text(alert, "rule"), alert_text(alert, "summary"));
+        add_line(lines, STYLE_ALARM, &text);
+        if (*alert_text(alert, "callers_summary")) {
+            buffer_format(&text, "       %s", alert_text(alert, "callers_summary"));
+            add_line(lines, STYLE_PLAIN, &text);
+        }
+    }
+    if (json_array_size(alerts) > limit) {
+        buffer_format(&text, "and %zu more alerts", json_array_size(alerts) - limit);
+        add_line(lines, STYLE_ALARM, &text);
+    }
+}
+
+static void add_heading(struct top_lines *lines, size_t sort_column)
+{
+    struct buffer text = { 0 };
+    add_line(lines, STYLE_PLAIN, &text);
+    buffer_format(&text, "%7s", "PID");
+    for (size_t i = 0; i < top_column_count; i++)
+        buffer_format(&text, "%*s%s", 8 - (int)strlen(top_columns[i].heading), i == sort_column ? "*" : "",
+                      top_columns[i].heading);
+    buffer_append_text(&text, "  NAME");
+    add_line(lines, STYLE_HEADING, &text);
+}
+
+static void append_figure(struct buffer *text, const json_t *window, const struct top_column *column)
+{
+    static const double scales[] = { [AS_RATE] = 1, [AS_PERCENT] = 100, [AS_MEGABYTES] = 1e-6 };
+    const json_t *amount = json_get_path(window, column->figure);
+    double seconds = json_number_value(json_object_get(window, "seconds"));
+    double value = seconds > 0 ? json_number_value(amount) / seconds * scales[column->scale] : 0;
+    if (json_is_number(amount))
+        buffer_format(text, " %7.*f", value < 1000, value);
+    else
+        buffer_format(text, " %7s", "-");
+}
+
+static void add_process(struct top_lines *lines, const json_t *process, const json_t *alerts)
+{
+    struct buffer text = { 0 };
+    const json_t *window = json_object_get(process, "window"), *alert;
+    const char *name = alert_text(process, "name"), *state = alert_text(process, "state");
+    buffer_format(&text, "%7lld", number_at(process, "host_pid") ?: number_at(process, "pid"));
+    for (size_t i = 0; i < top_column_count; i++)
+        append_figure(&text, window, &top_columns[i]);
+    buffer_format(&text, "  %s", *name ? name : "?");
+    if (!text_equal(state, "running"))
+        buffer_format(&text, " (%s)", state);
+    if (json_is_false(json_object_get(window, "complete")))
+        buffer_append_text(&text, " (incomplete)");
+    size_t index, plain_size = text.size;
+    json_array_foreach(alerts, index, alert)
+        if (text_equal(alert_text(alert, "process_id"), alert_text(process, "id")))
+            buffer_format(&text, " [%s]", alert_text(alert, "rule"));
+    add_line(lines, text.size > plain_size ? STYLE_ALARM : STYLE_PLAIN, &text);
+}
+
+bool top_lines_fetch(struct top_lines *lines, struct api_client *client, size_t sort_column, size_t limit)
+{
+    struct error error;
+    AUTO_FREE char *path = must_format("/api/v1/processes?window=" WINDOW "&sort=%s&limit=%zu",
+                                       top_columns[sort_column].figure, limit ?: UINT32_MAX);
+    json_auto_t *status = client_get_json(client, "/api/v1/status", &error);
+    json_auto_t *firing = status ? client_get_json(client, "/api/v1/alerts?state=firing", &error) : NULL;
+    json_auto_t *listed = firing ? client_get_json(client, path, &error) : NULL;
+    if (!listed) {
+        APPEND(lines->items, lines->count, (struct top_line){ text_printable(error.text), STYLE_ALARM });
+        return false;
+    }
+    const json_t *alerts = json_object_get(firing, "alerts"), *process;
+    add_health(lines, status, client_url(client));
+    add_alerts(lines, alerts, limit ? MAX_ALERTS : SIZE_MAX);
+    add_heading(lines, sort_column);
+
+    /* An exited process keeps the rates of its last seconds, which must not outrank the living. */
+    size_t index;
+    for (int takes_exited = false; takes_exited <= true; takes_exited++)
+        json_array_foreach(json_object_get(listed, "processes"), index, process)
+            if (text_equal(alert_text(process, "state"), "exited") == takes_exited)
+                add_process(lines, process, alerts);
+    return true;
+}
+
+void top_lines_clear(struct top_lines *lines)
+{
+    for (size_t i = 0; i < lines->count; i++)
+        free(lines->items[i].text);
+    free(lines->items);
+}

@@ -1,0 +1,25 @@
+/* What `clrwatch top` shows, as lines that are safe for a terminal. */
+#pragma once
+
+#include "cli/client.h"
+
+enum line_style { STYLE_PLAIN, STYLE_HEADING, STYLE_ALARM };
+
+struct top_lines {
+    struct top_line {
+        char *text; /* owned */
+        enum line_style style;
+    } * items;
+    size_t count;
+};
+
+struct top_column {
+    const char *heading, *figure;
+    enum { AS_RATE, AS_PERCENT, AS_MEGABYTES } scale;
+};
+extern const struct top_column top_columns[];
+extern const size_t top_column_count;
+
+/* `limit` is of processes, and 0 for all. On failure, the one line says why. */
+bool top_lines_fetch(struct top_lines *lines, struct api_client *client, size_t sort_column, size_t limit);
+void top_lines_clear(struct top_lines *lines);
