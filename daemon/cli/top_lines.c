@@ -7,9 +7,9 @@
 #define MAX_ALERTS 5 /* on a screen */
 
 const struct top_column top_columns[] = {
-    { "JIT/s", "jit.methods", AS_RATE },          { "GEN/s", "jit.unbounded_methods", AS_RATE },
-    { "JIT%", "jit.seconds", AS_PERCENT },        { "GC/s", "gc.collections", AS_RATE },
-    { "PAUSE%", "gc.pause_seconds", AS_PERCENT }, { "MB/s", "gc.allocated_bytes", AS_MEGABYTES },
+    { "JIT/s", "jit.methods", AS_RATE },       { "GEN/s", "jit.unbounded_methods", AS_RATE },
+    { "JIT%", "jit.seconds", AS_PERCENT },     { "GC/s", "gc.collections", AS_RATE },
+    { "GC%", "gc.pause_seconds", AS_PERCENT }, { "MB/s", "gc.allocated_bytes", AS_MEGABYTES },
     { "EXC/s", "exceptions.thrown", AS_RATE },
 };
 const size_t top_column_count = COUNT_OF(top_columns);
@@ -61,7 +61,7 @@ static void add_heading(struct top_lines *lines, size_t sort_column)
     add_line(lines, STYLE_PLAIN, &text);
     buffer_format(&text, "%7s", "PID");
     for (size_t i = 0; i < top_column_count; i++)
-        buffer_format(&text, "%*s%s", 8 - (int)strlen(top_columns[i].heading), i == sort_column ? "*" : "",
+        buffer_format(&text, "%*s%s", 7 - (int)strlen(top_columns[i].heading), i == sort_column ? "*" : "",
                       top_columns[i].heading);
     buffer_append_text(&text, "  NAME");
     add_line(lines, STYLE_HEADING, &text);
@@ -74,9 +74,9 @@ static void append_figure(struct buffer *text, const json_t *window, const struc
     double seconds = json_number_value(json_object_get(window, "seconds"));
     double value = seconds > 0 ? json_number_value(amount) / seconds * scales[column->scale] : 0;
     if (json_is_number(amount))
-        buffer_format(text, " %7.*f", value < 1000, value);
+        buffer_format(text, " %6.*f", value < 1000, value);
     else
-        buffer_format(text, " %7s", "-");
+        buffer_format(text, " %6s", "-");
 }
 
 static void add_process(struct top_lines *lines, const json_t *process, const json_t *alerts)

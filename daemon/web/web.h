@@ -3,5 +3,4 @@
 
 #include "http/request.h"
 
-extern const struct route route_manual;
 extern const struct route *const web_routes[]; /* ends with NULL */

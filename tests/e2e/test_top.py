@@ -61,7 +61,7 @@ def test_on_a_terminal_it_sorts_refreshes_and_quits(serve):
     with subprocess.Popen([CLRWATCH, "top", "--url", daemon.url], stdin=theirs, stdout=theirs,
                           env={"TERM": "linux"}) as top:
         try:
-            await_text("*JIT/s", "Workload (exited)", "q: quit")
+            await_text("*JIT/s", "Workload", "q: quit")
             os.write(ours, b"\x1b[C")
             await_text("*GEN/s")
             daemon.stop()

@@ -1,0 +1,68 @@
+// Alerts: which process, since when, compiling what.
+
+import { processLink } from "./address.js";
+import { badge, card, facts, h, table } from "./dom.js";
+import { clock, count, nameOf, percent, since, words } from "./format.js";
+
+const MAX_CARDS = 3, MAX_PAST = 10;
+
+/** @param {Caller} caller */
+export function callerLine(caller) {
+  return h("details", {},
+    h("summary", {}, h("code", {}, h("strong", {}, caller.method)), caller.module && ` in ${caller.module}`,
+      `, ${percent(caller.share)} `, caller.uncertain && badge("pending", "uncertain")),
+    h("pre", {}, [...caller.stack].reverse().join("\n")));
+}
+
+/** @param {Alert} alert */
+function subject({ process_id: id, name, pid, host }) {
+  return id ? h("a", { href: processLink(id) }, `${nameOf({ name })} (pid ${pid})`) : `clrwatch on ${host}`;
+}
+
+/** The daemon's own runbook is reached as the page was, whatever address the daemon has for itself. */
+function runbookLink(/** @type {Alert} */ alert) {
+  return h("a.rest", { href: alert.runbook.replace(/^.*\/(?=docs\/runbook\.md#)/, "") }, "Runbook");
+}
+
+/** @param {Alert} alert */
+function alertCard(alert) {
+  const { callers, causes, process_id: id } = alert;
+  return h(alert.severity === "page" ? "section.card.alert" : "section.card.alert.mild", {},
+    h("div.bar", {}, h("h2", {}, `${alert.rule}: `, subject(alert)), h("span", {}, `since ${since(alert.started)}`),
+      !alert.complete && badge("pending", "events are missing"), runbookLink(alert)),
+    h("p", {}, alert.summary),
+    facts([
+      ["Compiling", causes.slice(0, 3).map(({ family, cause, methods, sample }) => h("div", {},
+        h("code", { title: sample }, h("strong", {}, family)), ` ${words(cause)}, ${count(methods)} methods`))],
+      ["Called from", callers ? callers.map(callerLine) : id && alert.callers_problem ? [
+        h("a", { href: processLink(id, "stacks") }, "Capture stacks"), h("span.muted", {}, " ", alert.callers_problem),
+      ] : null],
+      ["Advice", alert.advice],
+    ]));
+}
+
+/** @param {Alert[]} alerts */
+function alertTable(alerts) {
+  return table([
+    { heading: "Rule", cell: alert => [alert.rule, badge(alert.state)] },
+    { heading: "Process", cell: subject },
+    { heading: "Cause", kind: "code", cell: ({ causes: [first] }) => first && first.family },
+    { heading: "Since", cell: alert => clock(alert.started) },
+    { heading: "Until", kind: "minor", cell: alert => alert.ended && clock(alert.ended) },
+  ], alerts);
+}
+
+/** @param {Alert[]} alerts */
+export function firingAlerts(alerts) {
+  const firing = alerts.filter(alert => alert.state === "firing")
+    .sort((a, b) => Number(b.severity === "page") - Number(a.severity === "page"));
+  const rest = firing.slice(MAX_CARDS);
+  return [firing.slice(0, MAX_CARDS).map(alertCard), rest.length > 0 &&
+    h("details.card.alert", {}, h("summary", {}, `${rest.length} more firing`), alertTable(rest))];
+}
+
+/** @param {Alert[]} alerts */
+export function otherAlerts(alerts) {
+  const others = alerts.filter(alert => alert.state !== "firing");
+  return others.length > 0 && card("Pending and recent alerts", alertTable(others.slice(0, MAX_PAST)));
+}

@@ -1,0 +1,92 @@
+// Chooses the view, and polls for it while the tab is visible.
+
+import { path } from "./address.js";
+import { Refusal, ask, download, hasToken, setToken } from "./api.js";
+import { show } from "./dom.js";
+import { feedBadge, feedTrouble, noAnswer } from "./health.js";
+import { overview } from "./overview.js";
+import { processView } from "./process.js";
+
+const POLL_MS = 2000;
+
+/** @param {string} id */
+const part = id => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @type {View | undefined} */
+let view;
+let viewPath = "", timer = 0, latestPoll = 0, answeredAt = 0;
+
+function currentView() {
+  if (view && viewPath === path()) return view;
+  if (view && view.dispose) view.dispose();
+  const [kind, id, tab] = (viewPath = path()).split("/");
+  view = kind === "process" && /^\w+$/.test(id || "") ? processView(id, tab || "") : overview();
+  part("view").replaceChildren(view.element);
+  return view;
+}
+
+/** @param {boolean} isNeeded */
+function promptForToken(isNeeded) {
+  part("sign-in").hidden = !isNeeded;
+  part("view").hidden = isNeeded;
+  if (!isNeeded) return;
+  if (hasToken()) show(part("sign-in-hint"), "That token is wrong.");
+  show(part("trouble"));
+  part("token").focus();
+}
+
+async function refresh() {
+  const [status, { alerts }] = await Promise.all([ask("status"), ask("alerts")]);
+  answeredAt = Date.now();
+  promptForToken(false);
+  show(part("feed"), feedBadge(status));
+  show(part("trouble"), feedTrouble(status, alerts));
+  const firing = alerts.filter((/** @type {Alert} */ alert) => alert.state === "firing").length;
+  document.title = `${firing ? `(${firing}) ` : ""}clrwatch`;
+  await currentView().refresh(alerts, status);
+  part("view").classList.remove("stale");
+}
+
+async function poll() {
+  const number = ++latestPoll;
+  clearTimeout(timer);
+  if (document.hidden) return;
+  try {
+    await refresh();
+  } catch (error) {
+    if (error instanceof Refusal && error.status === 401) return promptForToken(true);
+    show(part("feed"), feedBadge(null));
+    show(part("trouble"), noAnswer(answeredAt, /** @type {Error} */ (error)));
+    part("view").classList.add("stale");
+  }
+  if (number === latestPoll) timer = setTimeout(poll, POLL_MS);
+}
+
+const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
+
+function applyTheme() {
+  const chosen = localStorage.getItem("theme");
+  document.documentElement.classList.toggle("dark", chosen ? chosen === "dark" : systemIsDark.matches);
+  dispatchEvent(new Event("resize")); // what is drawn on a canvas has to be drawn again
+}
+
+part("theme").addEventListener("click", () => {
+  localStorage.setItem("theme", document.documentElement.classList.contains("dark") ? "light" : "dark");
+  applyTheme();
+});
+part("sign-in").addEventListener("submit", event => {
+  event.preventDefault();
+  setToken(/** @type {HTMLInputElement} */ (part("token")).value.trim().replace(/[^ -~]/g, "?"));
+  poll();
+});
+part("view").addEventListener("click", event => {
+  const link = event.target;
+  if (!(link instanceof HTMLAnchorElement && link.download && hasToken())) return;
+  event.preventDefault();
+  download(link).catch(poll);
+});
+systemIsDark.addEventListener("change", applyTheme);
+addEventListener("hashchange", poll);
+document.addEventListener("visibilitychange", poll);
+applyTheme();
+poll();

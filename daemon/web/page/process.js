@@ -1,0 +1,61 @@
+// One process: who it is, its alerts, and a tab for each subject.
+
+import { processLink } from "./address.js";
+import { firingAlerts } from "./alerts.js";
+import { Refusal, ask } from "./api.js";
+import { chartsTab } from "./charts.js";
+import { jitTab, loaderTab, memoryTab } from "./details.js";
+import { badge, card, h, muted, show } from "./dom.js";
+import { clock, nameOf } from "./format.js";
+import { stacksTab } from "./stacks.js";
+import { timelineTab } from "./timeline.js";
+
+/** @type {[string, string, () => Tab][]} */
+const TABS = [
+  ["", "Charts", chartsTab],
+  ["jit", "JIT", jitTab],
+  ["memory", "Memory", memoryTab],
+  ["loader", "Loads and exceptions", loaderTab],
+  ["timeline", "Timeline", timelineTab],
+  ["stacks", "Stacks", stacksTab],
+];
+
+/** @param {Process} process */
+function heading(process) {
+  const { host, host_pid: hostPid, pid, profile, runtime_version: version } = process;
+  const about = [`pid ${pid}${hostPid && hostPid !== pid ? ` (${hostPid} on the host)` : ""}`, host,
+    version && `.NET ${version}`, `profile ${profile.process}`,
+    `${process.seen_from_start ? "started" : "first seen"} ${clock(process.first_seen)}`];
+  return [
+    h("div.bar", {}, h("h1", {}, nameOf(process)), badge(process.state),
+      h("span.muted", {}, about.filter(Boolean).join(" · ")), h("a.rest", { href: "#/" }, "All processes")),
+    process.notes.map(note => muted(note.message)),
+  ];
+}
+
+/** @param {string} id @param {string} tabName @returns {View} */
+export function processView(id, tabName) {
+  const current = TABS.find(([name]) => name === tabName) || TABS[0], tab = current[2]();
+  const top = h("div"), nav = h("nav", { "aria-label": "Subjects" }, TABS.map(([name, label]) =>
+    h("a", { href: processLink(id, name), "aria-current": name === current[0] && "page" }, label)));
+
+  return {
+    element: h("div", {}, top, nav, tab.element),
+    dispose: tab.dispose,
+    async refresh(alerts) {
+      const own = alerts.filter(alert => alert.process_id === id);
+      const process = await ask(`processes/${id}`).catch(error => {
+        if (!(error instanceof Refusal && error.status === 404)) throw error;
+      });
+      nav.hidden = tab.element.hidden = !process;
+      if (!process) {
+        show(top, card("This process is gone", muted("An exited process is kept only for a while."),
+          own.map(alert => h("p", {}, `${clock(alert.started)} ${alert.rule}: ${alert.summary}`)),
+          h("a", { href: "#/" }, "All processes")));
+        return;
+      }
+      show(top, heading(process), firingAlerts(own));
+      await tab.refresh(process, own);
+    },
+  };
+}
