@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "pipeline/feed.h"
 
+#include <systemd/sd-id128.h>
 #include <utlist.h>
 
 static void release_status(void *block)
@@ -101,9 +102,11 @@ const struct ingest_status *ingest_status(struct ingest *ingest)
 
 void read_boot_id(char boot_id[static CTF_UUID_TEXT])
 {
-    AUTO_FCLOSE FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
-    if (!file || !fgets(boot_id, CTF_UUID_TEXT, file))
-        *boot_id = '\0';
+    sd_id128_t id;
+    const char *given = getenv("CLRWATCH_BOOT_ID"); /* by the unit */
+    *boot_id = '\0';
+    if ((given ? sd_id128_from_string(given, &id) : sd_id128_get_boot(&id)) == 0)
+        format_into(boot_id, CTF_UUID_TEXT, SD_ID128_UUID_FORMAT_STR, SD_ID128_FORMAT_VAL(id));
 }
 
 void ingest_init(struct ingest *ingest, struct pipeline *pipeline)

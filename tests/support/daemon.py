@@ -50,8 +50,8 @@ class Daemon:
     `tls` is the client's SSLContext, for a daemon whose flags switch TLS on.
     """
 
-    def __init__(self, sandbox, *flags, env=None, unprivileged=False, tls=None, program=None):
-        self.port = free_port()
+    def __init__(self, sandbox, *flags, env=None, unprivileged=False, tls=None, program=None, port=None):
+        self.port = port or free_port()
         self.tls = tls
         self.headers = {}  # for every request
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"

@@ -1,0 +1,33 @@
+"""The Grafana dashboard's queries, against real Prometheus."""
+
+import json
+import math
+import re
+
+from support.live import FAST, QUICK_STORM, configured
+from support.paths import ROOT
+from support.prometheus import Prometheus
+
+DASHBOARD = json.loads((ROOT / "config/grafana/clrwatch.json").read_text())
+
+
+def test_every_query_has_data(serve, sandbox, relay_ports, any_workload):
+    daemon = serve(*relay_ports.flags, *FAST, *configured(sandbox, QUICK_STORM)).ready()
+    any_workload("lambda:100/s:600")
+    any_workload("throw", "alloc", "collect:5/s:600")
+    prometheus = Prometheus(sandbox).start(daemon)
+
+    values = {"__rate_interval": "1m"}
+
+    def filled(query):
+        return re.sub(r"\$(\w+)", lambda match: values[match[1]], query)
+
+    for variable in DASHBOARD["templating"]["list"][1:]:
+        series, label = re.fullmatch(r"label_values\((.*), (\w+)\)", filled(variable["query"])).groups()
+        rows = prometheus.await_query(f'{series} and on (process_id) clrwatch_process_info{{app!=""}}')
+        values[variable["name"]] = rows[0][0][label]
+
+    queries = [target["expr"] for panel in DASHBOARD["panels"] for target in panel["targets"]]
+    assert len(queries) > 10 and values["app"] == "Workload"
+    for query in queries:
+        prometheus.await_query(filled(query), lambda rows: any(not math.isnan(value) for _, value in rows))
