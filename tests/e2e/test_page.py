@@ -1,7 +1,7 @@
 """The built-in page, in real Chromium against the real daemon."""
 
 import pytest
-from selenium.webdriver.common.keys import Keys
+from selenium.webdriver import ActionChains, Keys
 
 from support.browser import Browser
 from support.live import FAST, QUICK_STORM, alerts, configured, process_of, processes
@@ -101,6 +101,10 @@ def test_the_timeline_filters_zooms_and_downloads(page, serve):
 
     page.find("canvas").send_keys("++")
     assert page.find("canvas").get_attribute("data-zoom") == "4.00"
+    page.find("button", "Show all").click()
+    canvas = page.find("canvas")
+    ActionChains(page.driver).drag_and_drop_by_offset(canvas, canvas.size["width"] // 10, 0).perform()
+    assert float(canvas.get_attribute("data-zoom")) == pytest.approx(10, rel=0.05)
     page.find("a", "timeline.csv").click()
     wait_for((page.downloads / "timeline.csv").exists)
     wait_for(lambda: len((page.downloads / "timeline.csv").read_text().splitlines()) == compiled + 1)

@@ -27,12 +27,13 @@ function runbookLink(/** @type {Alert} */ alert) {
 /** @param {Alert} alert */
 function alertCard(alert) {
   const { callers, causes, process_id: id } = alert;
+  const weighty = causes.filter(({ methods }) => methods >= causes[0].methods / 20).slice(0, 3);
   return h(alert.severity === "page" ? "section.card.alert" : "section.card.alert.mild", {},
     h("div.bar", {}, h("h2", {}, `${alert.rule}: `, subject(alert)), h("span", {}, `since ${since(alert.started)}`),
       !alert.complete && badge("pending", "events are missing"), runbookLink(alert)),
     h("p", {}, alert.summary),
     facts([
-      ["Compiling", causes.slice(0, 3).map(({ family, cause, methods, sample }) => h("div", {},
+      ["Compiling", weighty.map(({ family, cause, methods, sample }) => h("div", {},
         h("code", { title: sample }, h("strong", {}, family)), ` ${words(cause)}, ${count(methods)} methods`))],
       ["Called from", callers ? callers.map(callerLine) : id && alert.callers_problem ? [
         h("a", { href: processLink(id, "stacks") }, "Capture stacks"), h("span.muted", {}, " ", alert.callers_problem),

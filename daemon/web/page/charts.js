@@ -61,7 +61,7 @@ export function chartsTab() {
   Dygraph.PLUGINS = Dygraph.PLUGINS.filter(plugin => plugin !== Dygraph.Plugins.Legend);
   const panels = CHARTS.map(chart => ({ chart, legend: h("div.legend"), plot: h("div.chart"),
     points: /** @type {any[][]} */ ([]), graph: /** @type {Dygraph | null} */ (null) }));
-  const bar = h("div.bar"), explanation = h("div.columns"), below = h("div");
+  const bar = h("div.bar"), causes = h("div.fill"), below = h("div");
   /** @type {[number, number, string][]} */
   let shades = [];
   /** @type {number[] | null} */
@@ -123,7 +123,7 @@ export function chartsTab() {
 
   return {
     element: h("div", {}, bar, h("div.columns", {}, panels.map(({ chart, legend, plot }) =>
-      h("section.card", {}, h("h2", {}, chart.title), legend, plot))), explanation, below),
+      h("section.card", {}, h("h2", {}, chart.title), legend, plot)), causes), below),
     dispose() {
       isDisposed = true;
       removeEventListener("resize", draw);
@@ -152,8 +152,8 @@ export function chartsTab() {
         "aria-current": name === span && "true" }, `Last ${seconds(SPANS[name] / 1000)}`)),
       h("span.muted", {}, "Red: an alert fires. Grey: events are missing. Drag to zoom; double-click to go back."),
       h("span.rest", {}, downloadLink(process, "history", "history.json")));
-      show(explanation, causesCard(jit), findingsCard(findings));
-      show(below, otherAlerts(alerts));
+      show(causes, causesCard(jit));
+      show(below, findingsCard(findings), otherAlerts(alerts));
     },
   };
 }

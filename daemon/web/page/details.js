@@ -65,7 +65,7 @@ export const jitTab = () => tableTab([`jit?limit=${ROWS}`], (process, jit) => {
     h("div.columns", {},
       card("In all", facts([
         ["Methods", `${count(totals.methods)}, of which ${count(totals.unbounded_methods)} generated`],
-        ["JIT time", [seconds(totals.seconds), jit.share_of_cpu && `, ${percent(jit.share_of_cpu)} of its CPU time`]],
+        ["Wall time", [seconds(totals.seconds), jit.share_of_cpu && `, ${percent(jit.share_of_cpu)} of its CPU time`]],
         ["Each", `${seconds(times.p50_seconds)} median, ${seconds(times.p99_seconds)} p99`],
         ["Machine code", bytes(totals.native_bytes)],
         ["Failed", count(jit.failed.count)],

@@ -2,8 +2,8 @@
 
 import { cssValue, h, show } from "./dom.js";
 
-const ROW = 18, AXIS = 20, LABEL_ROOM = 30, TICK_ROOM = 110, DEEPEST_ZOOM = 1e8;
-const HELP = "Click a bar to zoom to it, and drag to move. Keys: + and − zoom, ← and → move, 0 shows all.";
+const ROW = 18, AXIS = 20, LABEL_ROOM = 30, TICK_ROOM = 110, LEAST_DRAG = 3, DEEPEST_ZOOM = 1e8;
+const HELP = "Drag across a span, or click a bar, to zoom to it. Keys: + and − zoom, ← and → move, 0 shows all.";
 
 /** @param {(position: number) => string} [formatPosition] without it there is no axis */
 export function flameChart(formatPosition) {
@@ -77,22 +77,30 @@ export function flameChart(formatPosition) {
       span.depth === Math.floor((y - track.y) / ROW) && xOf(span.start) - 1 <= x && x <= xOf(span.end) + 1);
   }
 
-  let dragged = 0;
-  canvas.addEventListener("pointerdown", () => (dragged = 0));
+  let pressedAt = 0;
+  canvas.addEventListener("pointerdown", event => {
+    pressedAt = event.offsetX;
+    canvas.setPointerCapture(event.pointerId);
+  });
   canvas.addEventListener("pointermove", event => {
-    dragged += event.buttons ? Math.abs(event.movementX) : 0;
-    if (event.buttons) return move(-event.movementX / canvas.clientWidth);
     const span = spanAt(event);
     show(readout, span ? [h("code", {}, span.label), ` ${span.about}`] : HELP);
+    if (!event.buttons) return;
+    draw();
+    context.fillStyle = "#8885";
+    context.fillRect(pressedAt, 0, event.offsetX - pressedAt, height);
   });
-  canvas.addEventListener("click", event => {
-    const span = dragged < 3 && spanAt(event);
-    if (span && span.end > span.start) look(span.start - (span.end - span.start) / 20, 1.1 * (span.end - span.start));
+  canvas.addEventListener("pointerup", event => {
+    const [start, end] = [pressedAt, event.offsetX].sort((a, b) => a - b).map(positionOf), span = spanAt(event);
+    if (Math.abs(event.offsetX - pressedAt) > LEAST_DRAG) look(start, end - start);
+    else if (span && span.end > span.start) look(span.start, span.end - span.start);
+    else draw();
   });
   canvas.addEventListener("wheel", event => {
-    if (!event.ctrlKey) return; // which a pinch sets too
+    if (!event.ctrlKey && Math.abs(event.deltaX) <= Math.abs(event.deltaY)) return;
     event.preventDefault();
-    zoom(Math.exp(event.deltaY / 200), positionOf(event.offsetX));
+    if (event.ctrlKey) zoom(Math.exp(event.deltaY / 200), positionOf(event.offsetX)); // also a pinch
+    else move(event.deltaX / canvas.clientWidth);
   });
   /** @type {Record<string, () => void>} */
   const keys = { "+": () => zoom(0.5), "=": () => zoom(0.5), "-": () => zoom(2), "0": () => look(first, Infinity),

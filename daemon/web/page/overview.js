@@ -48,7 +48,7 @@ function processTable(processes, alerts) {
       h("a", { href: processLink(process.id) }, nameOf(process)), hasHosts && h("span.muted", {}, ` ${process.host}`),
       process.state !== "running" && badge(process.state), !process.window.complete && badge("pending", "incomplete"),
       alertsOf(process).map(alert => badge(alert.state, alert.rule))] },
-    { ...sortable("Pid", "pid"), kind: "number", cell: process => process.pid },
+    { ...sortable("Pid", "pid"), kind: "number minor", cell: process => process.pid },
     { heading: ["JIT, 5 min", h("span.c3.minor", {}, " ■ generated")],
       cell: ({ trend }) => sparkline([trend.jit_methods, trend.jit_unbounded_methods], 200) },
     ...RATES.map(([label, key, format, isMinor]) => /** @type {Column} */ ({

@@ -18,8 +18,9 @@ const KINDS = [["type", "Type loads"], ["r2r_found", "Precompiled code found"], 
  * @param {Row} timeline @returns {Track[]}
  */
 function tracksOf({ threads, operations }) {
+  const busiestFirst = [...threads].sort((a, b) => b.seconds - a.seconds);
   /** @type {Map<number, {title: string, spans: Span[], rows: number[]}>} */
-  const tracks = new Map(threads.map((/** @type {Row} */ row) => [row.thread,
+  const tracks = new Map(busiestFirst.map((/** @type {Row} */ row) => [row.thread,
     { title: `Thread ${row.thread}: ${count(row.operations)} in ${seconds(row.seconds)}`, spans: [], rows: [] }]));
   for (const each of operations) {
     const track = tracks.get(each.thread), colour = KINDS.findIndex(([kind]) => kind === each.kind);
@@ -47,8 +48,8 @@ export function timelineTab() {
   const kinds = KINDS.map(([kind, text], colour) => checkbox(kind, [h(`span.c${colour}`, {}, "■ "), text]));
   const nested = checkbox("nested", "Nested"), again = h("button", { type: "button" }, "Fetch again");
   const phase = choice("Phase", [["startup", "The first minute"], ["recent", "After it"], ["all", "All"]]);
-  const filters = h("div.bar", {}, kinds.map(box => box.label), h("span.rest"), nested.label, phase, again,
-    chart.reset);
+  const filters = h("div", {}, h("div.bar", {}, phase, nested.label, h("span.rest"), again, chart.reset),
+    h("div.bar", {}, kinds.map(box => box.label)));
   let shown = "";
 
   filters.addEventListener("change", () => change({
