@@ -37,6 +37,13 @@ elseif(CLRWATCH_LTO AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
     # An event crosses a dozen small modules; this lets the compiler inline across them.
     set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
 endif()
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    # An event is copied in small pieces, just after they were written. Wider loads, and `rep movs`, stall on those.
+    add_compile_options(-fno-tree-slp-vectorize -fno-plt)
+    if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+        add_compile_options(-mstringop-strategy=libcall)
+    endif()
+endif()
 add_subdirectory(common)
 add_subdirectory(daemon)
 if(NOT CLRWATCH_SANITIZE)

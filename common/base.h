@@ -12,6 +12,8 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #define CLEANUP(function) __attribute__((cleanup(function)))
+#define FUSED __attribute__((flatten)) /* inlines all that it calls, but for what is RARE */
+#define RARE __attribute__((noinline)) /* keeps a branch's registers and stack off a path that every event takes */
 #define AUTO_FREE CLEANUP(free_at)
 #define AUTO_CLOSE CLEANUP(close_at)
 #define AUTO_FCLOSE CLEANUP(fclose_at)

@@ -89,12 +89,13 @@ static inline struct raw_text cursor_utf16(struct cursor *c)
     const uint8_t *text = c->data + c->offset;
     size_t size = 0, left = cursor_left(c);
 
-    /* Four units at a time: a unit's top bit survives this expression only if it, or one before it, is zero. */
-    for (uint64_t units; size + sizeof units <= left; size += sizeof units) {
+    for (uint16_t units __attribute__((vector_size(16))); size + sizeof units <= left; size += sizeof units) {
         memcpy(&units, text + size, sizeof units);
-        uint64_t zeros = (units - 0x0001000100010001) & ~units & 0x8000800080008000;
-        if (zeros)
-            return cursor_terminated(c, size + (size_t)__builtin_ctzll(zeros) / 16 * 2, 2);
+        uint64_t zeros __attribute__((vector_size(16))) = (__typeof__(zeros))(units == 0);
+        if (zeros[0] | zeros[1]) {
+            size += (size_t)(zeros[0] ? __builtin_ctzll(zeros[0]) : 64 + __builtin_ctzll(zeros[1])) / 8;
+            return cursor_terminated(c, size, 2);
+        }
     }
     while (size + 2 <= left && (text[size] | text[size + 1]))
         size += 2;

@@ -22,6 +22,7 @@ const uint64_t histogram_edges_ns[HISTOGRAM_BUCKETS] = {
 void histogram_add(struct histogram *histogram, uint64_t duration_ns)
 {
     size_t bucket = 0;
+#pragma GCC unroll 8
     for (size_t left = HISTOGRAM_BUCKETS; left > 1; left -= left / 2)
         bucket += histogram_edges_ns[bucket + left / 2 - 1] < duration_ns ? left / 2 : 0;
     histogram->counts[bucket]++;

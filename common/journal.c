@@ -1,16 +1,18 @@
 #include "common/journal.h"
 
-#include "common/shared.h"
+#include "common/slab.h"
 
 #include <assert.h>
 #include <stdalign.h>
 #include <utlist.h>
 
 #define FIRST_CHUNK KIB /* small, as most journals stay short */
-#define FULL_CHUNK (32 * KIB)
+#define FULL_CHUNK (SLAB_BLOCK - sizeof(struct journal_chunk))
+#define CHUNK_GROWTH 4
 
-/* A shared block. Another thread reads only the data. */
+/* Another thread reads only the data and the capacity. */
 struct journal_chunk {
+    atomic_size_t references;
     struct journal *journal;
     struct journal_chunk *younger;     /* in its journal */
     struct journal_chunk *prev, *next; /* in its pool's queue */
@@ -21,9 +23,18 @@ struct journal_chunk {
 };
 
 struct journal_part {
-    const struct journal_chunk *chunk; /* owned */
+    struct journal_chunk *chunk; /* owned */
     size_t size;
 };
+
+_Static_assert(JOURNAL_MAX_RECORD <= FULL_CHUNK, "a record has to fit into a chunk");
+
+static void release(struct journal_chunk *chunk)
+{
+    /* Every holder's reads come before the memory is used again. */
+    if (atomic_fetch_sub_explicit(&chunk->references, 1, memory_order_acq_rel) == 1)
+        (chunk->capacity == FULL_CHUNK ? slab_give_back : free)(chunk);
+}
 
 static void charge(struct journal_pool *pool, size_t change)
 {
@@ -57,7 +68,7 @@ static uint64_t drop_first_chunk(struct journal *journal)
         journal->last = NULL;
         journal->free_at = journal->free_end = NULL;
     }
-    shared_unref(chunk);
+    release(chunk);
     return records;
 }
 
@@ -92,7 +103,8 @@ void journal_pool_charge(struct journal_pool *pool, size_t *charged, size_t byte
 void journal_add_chunk(struct journal *journal, size_t record_size)
 {
     assert(record_size <= JOURNAL_MAX_RECORD);
-    size_t capacity = MAX(MIN(journal->last ? 2 * journal->last->capacity : FIRST_CHUNK, FULL_CHUNK), record_size);
+    size_t capacity =
+        MAX(MIN(journal->last ? CHUNK_GROWTH * journal->last->capacity : FIRST_CHUNK, FULL_CHUNK), record_size);
     if (journal->last)
         journal->last->size = (size_t)(journal->free_at - journal->last->data);
     while (journal->first && journal->bytes + capacity > journal->limit)
@@ -100,8 +112,10 @@ void journal_add_chunk(struct journal *journal, size_t record_size)
     charge(journal->pool, capacity);
     journal_pool_trim(journal->pool);
 
-    struct journal_chunk *chunk = shared_new(sizeof *chunk + capacity, NULL);
-    *chunk = (struct journal_chunk){ .journal = journal, .capacity = capacity, .records_before = journal->records };
+    struct journal_chunk *chunk = capacity == FULL_CHUNK ? slab_take() : must(malloc(sizeof *chunk + capacity));
+    *chunk = (struct journal_chunk){
+        .references = 1, .journal = journal, .capacity = capacity, .records_before = journal->records
+    };
     *(journal->last ? &journal->last->younger : &journal->first) = chunk;
     journal->last = chunk;
     journal->bytes += capacity;
@@ -129,17 +143,18 @@ void journal_clear(struct journal *journal)
 struct journal_copy journal_copy(const struct journal *journal)
 {
     struct journal_copy copy = { .records_evicted = journal->records_evicted };
-    for (const struct journal_chunk *chunk = journal->first; chunk; chunk = chunk->younger)
+    for (struct journal_chunk *chunk = journal->first; chunk; chunk = chunk->younger) {
+        atomic_fetch_add_explicit(&chunk->references, 1, memory_order_relaxed);
         APPEND(copy.parts, copy.part_count,
-               (struct journal_part){ shared_ref(chunk),
-                                      chunk->younger ? chunk->size : (size_t)(journal->free_at - chunk->data) });
+               (struct journal_part){ chunk, chunk->younger ? chunk->size : (size_t)(journal->free_at - chunk->data) });
+    }
     return copy;
 }
 
 void journal_copy_clear(struct journal_copy *copy)
 {
     for (size_t i = 0; i < copy->part_count; i++)
-        shared_unref(copy->parts[i].chunk);
+        release(copy->parts[i].chunk);
     free(copy->parts);
     *copy = (struct journal_copy){ 0 };
 }

@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define JOURNAL_MAX_RECORD 32760
+#define JOURNAL_MAX_RECORD 32640
 
 /* In the order in which they give way. */
 enum journal_worth { JOURNAL_SPARE, JOURNAL_PASSING, JOURNAL_LASTING, JOURNAL_WORTHS };

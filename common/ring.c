@@ -38,24 +38,32 @@ size_t ring_max_record(const struct ring *ring)
     return ring->capacity / 2 - sizeof(prefix_t);
 }
 
-void *ring_reserve(struct ring *ring, size_t size)
+/* Finds how far the producer may write without looking again: up to the tail or the end, whichever comes first. */
+RARE static bool find_room(struct ring *ring, size_t size)
 {
     assert(size <= ring_max_record(ring));
-    size_t head = ring->producer.head, needed = footprint(size);
-    size_t skipped = needed > bytes_to_end(ring, head) ? bytes_to_end(ring, head) : 0;
-    size_t end = head + skipped + needed;
+    size_t head = ring->producer.head;
+    size_t skipped = footprint(size) > bytes_to_end(ring, head) ? bytes_to_end(ring, head) : 0;
 
-    if (end - ring->producer.known_tail > ring->capacity) {
-        /* Pairs with ring_release(): the consumer is done with the bytes that we are about to overwrite. */
-        ring->producer.known_tail = atomic_load_explicit(&ring->tail, memory_order_acquire);
-        if (end - ring->producer.known_tail > ring->capacity)
-            return NULL;
-    }
+    /* Pairs with ring_release(): the consumer is done with the bytes that we are about to overwrite. */
+    size_t free_end = atomic_load_explicit(&ring->tail, memory_order_acquire) + ring->capacity;
+    if (skipped + footprint(size) > free_end - head)
+        return false;
     if (skipped)
         *prefix_at(ring, head) = WRAP;
-    prefix_t *prefix = prefix_at(ring, head + skipped);
+    ring->producer.head = head += skipped;
+    ring->producer.room = MIN(free_end - head, bytes_to_end(ring, head));
+    return true;
+}
+
+void *ring_reserve(struct ring *ring, size_t size)
+{
+    if (footprint(size) > ring->producer.room && !find_room(ring, size))
+        return NULL;
+    prefix_t *prefix = prefix_at(ring, ring->producer.head);
+    ring->producer.head += footprint(size);
+    ring->producer.room -= footprint(size);
     *prefix = size;
-    ring->producer.head = end;
     return prefix + 1;
 }
 

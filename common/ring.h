@@ -23,7 +23,7 @@ struct ring {
     alignas(CACHE_LINE) atomic_size_t head; /* positions only grow; they are masked on use */
     alignas(CACHE_LINE) atomic_size_t tail;
     alignas(CACHE_LINE) struct {
-        size_t head, known_tail;
+        size_t head, room;
     } producer;
     alignas(CACHE_LINE) struct {
         size_t tail, known_head;

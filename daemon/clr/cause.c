@@ -139,9 +139,25 @@ static size_t id_length(struct raw_text name, size_t at, size_t run, bool starts
     return run >= LONG_HEX && has_letter_after_digit(name, at, run) ? run : 0;
 }
 
+/* False if the name has a run of hex that may be an id. */
+static bool fold_digits(struct raw_text name, struct family *ret)
+{
+    ret->length = 0;
+    for (size_t at = 0, run = 0; at < name.size / 2; at++) {
+        uint16_t unit = unit_at(name, at);
+        run = is_hex(unit) ? run + 1 : 0;
+        if (run == LONG_HEX)
+            return false;
+        add_unit(ret, is_digit(unit) ? '#' : unit);
+    }
+    return true;
+}
+
 /* A GUID, a long run of hex and a run of digits each become one `#`. */
 static void fold(struct raw_text name, struct family *ret)
 {
+    if (fold_digits(name, ret))
+        return;
     ret->length = 0;
     for (size_t at = 0; unit_at(name, at) && ret->length < FAMILY_UNITS;) {
         size_t run = hex_run(name, at), rest = run >= GUID_FIRST_GROUP ? guid_rest(name, at + run) : 0;
@@ -154,8 +170,9 @@ static void fold(struct raw_text name, struct family *ret)
     }
 }
 
-static bool match(struct raw_text name, struct family *ret)
+FUSED static bool match(struct raw_text name, struct family *ret)
 {
+#pragma GCC unroll 16 /* so that each comparison is of a known length, and takes a load or two */
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (starts_with(name, patterns[i].prefix) && ends_with(name, patterns[i].suffix)) {
             ret->cause = patterns[i].cause;

@@ -17,22 +17,28 @@ void clr_unpack_runtime_start(struct cursor *c, struct clr_event *e)
 
 static void take_method_name(struct cursor *c, struct clr_method_name *ret)
 {
-    ret->space = cursor_utf16(c);
-    ret->name = cursor_utf16(c);
-    ret->signature = cursor_utf16(c);
+    struct cursor own = *c; /* which the compiler can keep in registers */
+    ret->space = cursor_utf16(&own);
+    ret->name = cursor_utf16(&own);
+    ret->signature = cursor_utf16(&own);
+    *c = own;
 }
 
 void clr_unpack_method_unload(struct cursor *c, struct clr_event *e)
 {
-    e->method.id = cursor_u64(c);
-    e->method.module_id = cursor_u64(c);
-    e->method.address = cursor_u64(c);
-    e->method.size = cursor_u32(c);
-    cursor_u32(c); /* token */
-    e->method.flags = cursor_u32(c);
+    static const struct __attribute__((packed, may_alias)) {
+        uint64_t id, module_id, address;
+        uint32_t size, token, flags;
+    } none;
+    const __typeof__(none) *fields = (const void *)cursor_take(c, sizeof none) ?: &none;
+    e->method.id = fields->id;
+    e->method.module_id = fields->module_id;
+    e->method.address = fields->address;
+    e->method.size = fields->size;
+    e->method.flags = fields->flags;
 }
 
-void clr_unpack_method(struct cursor *c, struct clr_event *e)
+FUSED void clr_unpack_method(struct cursor *c, struct clr_event *e)
 {
     clr_unpack_method_unload(c, e);
     take_method_name(c, &e->method.name);

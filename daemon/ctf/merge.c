@@ -97,16 +97,9 @@ static bool is_cut(const struct ctf_packet *packet)
     return 8 * (uint64_t)packet->size < packet->info.content_bits;
 }
 
-static void read_event(struct ctf_stream *stream)
+RARE static void reach_end(struct ctf_stream *stream, enum ctf_read_result result)
 {
     const struct ctf_packet *packet = stream->first;
-    enum ctf_read_result result = ctf_packet_read(&stream->reader, &stream->event);
-    if (result == CTF_READ_EVENT) {
-        /* A process in a time namespace stamps events with its own clock; they must not outstay their packet. */
-        stream->head = HEAD_EVENT;
-        stream->head_ns = stream->event.time_ns = MIN(stream->event.time_ns, packet->info.end_ns);
-        return;
-    }
     if (result != CTF_READ_END) {
         stream->merge->sink->damage(stream->owner, packet->file_offset + stream->reader.position / 8,
                                     result == CTF_READ_UNKNOWN_ID ? "the metadata does not describe this event"
@@ -116,6 +109,27 @@ static void read_event(struct ctf_stream *stream)
     }
     stream->head = HEAD_PACKET_END;
     stream->head_ns = packet->info.end_ns;
+}
+
+static bool read_event(struct ctf_stream *stream)
+{
+    enum ctf_read_result result = ctf_packet_read(&stream->reader, &stream->event);
+    if (result != CTF_READ_EVENT) {
+        reach_end(stream, result);
+        return false;
+    }
+    /* A process in a time namespace stamps events with its own clock; they must not outstay their packet. */
+    stream->head_ns = stream->event.time_ns = MIN(stream->event.time_ns, stream->first->info.end_ns);
+    return true;
+}
+
+/* The head, and the events after it that are before that time. They come in long runs, which need no heap. */
+FUSED static void pass_events(struct ctf_stream *stream, uint64_t before_ns)
+{
+    const struct ctf_merge *merge = stream->merge;
+    do
+        merge->sink->event(stream->owner, &stream->event, stream->head_ns < merge->watermark_ns);
+    while (read_event(stream) && stream->head_ns < before_ns);
 }
 
 static void start_packet(struct ctf_stream *stream)
@@ -134,6 +148,7 @@ static void start_packet(struct ctf_stream *stream)
                                   &(struct ctf_loss){ gap.since_ns, stream->head_ns, 0, gap.packets_lost });
     stream->pending_loss = (struct ctf_loss){ gap.since_ns, info->end_ns, gap.events_discarded, 0 };
     ctf_packet_reader_start(&stream->reader, stream->first);
+    stream->head = HEAD_EVENT;
     read_event(stream);
 }
 
@@ -148,17 +163,14 @@ static void end_packet(struct ctf_stream *stream)
     await_packet(stream);
 }
 
-static void consume_head(struct ctf_stream *stream)
+static void consume_head(struct ctf_stream *stream, uint64_t before_ns)
 {
-    const struct ctf_merge *merge = stream->merge;
-    if (stream->head == HEAD_EVENT) {
-        merge->sink->event(stream->owner, &stream->event, stream->head_ns < merge->watermark_ns);
-        read_event(stream);
-    } else if (stream->head == HEAD_PACKET_START) {
+    if (stream->head == HEAD_EVENT)
+        pass_events(stream, before_ns);
+    else if (stream->head == HEAD_PACKET_START)
         start_packet(stream);
-    } else {
+    else
         end_packet(stream);
-    }
 }
 
 static void settle(struct ctf_stream *stream)
@@ -186,7 +198,10 @@ void *ctf_merge_run(struct ctf_merge *merge)
         struct ctf_stream *stream = merge->heap[0];
         if (stream->head_ns >= merge->next_step_ns)
             announce(merge, stream->head_ns - stream->head_ns % CTF_WATERMARK_STEP);
-        consume_head(stream);
+        uint64_t turn_ends_ns = merge->next_step_ns;
+        for (size_t child = 1; child <= 2 && child < merge->stream_count; child++)
+            turn_ends_ns = MIN(turn_ends_ns, merge->heap[child]->head_ns);
+        consume_head(stream, turn_ends_ns);
         settle(stream);
     }
     if (!merge->stream_count) {
@@ -254,7 +269,7 @@ void ctf_merge_excuse(struct ctf_stream *stream)
 void ctf_merge_release(struct ctf_stream *stream)
 {
     while (stream->head != HEAD_NOTHING)
-        consume_head(stream);
+        consume_head(stream, UINT64_MAX);
     settle(stream);
 }
 

@@ -34,8 +34,8 @@ static uint64_t run_variant(const struct ctf_step *step, const uint8_t *packet, 
     return CTF_MALFORMED;
 }
 
-uint64_t ctf_plan_run(const struct ctf_plan *plan, const uint8_t *packet, uint64_t position, uint64_t end,
-                      uint64_t slots[SLOT_COUNT])
+RARE uint64_t ctf_plan_run(const struct ctf_plan *plan, const uint8_t *packet, uint64_t position, uint64_t end,
+                           uint64_t slots[SLOT_COUNT])
 {
     for (size_t i = 0; i < plan->step_count; i++) {
         const struct ctf_step *step = &plan->steps[i];

@@ -3,14 +3,19 @@
 #include "common/base.h"
 
 #define MAX_TRANSIENT_IN_STARTUP 1000
+#define LOADER_KINDS (~(ENTRY_BIT(DECISION) | ENTRY_BIT(COLLECTION) | ENTRY_BIT(ROOT)))
 
 static const struct {
     enum journal_worth worth;
     size_t part_of_budget;
+    unsigned kinds;
 } shapes[LOG_COUNT] = {
-    [LOG_STARTUP] = { JOURNAL_LASTING, 4 },       [LOG_CODE] = { JOURNAL_LASTING, 2 },
-    [LOG_RECENT] = { JOURNAL_PASSING, 32 },       [LOG_DECISIONS] = { JOURNAL_PASSING, 32 },
-    [LOG_COLLECTIONS] = { JOURNAL_PASSING, 256 }, [LOG_ROOTS] = { JOURNAL_PASSING, 16 },
+    [LOG_STARTUP] = { JOURNAL_LASTING, 4, LOADER_KINDS },
+    [LOG_CODE] = { JOURNAL_LASTING, 2, LOADER_KINDS },
+    [LOG_RECENT] = { JOURNAL_PASSING, 32, LOADER_KINDS },
+    [LOG_DECISIONS] = { JOURNAL_PASSING, 32, ENTRY_BIT(DECISION) },
+    [LOG_COLLECTIONS] = { JOURNAL_PASSING, 256, ENTRY_BIT(COLLECTION) },
+    [LOG_ROOTS] = { JOURNAL_PASSING, 16, ENTRY_BIT(ROOT) },
 };
 
 void logbook_init(struct logbook *book, struct journal_pool *pool)
@@ -70,6 +75,8 @@ struct entries logbook_select(const struct logbook_copy *copy, unsigned kinds)
 {
     struct entries entries = { 0 };
     for (enum log log = 0; log < LOG_COUNT; log++) {
+        if (!(kinds & shapes[log].kinds))
+            continue;
         struct journal_position position = { 0 };
         for (const struct entry *entry; (entry = journal_next(&copy->logs[log], &position));)
             if (kinds >> entry->kind & 1)

@@ -13,7 +13,7 @@ static void broadcast_time(const struct feed_trace *trace, enum record_kind kind
     pipeline_broadcast(trace->feed->ingest->pipeline, &record, sizeof record);
 }
 
-static void on_event(void *owner, const struct ctf_event *event, bool is_late)
+FUSED static void on_event(void *owner, const struct ctf_event *event, bool is_late)
 {
     const struct feed_trace *trace = ((struct feed_stream *)owner)->trace;
     struct ingest *ingest = trace->feed->ingest;

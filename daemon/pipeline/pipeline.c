@@ -64,7 +64,7 @@ static void *work(void *argument)
     }
 }
 
-static void hand_over(struct worker *worker)
+RARE static void hand_over(struct worker *worker)
 {
     if (!ring_unpublished(&worker->ring))
         return;
@@ -72,18 +72,23 @@ static void hand_over(struct worker *worker)
     doorbell_ring(&worker->has_work);
 }
 
+RARE static void *wait_for_room(struct worker *worker, size_t size)
+{
+    for (;;) {
+        pipeline_flush(worker->pipeline);
+        doorbell_arm(&worker->pipeline->has_progress);
+        void *room = ring_reserve(&worker->ring, size);
+        if (room)
+            return room;
+        doorbell_wait(&worker->pipeline->has_progress, WAIT_FOREVER);
+    }
+}
+
 static void *reserve(struct worker *worker, size_t size)
 {
     if (ring_unpublished(&worker->ring) >= BATCH)
         hand_over(worker);
-    void *room = ring_reserve(&worker->ring, size);
-    while (!room) {
-        pipeline_flush(worker->pipeline);
-        doorbell_arm(&worker->pipeline->has_progress);
-        if (!(room = ring_reserve(&worker->ring, size)))
-            doorbell_wait(&worker->pipeline->has_progress, WAIT_FOREVER);
-    }
-    return room;
+    return ring_reserve(&worker->ring, size) ?: wait_for_room(worker, size);
 }
 
 struct event_record *pipeline_add_event(struct pipeline *pipeline, uint64_t pid_ns, uint32_t pid, size_t payload_size)

@@ -117,13 +117,12 @@ static bool may_take_over(struct process *process, uint64_t time_ns)
 }
 
 /* NULL if the event does not count. */
-static struct process *process_for(struct census *census, struct trace *trace, const struct event_record *record,
-                                   const struct clr_event *event)
+RARE static struct process *process_for(struct census *census, struct trace *trace, const struct event_record *record,
+                                        const struct clr_event *event)
 {
     struct process_key key = { trace->host, record->pid_ns, record->pid };
-    struct process *process = census->last_process;
-    if (!process || memcmp(&process->key, &key, sizeof key) != 0)
-        HASH_FIND(hh, census->current, &key, sizeof key, process);
+    struct process *process;
+    HASH_FIND(hh, census->current, &key, sizeof key, process);
 
     bool is_own_trace = process && (process->trace == trace || text_equal(process->trace_uuid, trace->uuid));
     if (process && process->repeats_until_ns >= event->time_ns && is_own_trace)
@@ -135,7 +134,7 @@ static struct process *process_for(struct census *census, struct trace *trace, c
         process->is_current = false;
         process->exit_ns = MIN(process->exit_ns ?: UINT64_MAX, event->time_ns);
         census_retire(census, process);
-        process = census->last_process = NULL;
+        process = NULL;
     }
     if (!process) {
         process = add_process(census, trace, &key, event->time_ns);
@@ -159,8 +158,18 @@ static struct process *process_for(struct census *census, struct trace *trace, c
     return process;
 }
 
-void census_add_event(struct census *census, struct trace *trace, const struct event_record *record)
+/* True if none of the questions of process_for() arise. */
+static bool simply_goes_on(const struct process *process, const struct trace *trace, const struct event_record *record,
+                           enum clr_kind kind)
 {
+    return process && process->trace == trace && process->key.pid == record->pid &&
+           process->key.pid_ns == record->pid_ns && !(process->repeats_until_ns | process->exit_ns) &&
+           !(START_KINDS >> kind & 1);
+}
+
+void census_add_event(struct census *census, const struct event_record *record)
+{
+    struct trace *trace = census_trace(census, record->head.trace_id);
     const struct clr_binding *binding =
         record->class_index < trace->binding_limit ? trace->bindings[record->class_index] : NULL;
     struct clr_event event;
@@ -171,10 +180,11 @@ void census_add_event(struct census *census, struct trace *trace, const struct e
     event.tid = record->tid;
     event.time_ns = record->head.time_ns;
 
-    struct process *process = process_for(census, trace, record, &event);
+    if (!simply_goes_on(census->last_process, trace, record, event.kind))
+        census->last_process = process_for(census, trace, record, &event);
+    struct process *process = census->last_process;
     if (!process)
         return;
-    census->last_process = process;
     process->coverage.keywords_seen |= binding->keyword;
     if (is_whole)
         process_apply(process, &event);

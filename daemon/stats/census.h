@@ -87,7 +87,7 @@ bool census_advance_unwatched_hosts(struct census *census); /* returns whether t
 void census_clear(struct census *census);
 
 /* census.c */
-void census_add_event(struct census *census, struct trace *trace, const struct event_record *record);
+void census_add_event(struct census *census, const struct event_record *record);
 void census_move(struct process *process, struct trace *trace); /* to that trace, or with NULL to the unwatched */
 void census_unlist(struct process *process);
 void census_take_in(struct census *census, struct process *process, bool is_current, bool has_exited); /* unwatched */

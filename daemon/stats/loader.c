@@ -1,6 +1,7 @@
 #include "stats/process.h"
 
-#define MAX_TYPES 750000
+#define MAX_TYPE_GROUPS 750000
+#define TYPE_BITS UINT64_C(0x1F8)
 #define MAX_FAILED_BINDS 64
 
 /* From the open start, or of no length if there is none. */
@@ -44,15 +45,24 @@ void loader_type_started(struct process *process, const struct clr_event *event)
     spans_nest(&process->loader.type_loads, (struct span){ event->tid, 0, event->type.start_id, event->time_ns });
 }
 
+/* An id is an aligned address, and the runtime lays types out side by side. So 64 neighbours share a slot. */
+static void count_if_new(struct id_map *types, uint64_t id, uint64_t *row)
+{
+    uint64_t *group = id_map_add(types, id | TYPE_BITS, MAX_TYPE_GROUPS), bit = UINT64_C(1) << (id & TYPE_BITS) / 8;
+    if (group) {
+        row[FIGURE_TYPES_LOADED] += !(*group & bit);
+        *group |= bit;
+    } else {
+        row[FIGURE_EVENTS_UNUSED]++;
+    }
+}
+
 /* A type reports each load level that it reaches, and most never reach the top one. */
 void loader_type_loaded(struct process *process, const struct clr_event *event, uint64_t *row)
 {
     struct loader *loader = &process->loader;
-    uint64_t *loads = id_map_add(&loader->types, event->type.id, MAX_TYPES);
-    if (loads)
-        row[FIGURE_TYPES_LOADED] += !(*loads)++;
-    else
-        row[FIGURE_EVENTS_UNUSED] += event->type.id != 0; /* 0 is a load that failed */
+    if (event->type.id) /* 0 is a load that failed */
+        count_if_new(&loader->types, event->type.id, row);
     entry_append(logbook_journal(&process->book, event->time_ns, WORK_PASSING),
                  ended(&loader->type_loads, event->type.start_id, ENTRY_TYPE_LOAD, event->type.level, event),
                  &event->type.name, 1);

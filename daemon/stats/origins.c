@@ -2,11 +2,15 @@
 
 #include "common/wall_clock.h"
 
+RARE static struct trace *find_trace(struct census *census, uint32_t id)
+{
+    HASH_FIND(hh, census->traces, &id, sizeof id, census->last_trace);
+    return census->last_trace;
+}
+
 struct trace *census_trace(struct census *census, uint32_t id)
 {
-    if (!census->last_trace || census->last_trace->id != id)
-        HASH_FIND(hh, census->traces, &id, sizeof id, census->last_trace);
-    return census->last_trace;
+    return census->last_trace && census->last_trace->id == id ? census->last_trace : find_trace(census, id);
 }
 
 struct host *census_host(struct census *census, const char *name, const char *boot_id, bool is_live, bool is_local)

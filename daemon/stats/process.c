@@ -134,7 +134,7 @@ void process_describe_runtime(struct process *process, const struct clr_event *e
     process->identity.has_startup_flags = version[0] > 4;
 }
 
-static void on_start(struct process *process, const struct clr_event *event)
+RARE static void on_start(struct process *process, const struct clr_event *event)
 {
     process->identity.seen_from_start = true;
     process->lacks_detail &= process->book.startup_until_ns != 0; /* the relay still holds its start */
@@ -143,7 +143,7 @@ static void on_start(struct process *process, const struct clr_event *event)
     (event->kind == CLR_BRIDGE_START ? on_bridge_start : process_describe_runtime)(process, event);
 }
 
-static void on_module(struct process *process, const struct clr_event *event)
+RARE static void on_module(struct process *process, const struct clr_event *event)
 {
     if (!(event->module.flags & MODULE_DYNAMIC))
         identity_name_from_module(&process->identity, event->module.path);
@@ -153,7 +153,7 @@ static void on_module(struct process *process, const struct clr_event *event)
                 identity_age_ns(&process->identity, event->time_ns) >= warm_up_ns);
 }
 
-static void on_exception(struct process *process, const struct clr_event *event, uint64_t *row)
+RARE static void on_exception(struct process *process, const struct clr_event *event, uint64_t *row)
 {
     row[FIGURE_EXCEPTIONS]++;
     struct topk_row *type = count_name(&process->exceptions, event->exception.type, 0, MAX_EXCEPTION_TYPES);
@@ -163,7 +163,7 @@ static void on_exception(struct process *process, const struct clr_event *event,
 }
 
 /* A repeated event counts into a row that nobody reads. What it adds to the distributions is undone afterwards. */
-static uint64_t *row_after_restart(struct process *process, uint64_t time_ns)
+RARE static uint64_t *row_after_restart(struct process *process, uint64_t time_ns)
 {
     if (time_ns <= process->repeats_until_ns)
         return process->context->unread_row.of;

@@ -16,13 +16,10 @@ struct stats {
     struct pipeline *pipeline;
 };
 
-static void consume(void *state, const struct record *record)
+RARE static void consume_other(struct census *census, const struct record *record)
 {
-    struct census *census = state;
-    census->has_news = true;
     switch ((enum record_kind)record->kind) {
     case RECORD_EVENT:
-        census_add_event(census, census_trace(census, record->trace_id), (const struct event_record *)record);
         break;
     case RECORD_TRACE_OPENED:
         census_open_trace(census, (const struct trace_record *)record);
@@ -43,6 +40,16 @@ static void consume(void *state, const struct record *record)
         census_publish(census);
         break;
     }
+}
+
+static void consume(void *state, const struct record *record)
+{
+    struct census *census = state;
+    census->has_news = true;
+    if (record->kind == RECORD_EVENT)
+        census_add_event(census, (const struct event_record *)record);
+    else
+        consume_other(census, record);
 }
 
 static uint64_t rest(void *state)

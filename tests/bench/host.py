@@ -13,10 +13,24 @@ PROGRAMS = BUILD / "tests" / "bench" / "programs"
 
 
 @contextlib.contextmanager
-def watched_host(*flags):
+def watched_host(*flags, token=None):
     """Gives the sandbox and its ready daemon."""
     with Sandbox() as sandbox:
-        yield sandbox, Daemon(sandbox, *RelayPorts().flags, *flags).ready()
+        if token:
+            (sandbox.folder / "token").write_text(token)
+            flags += ("--token-file", sandbox.folder / "token")
+        daemon = Daemon(sandbox, *RelayPorts().flags, *flags).ready()
+        daemon.headers = {"Authorization": f"Bearer {token}"} if token else {}
+        yield sandbox, daemon
+
+
+def watchers(sandbox, daemon):
+    """The pids of clrwatch and of LTTng's daemons."""
+    return [daemon.process.pid, *lttng_pids(sandbox)]
+
+
+def lttng_pids(sandbox):
+    return [pid for name in ("sessiond", "consumerd", "relayd") for pid in live.pids_of(sandbox, f"lttng-{name}")]
 
 
 def ingest(daemon):

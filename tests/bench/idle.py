@@ -11,7 +11,7 @@ from support.sandbox import Sandbox
 from support.waiting import wait_for
 from support.workload import start_workload
 
-from .host import watched_host
+from .host import lttng_pids, watched_host
 from .meters import MB, cpu_seconds, resident_bytes, wake_ups
 from .table import Row
 
@@ -23,10 +23,6 @@ def start_idle_process(sandbox):
     workload = start_workload(sandbox, newest_dotnet(), "report", "wait")
     workload.report()
     return workload
-
-
-def lttng_pids(sandbox):
-    return [pid for name in ("sessiond", "consumerd", "relayd") for pid in live.pids_of(sandbox, f"lttng-{name}")]
 
 
 def start_clrwatch(stack, timer_ms):

@@ -5,7 +5,7 @@ import signal
 
 
 class Wrk:
-    """Sends requests on one thread until it is stopped, or for so many seconds."""
+    """Sends requests on one thread until it is interrupted, or for so many seconds."""
 
     def __init__(self, sandbox, url, connections, seconds=3600):
         self._process = sandbox.spawn("wrk", "--threads=1", f"--connections={connections}", f"--duration={seconds}s",
@@ -17,6 +17,5 @@ class Wrk:
         assert status == 0 and "Non-2xx" not in output and "Socket errors" not in output, f"wrk failed: {output}"
         return int(re.search(r"(\d+) requests in", output)[1])
 
-    def stop(self):
+    def interrupt(self):
         self._process.send_signal(signal.SIGINT)
-        return self.finish()

@@ -1,0 +1,10 @@
+/* Blocks of one size, cut from huge pages: a page fault for every 4 KiB would cost more than filling it does.
+ * For any thread. Their memory is used again, but never given back. */
+#pragma once
+
+#include "common/base.h"
+
+#define SLAB_BLOCK (32 * KIB)
+
+void *slab_take(void) __attribute__((returns_nonnull)); /* not zeroed */
+void slab_give_back(void *block);
