@@ -88,8 +88,9 @@ static struct journal_chunk *least_needed(const struct journal_pool *pool)
 void journal_pool_trim(struct journal_pool *pool)
 {
     struct journal_budget *budget = pool->budget;
-    while (pool->used > budget->limit / budget->pool_count &&
-           atomic_load_explicit(&budget->used, memory_order_relaxed) > budget->limit && least_needed(pool))
+    size_t limit = atomic_load_explicit(&budget->limit, memory_order_relaxed);
+    while (pool->used > limit / budget->pool_count &&
+           atomic_load_explicit(&budget->used, memory_order_relaxed) > limit && least_needed(pool))
         evict_from(least_needed(pool)->journal);
 }
 

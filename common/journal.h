@@ -16,8 +16,8 @@
 enum journal_worth { JOURNAL_SPARE, JOURNAL_PASSING, JOURNAL_LASTING, JOURNAL_WORTHS };
 
 struct journal_budget {
-    size_t limit, pool_count;
-    atomic_size_t used;
+    size_t ceiling, pool_count;
+    atomic_size_t limit, used; /* the limit may move, up to the ceiling */
 };
 
 /* Zero all but the budget. */

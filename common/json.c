@@ -74,3 +74,10 @@ char *json_render(const json_t *value, bool is_indented)
     buffer_append(&out, "\n", 2);
     return (char *)out.block;
 }
+
+void json_append(struct buffer *out, json_t *value)
+{
+    AUTO_FREE char *text = json_render(value, false);
+    buffer_append(out, text, strlen(text));
+    json_decref(value);
+}

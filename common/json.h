@@ -1,6 +1,7 @@
 /* Jansson, with constructors that cannot fail on what traces hold. Each returns a new reference. */
 #pragma once
 
+#include "common/buffer.h"
 #include "common/text.h"
 
 #include <jansson.h>
@@ -24,3 +25,6 @@ json_t *json_get_path(const json_t *object, const char *path); /* borrowed */
 
 /* With a final newline. The caller frees it. */
 char *json_render(const json_t *value, bool is_indented);
+
+/* The same, compact, at the end of a buffer. Takes over the value. */
+void json_append(struct buffer *out, json_t *value);

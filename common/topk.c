@@ -11,15 +11,20 @@ static uint64_t rank_of(const struct topk_row *row)
     return row->sums[0] + row->inherited;
 }
 
+static void evict(struct topk *table, struct topk_row *row)
+{
+    topk_add_sums(table->others, row->sums);
+    free(row->name);
+    free(row->sample);
+}
+
 static uint32_t replace_lightest(struct topk *table, uint64_t key)
 {
     struct topk_row *lightest = table->rows;
     for (struct topk_row *row = table->rows; row < table->rows + table->count; row++)
         if (rank_of(row) < rank_of(lightest))
             lightest = row;
-    topk_add_sums(table->others, lightest->sums);
-    free(lightest->name);
-    free(lightest->sample);
+    evict(table, lightest);
     *lightest = (struct topk_row){ .key = key, .inherited = rank_of(lightest) };
     return (uint32_t)(lightest - table->rows);
 }
@@ -72,6 +77,17 @@ void topk_sort(struct topk *table, size_t sum)
 {
     if (table->count)
         qsort_r(table->rows, table->count, sizeof *table->rows, larger_first, &sum);
+}
+
+void topk_shorten(struct topk *table, uint32_t count)
+{
+    if (table->count <= count)
+        return;
+    topk_sort(table, 0);
+    while (table->count > count)
+        evict(table, &table->rows[--table->count]);
+    table->rows = must(reallocarray(table->rows, count, sizeof *table->rows));
+    table->last = 0;
 }
 
 size_t topk_bytes(const struct topk *table)

@@ -35,6 +35,9 @@ struct topk topk_copy(const struct topk *table);
 /* Largest first by that sum, then by name. */
 void topk_sort(struct topk *table, size_t sum);
 
+/* Sorts by weight, and moves all but that many rows, a power of two, into `others`. */
+void topk_shorten(struct topk *table, uint32_t count);
+
 size_t topk_bytes(const struct topk *table); /* an estimate */
 void topk_clear(struct topk *table);
 

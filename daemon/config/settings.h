@@ -42,7 +42,7 @@ struct settings {
     uint64_t control_port, data_port, live_port;
 
     uint64_t workers;
-    uint64_t max_processes;
+    uint64_t max_processes, max_exited;
     uint64_t keep_exited_ns;
     uint64_t detail_bytes;
     bool keeps_exception_messages, shows_command_lines;

@@ -24,7 +24,7 @@ void logbook_init(struct logbook *book, struct journal_pool *pool)
     for (enum log log = 0; log < LOG_COUNT; log++)
         book->logs[log] = (struct journal){ .pool = pool,
                                             .worth = shapes[log].worth,
-                                            .limit = pool->budget->limit / shapes[log].part_of_budget };
+                                            .limit = pool->budget->ceiling / shapes[log].part_of_budget };
 }
 
 void logbook_clear(struct logbook *book)

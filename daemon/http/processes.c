@@ -177,15 +177,19 @@ static void list_processes(struct request *request)
             ranking[count++] = rank(roster.views[i], i, &by, window_ns);
     qsort_r(ranking, count, sizeof *ranking, compare, &by);
 
-    json_t *processes = json_array();
+    /* Process by process, since one tree of them all would take ten times the memory of its text. */
+    struct buffer out = { 0 };
+    buffer_append_text(&out, "{\"processes\":[");
     size_t first = request_argument(request, &offset).number;
     for (size_t i = first; i < MIN(count, first + (request_argument(request, &limit).number ?: count)); i++) {
         json_t *process = process_json(ranking[i].view, window_ns);
         if (trend_text)
             json_object_set_new(process, "trend", trend_json(ranking[i].view, trends));
-        json_array_append_new(processes, process);
+        buffer_append_text(&out, i > first ? "," : "");
+        json_append(&out, process);
     }
-    reply_json(request, json_pack("{s:o, s:o}", "processes", processes, "total", json_count(count)));
+    buffer_format(&out, "],\"total\":%zu}\n", count);
+    reply_buffer(request, "application/json", &out);
 }
 
 static void show_process(struct request *request)

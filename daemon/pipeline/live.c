@@ -179,7 +179,7 @@ static void on_settle(void *context)
     struct live_session *session;
     DL_FOREACH(relay->sessions, session)
         live_session_settle(session);
-    pipeline_flush(live->ingest->pipeline);
+    pipeline_flush_events(live->ingest->pipeline);
     if (live->must_publish || monotonic_ns() - live->published_ns >= PUBLISH_INTERVAL)
         publish(live);
 }

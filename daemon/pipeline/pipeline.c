@@ -10,6 +10,7 @@
 struct worker {
     struct ring ring;
     struct pipeline *pipeline;
+    bool has_new_events; /* the reader's own */
     void *state;
     pthread_t thread;
     struct doorbell has_work;
@@ -68,6 +69,7 @@ RARE static void hand_over(struct worker *worker)
 {
     if (!ring_unpublished(&worker->ring))
         return;
+    worker->has_new_events = false;
     ring_publish(&worker->ring);
     doorbell_ring(&worker->has_work);
 }
@@ -95,6 +97,7 @@ struct event_record *pipeline_add_event(struct pipeline *pipeline, uint64_t pid_
 {
     struct worker *worker = &pipeline->workers[pipeline_worker_for(pipeline->worker_count, pid_ns, pid)];
     struct event_record *record = reserve(worker, sizeof *record + payload_size);
+    worker->has_new_events = true;
     record->head.kind = RECORD_EVENT;
     record->pid_ns = pid_ns;
     record->pid = pid;
@@ -111,6 +114,13 @@ void pipeline_flush(struct pipeline *pipeline)
 {
     for (unsigned i = 0; i < pipeline->worker_count; i++)
         hand_over(&pipeline->workers[i]);
+}
+
+void pipeline_flush_events(struct pipeline *pipeline)
+{
+    for (unsigned i = 0; i < pipeline->worker_count; i++)
+        if (pipeline->workers[i].has_new_events)
+            hand_over(&pipeline->workers[i]);
 }
 
 void pipeline_sync(struct pipeline *pipeline)

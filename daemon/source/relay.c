@@ -10,7 +10,6 @@
 #define SURVEY_INTERVAL SECOND             /* for new sessions and streams; the relay's flag for those can stay away */
 #define EAGER_INTERVAL (200 * MILLISECOND) /* the same while there is nothing to read; also the slowest poll */
 #define SHORTEST_POLL (10 * MILLISECOND)
-#define POLLS_PER_LIVE_TICK 4
 
 struct remote_session {
     uint64_t id, live_timer_ns;
@@ -232,7 +231,7 @@ static uint64_t poll_session(struct relay *relay, struct remote_session *session
     } else if (group->was_unwanted && !group->traces) {
         leave(relay, session); /* which frees a kernel session's one viewer slot for someone else */
     }
-    return group->traces ? MAX(session->live_timer_ns / POLLS_PER_LIVE_TICK, SHORTEST_POLL) : EAGER_INTERVAL;
+    return group->traces ? MAX(session->live_timer_ns, SHORTEST_POLL) : EAGER_INTERVAL;
 }
 
 static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)

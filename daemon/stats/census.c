@@ -61,6 +61,7 @@ void census_take_in(struct census *census, struct process *process, bool is_curr
         HASH_ADD(hh, census->current, key, sizeof process->key, process);
     HASH_ADD(by_id, census->all, identity.id, sizeof process->identity.id, process);
     process->has_exited = has_exited;
+    census->exited_count += has_exited;
     struct process **list = list_of(process);
     DL_APPEND(*list, process);
 }

@@ -45,8 +45,9 @@ struct trace {
 /* What all workers have in common. */
 struct census_rules {
     uint64_t keep_exited_ns;
-    size_t max_processes;
+    size_t max_processes, max_exited_per_worker;
     atomic_size_t process_count;
+    size_t least_detail_bytes;
     struct journal_budget detail_budget;
     struct trace_position *resumed; /* owned */
     size_t resumed_count;
@@ -60,7 +61,7 @@ struct census {
     struct trace *traces;
     struct process *current; /* by key */
     struct process *all;     /* by id */
-    size_t process_count;
+    size_t process_count, exited_count;
     int exits_fd; /* an epoll set of the local processes' pidfds */
     struct census_counters counters;
 

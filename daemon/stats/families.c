@@ -5,6 +5,7 @@
 #include "stats/tally.h"
 
 #define MAX_IN_BUCKET 32
+#define KEPT_OF_CROWDED_BUCKET 8
 #define MAX_IN_LIFE 64
 #define MAX_SAMPLE_BYTES 400
 
@@ -13,6 +14,10 @@ static struct topk *bucket_at(struct families *families, uint64_t time_ns)
     uint64_t number = time_ns / HISTORY_BUCKET;
     size_t at = number % RECENT_FAMILY_BUCKETS;
     if (number > families->bucket_numbers[at]) {
+        /* Most rows of a table that has overflowed are names that came once. */
+        for (struct topk *ended = families->buckets; ended < families->buckets + RECENT_FAMILY_BUCKETS; ended++)
+            if (ended->others[SUM_METHODS])
+                topk_shorten(ended, KEPT_OF_CROWDED_BUCKET);
         topk_merge(&families->earlier, &families->buckets[at], MAX_IN_LIFE);
         topk_clear(&families->buckets[at]);
         families->bucket_numbers[at] = number;

@@ -3,6 +3,7 @@
 #define MAX_OPEN 256
 #define MAX_LASTING_DYNAMIC 12000
 #define MAX_REFUSALS 128
+#define LONGEST_NARROWED 1024
 #define BAD_IL "System.InvalidProgramException"
 
 static void remove_open(struct jit *jit, struct compilation *compilation)
@@ -102,10 +103,25 @@ static void keep_if_slow(struct jit *jit, const struct entry *entry)
     jit->slowest[at] = entry_duplicate(entry);
 }
 
+/* ASCII takes half the room as UTF-8, so that the code map of a large application fits. */
+static struct raw_text narrowed(struct raw_text text, uint8_t out[static LONGEST_NARROWED])
+{
+    uint32_t length = text.size / 2;
+    unsigned high_bits = !text.is_utf16 || length > LONGEST_NARROWED;
+    for (size_t i = 0; i < length && !high_bits; i++) {
+        out[i] = text.data[2 * i];
+        high_bits = (out[i] & 0x80) | text.data[2 * i + 1];
+    }
+    return high_bits ? text : (struct raw_text){ out, length, false };
+}
+
 static const struct entry *append_method(struct journal *journal, struct entry head, const struct clr_method *method,
                                          const struct module *module, uint32_t il_size)
 {
-    const struct raw_text texts[] = { method->name.space, method->name.name, method->name.signature };
+    struct raw_text texts[] = { method->name.space, method->name.name, method->name.signature };
+    uint8_t narrow[COUNT_OF(texts)][LONGEST_NARROWED];
+    for (size_t i = 0; i < COUNT_OF(texts) && journal->worth == JOURNAL_LASTING; i++)
+        texts[i] = narrowed(texts[i], narrow[i]);
     struct entry *entry = entry_append(journal, head, texts, 3);
     *(struct method_body *)entry_body(entry) =
         (struct method_body){ method->id, method->address, method->size, method->flags, il_size, module->serial };

@@ -3,6 +3,7 @@
 #include <sys/epoll.h>
 
 #define KEEP_SILENT (24 * HOUR) /* for a process whose exit we could not see */
+#define DETAIL_PER_PROCESS MIB
 
 static void stop_watching(struct census *census, struct process *process)
 {
@@ -23,6 +24,7 @@ void census_drop(struct census *census, struct process *process)
     stop_watching(census, process);
     census->last_process = NULL;
     census->process_count--;
+    census->exited_count -= process->has_exited;
     atomic_fetch_sub_explicit(&census->rules->process_count, 1, memory_order_relaxed);
     process_free(process);
 }
@@ -37,6 +39,7 @@ void census_retire(struct census *census, struct process *process)
     census_unlist(process);
     process->trace = NULL;
     process->has_exited = true;
+    census->exited_count++;
     DL_APPEND(process->host->exited, process);
     process_touch(process);
 }
@@ -54,7 +57,10 @@ bool census_make_room(struct census *census)
     if (is_full)
         return false;
     census->process_count++;
-    atomic_fetch_add_explicit(&rules->process_count, 1, memory_order_relaxed);
+    size_t share = (1 + atomic_fetch_add_explicit(&rules->process_count, 1, memory_order_relaxed)) * DETAIL_PER_PROCESS;
+    atomic_store_explicit(&rules->detail_budget.limit,
+                          MIN(MAX(share, rules->least_detail_bytes), rules->detail_budget.ceiling),
+                          memory_order_relaxed);
     return true;
 }
 
@@ -113,7 +119,11 @@ void census_age(struct census *census, struct process **list, uint64_t before_ns
 
 void census_expire(struct census *census, struct host *host)
 {
-    while (host->is_live && host->exited &&
-           minus_or_zero(host->now_ns, host->exited->exit_ns) > census->rules->keep_exited_ns)
+    while (host->is_live && host->exited) {
+        bool is_due = minus_or_zero(host->now_ns, host->exited->exit_ns) > census->rules->keep_exited_ns;
+        if (!is_due && census->exited_count <= census->rules->max_exited_per_worker)
+            return;
+        census->counters.processes_evicted += !is_due;
         census_drop(census, host->exited);
+    }
 }

@@ -7,7 +7,10 @@
 #include <sys/epoll.h>
 
 #define MAX_QUESTIONS 32
-#define PUBLISH_INTERVAL (50 * MILLISECOND)
+#define LEAST_DETAIL (12 * MIB)
+#define MOST_DETAIL (64 * MIB)
+#define SHORTEST_PUBLISH_INTERVAL (50 * MILLISECOND)
+#define LONGEST_PUBLISH_INTERVAL (250 * MILLISECOND)
 
 struct stats {
     struct census_rules rules;
@@ -60,7 +63,10 @@ static uint64_t rest(void *state)
     uint64_t sleep_ns = census_advance_unwatched_hosts(census) ? SECOND : WAIT_FOREVER;
     if (!census->has_news)
         return sleep_ns;
-    uint64_t due_in_ns = minus_or_zero(census->published_ns + PUBLISH_INTERVAL, monotonic_ns());
+    /* A snapshot costs a few microseconds for each process that has changed. */
+    uint64_t interval_ns =
+        MIN(MAX(census->process_count * MILLISECOND, SHORTEST_PUBLISH_INTERVAL), LONGEST_PUBLISH_INTERVAL);
+    uint64_t due_in_ns = minus_or_zero(census->published_ns + interval_ns, monotonic_ns());
     if (due_in_ns)
         return due_in_ns;
     census_publish(census);
@@ -85,8 +91,11 @@ struct stats *stats_new(const struct settings *settings, const struct observer *
     struct stats *stats = must_zalloc(sizeof *stats);
     stats->rules.keep_exited_ns = settings->keep_exited_ns;
     stats->rules.max_processes = settings->max_processes;
+    stats->rules.max_exited_per_worker = howmany(settings->max_exited, settings->workers);
     stats->worker_count = (unsigned)settings->workers;
-    stats->rules.detail_budget.limit = settings->detail_bytes;
+    stats->rules.least_detail_bytes = settings->detail_bytes ?: LEAST_DETAIL;
+    stats->rules.detail_budget.ceiling = settings->detail_bytes ?: MOST_DETAIL;
+    stats->rules.detail_budget.limit = stats->rules.least_detail_bytes;
     stats->rules.detail_budget.pool_count = stats->worker_count;
     stats->censuses = must_zalloc(stats->worker_count * sizeof *stats->censuses);
     for (unsigned i = 0; i < stats->worker_count; i++) {

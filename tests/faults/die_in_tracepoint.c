@@ -17,6 +17,6 @@ int main(void)
 {
     signal(SIGSEGV, die);
     const char *unreadable = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    lttng_ust_tracepoint(DotNETRuntime, TieredCompilationFatal, unreadable);
+    lttng_ust_tracepoint(DotNETRuntime, GCStart, unreadable);
     return 1;
 }

@@ -9,8 +9,8 @@
 
 #include <lttng/tracepoint.h>
 
-/* Every profile enables TieredCompilation*. */
-LTTNG_UST_TRACEPOINT_EVENT(DotNETRuntime, TieredCompilationFatal, LTTNG_UST_TP_ARGS(const char *, bytes),
+/* Under a name that every profile enables. */
+LTTNG_UST_TRACEPOINT_EVENT(DotNETRuntime, GCStart, LTTNG_UST_TP_ARGS(const char *, bytes),
                            LTTNG_UST_TP_FIELDS(lttng_ust_field_array(char, bytes, bytes, 64))) /* NOLINT */
 
 #endif

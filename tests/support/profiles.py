@@ -4,8 +4,8 @@ MASKS = {"light": 0x1000000019, "standard": 0x1000008019, "detailed": 0xB00000D0
 
 _LIGHT = """
     RuntimeInformationStart AppDomainUnload_V1 MethodJittingStarted_V1 MethodLoadVerbose_V1 MethodLoadVerbose_V2
-    MethodUnloadVerbose_V1 TieredCompilation* AssemblyLoad_V1 AssemblyUnload_V1 ModuleLoad_V2 ModuleUnload_V2
-    GCStart GCStart_V2 GCEnd_V1 GCSuspendEEBegin_V1 GCSuspendEEEnd_V1 GCRestartEEBegin_V1 GCRestartEEEnd_V1
+    MethodUnloadVerbose_V1 AssemblyLoad_V1 AssemblyUnload_V1 ModuleLoad_V2 ModuleUnload_V2
+    GCStart GCStart_V2 GCEnd_V1 GCSuspendEEBegin_V1 GCSuspendEEEnd_V1 GCRestartEEEnd_V1
     GCHeapStats_V1 GCHeapStats_V2
 """.split()
 _STANDARD = _LIGHT + "GCMarkWithType GCAllocationTick_V3 GCAllocationTick_V4 ExceptionThrown_V1".split()

@@ -38,7 +38,7 @@ struct simulation *simulation_new(const char *configuration)
 {
     AUTO_UNREF const struct policy *policy = policy_of(configuration);
     struct simulation *s = must_zalloc(sizeof *s);
-    s->budget.limit = 4 * MIB;
+    s->budget.limit = s->budget.ceiling = 4 * MIB;
     s->budget.pool_count = 1;
     s->context = (struct process_context){ .pool.budget = &s->budget, .observer = &s->judge.observer };
     s->start_ns = s->now_ns = HOUR;

@@ -179,26 +179,19 @@ static void reply_as_csv(struct request *request, const struct listing *listing)
     request->answer.file_name = "timeline.csv";
 }
 
-static void append_json(struct buffer *out, json_t *taken)
-{
-    json_auto_t *value = taken;
-    AUTO_FREE char *text = json_render(value, false);
-    buffer_append_text(out, text);
-}
-
 /* Event by event, since one tree of them all would take many times the memory of its text. */
 static void reply_as_chrome(struct request *request, const struct listing *listing)
 {
     const struct identity *identity = &listing->detail->view.summary->identity;
     struct buffer out = { 0 };
     buffer_append_text(&out, "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n");
-    append_json(&out, json_pack("{s:s, s:s, s:I, s:{s:s}}", "ph", "M", "name", "process_name", "pid",
+    json_append(&out, json_pack("{s:s, s:s, s:I, s:{s:s}}", "ph", "M", "name", "process_name", "pid",
                                 (json_int_t)identity->pid, "args", "name", *identity->name ? identity->name : ".NET"));
     for (size_t i = listing->page.first; i < listing->page.end; i++) {
         const struct step *step = &listing->steps.items[i];
         AUTO_FREE char *name = step_name(step);
         buffer_append_text(&out, ",");
-        append_json(&out,
+        json_append(&out,
                     json_pack("{s:s, s:s++, s:s, s:I, s:I, s:f, s:f}", "ph", "X", "name", step_kind_names[step->kind],
                               " ", name, "cat", step_kind_names[step->kind], "pid", (json_int_t)identity->pid, "tid",
                               (json_int_t)step->entry->tid, "ts", (double)since_first_seen(listing, step) / MICROSECOND,
