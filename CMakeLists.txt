@@ -6,7 +6,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CLRWATCH_SANITIZE "" CACHE STRING "Sanitizers for the daemon, as for -fsanitize= (never applied to the bridge)")
 option(CLRWATCH_WERROR "Treat compiler warnings as errors" OFF)
-option(CLRWATCH_LTO "Optimise across files when linking" ON)
+option(CLRWATCH_LTO "With gcc, optimise across files and for the path of an event" ON)
 option(CLRWATCH_TESTS "Build the unit tests and test tools" OFF)
 
 # Assertions guard against our own bugs and cost next to nothing, so they stay in.
@@ -36,8 +36,6 @@ if(CLRWATCH_SANITIZE)
 elseif(CLRWATCH_LTO AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
     # An event crosses a dozen small modules; this lets the compiler inline across them.
     set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
-endif()
-if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
     # An event is copied in small pieces, just after they were written. Wider loads, and `rep movs`, stall on those.
     add_compile_options(-fno-tree-slp-vectorize -fno-plt)
     if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")

@@ -52,7 +52,7 @@ void journal_add_chunk(struct journal *journal, size_t record_size);
 static inline void *journal_append(struct journal *journal, size_t size)
 {
     size = (size + 7) & ~(size_t)7;
-    if (size > (size_t)(journal->free_end - journal->free_at))
+    if (!journal->free_at || size > (size_t)(journal->free_end - journal->free_at))
         journal_add_chunk(journal, size);
     uint16_t *record = (uint16_t *)journal->free_at;
     *record = (uint16_t)size;

@@ -12,6 +12,8 @@ from support.lttng import Lttng, RelayPorts
 from support.sandbox import Sandbox, can_isolate
 from support.workload import start_workload
 
+pytest_plugins = ["support.package"]
+
 LOGS_SHOWN = 8
 LOG_CHARACTERS_SHOWN = 6000
 

@@ -25,7 +25,7 @@ void alert_book_set_base_url(struct alert_book *book, const char *url);
 json_t *alert_book_manual_link(const struct alert_book *book, const char *page, const char *heading);
 
 /* Takes over a notice, as judge.h describes it. */
-void alert_book_take(struct alert_book *book, json_t *notice);
+void alert_book_take(struct alert_book *book, json_t *taken);
 
 /* A new array: firing, pending, then resolved, and the latest first in each. */
 json_t *alert_book_list(const struct alert_book *book);

@@ -2,7 +2,7 @@
 
 #include "common/base.h"
 
-#define MAX_TRANSIENT_IN_STARTUP 1000
+#define MAX_TRANSIENT_IN_STARTUP 700
 #define LOADER_KINDS (~(ENTRY_BIT(DECISION) | ENTRY_BIT(COLLECTION) | ENTRY_BIT(ROOT)))
 
 static const struct {

@@ -14,10 +14,12 @@ struct subjects {
     size_t count;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares that name */
 #define EACH_MEASURING(subject, subjects, aspect)                                                                      \
     for (const struct subject *subject = (subjects)->items; subject != (subjects)->items + (subjects)->count;          \
          subject++)                                                                                                    \
         if (coverage_has(&subject->summary->coverage, aspect))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* "jit.by_tier.tier0" is the metric jit_by_tier_total with the label tier="tier0". Returns that label, or NULL. */
 static char *begin_figure(struct exposition *e, enum figure figure)

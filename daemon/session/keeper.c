@@ -9,6 +9,7 @@
 #include <stdarg.h>
 
 #define ROUND_INTERVAL SECOND
+#define CALM_ROUND_INTERVAL (2 * SECOND) /* a round is most of what an idle daemon costs */
 #define FINISH_TIMEOUT (4 * SECOND)
 
 void keeper_publish(struct keeper *keeper)
@@ -85,6 +86,12 @@ static void run_round(struct keeper *keeper)
         outages_expire(&keeper->work.outages);
 }
 
+static bool is_calm(struct keeper *keeper)
+{
+    return keeper->work.is_recording && !outages_latest(&keeper->work.outages) &&
+           keeper_sighting(keeper).view == VIEW_PRESENT;
+}
+
 static void *keep(void *argument)
 {
     struct keeper *keeper = argument;
@@ -92,7 +99,7 @@ static void *keep(void *argument)
         daemons_inherit(keeper);
     do
         run_round(keeper);
-    while (keeper_pause(keeper, ROUND_INTERVAL));
+    while (keeper_pause(keeper, is_calm(keeper) ? CALM_ROUND_INTERVAL : ROUND_INTERVAL));
 
     if (!keeper->settings.keeps_session && !upkeep_remove_session(keeper))
         log_warning("LTTng does not answer, so the session %s may be left behind", keeper->work.session_name);

@@ -19,7 +19,7 @@ struct keeper_status {
 
     struct outages outages;                      /* the keeper's alone; ingest_status has these and the reader's */
     uint64_t stopped_since_ns, stopped_until_ns; /* the session's last stop, at most; since 0 if we found it so */
-    uint64_t progress_ns;                        /* renewed at least every 2 s, unless LTTng blocks a call */
+    uint64_t progress_ns;                        /* renewed every few seconds, unless LTTng blocks a call */
 };
 
 /* What the relay shows of our session. The session daemon calls it active whatever has become of it there. */

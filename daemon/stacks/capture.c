@@ -69,7 +69,7 @@ bool capture_run(struct capture *capture, uint32_t host_pid, const struct captur
     static const char *const reasons[] = { [AT_SIZE_LIMIT] = "It ended early, at the limit max_size.",
                                            [AT_END_OF_STREAM] = "It ended early, because the process did.",
                                            [CANCELLED] = "It ended early, because clrwatch is stopping." };
-    *capture = (struct capture){ .samples = { order->kind, order->compilations } };
+    *capture = (struct capture){ .samples = { .kind = order->kind, .compilations = order->compilations } };
     struct eventpipe_request request = { stack_kind_keywords[order->kind], order->kind == STACKS_CPU,
                                          order->wants_rundown };
     uint64_t session;
@@ -88,11 +88,13 @@ bool capture_run(struct capture *capture, uint32_t host_pid, const struct captur
     CLEANUP(id_map_clear)
     struct id_map spent = request.takes_samples ? cpu_ns_since(host_pid, &before) : (struct id_map){ 0 };
 
-    AUTO_CLOSE int stopper =
+    int stopper =
         first == AT_END_OF_STREAM ? -1 : eventpipe_stop(socket_file, host_pid, session, &(struct error){ "" });
     uint64_t patience_ns = order->wants_rundown && first != CANCELLED ? RUNDOWN_PATIENCE : END_PATIENCE;
-    if (first == MALFORMED || read_until(&reader, stream, first == CANCELLED ? -1 : cancel_fd,
-                                         monotonic_ns() + patience_ns, UINT64_MAX, error) == MALFORMED)
+    bool is_malformed = first == MALFORMED || read_until(&reader, stream, first == CANCELLED ? -1 : cancel_fd,
+                                                         monotonic_ns() + patience_ns, UINT64_MAX, error) == MALFORMED;
+    close_at(&stopper);
+    if (is_malformed)
         return false;
 
     capture->cut_short = reasons[first] ?: reader.has_ended ? NULL : "The process did not finish its stream.";

@@ -206,7 +206,7 @@ bool nettrace_feed(struct nettrace *reader, const void *data, size_t size, struc
 {
     if (!reader->has_ended && size)
         buffer_append(&reader->unread, data, size);
-    while (!reader->has_ended && reader->unread.size) {
+    while (!reader->has_ended && reader->unread.block && reader->unread.size) {
         struct cursor c = cursor_over(buffer_data(&reader->unread), reader->unread.size);
         reader->has_ended = reader->offset && *c.data == END_OF_STREAM;
         enum progress progress = reader->has_ended ? NEEDS_MORE

@@ -45,7 +45,8 @@ struct samples {
     struct arena arena;
 };
 
-void samples_add(void *samples, const struct nettrace_event *event);
+/* For a reader whose context is the samples. */
+void samples_add(void *context, const struct nettrace_event *event);
 
 /* The runtime samples waiting threads too. This shares each thread's CPU time out among its samples. */
 void samples_weigh_by_cpu(struct samples *samples, const struct id_map *cpu_ns_by_thread, uint64_t wall_ns);

@@ -35,4 +35,4 @@ struct symbols;
 struct symbols *symbols_new(const struct detail *detail, const struct capture *capture, const struct mappings *mappings,
                             const char *framework_modules);
 const struct frame *symbols_find(struct symbols *symbols, uint64_t address);
-void symbols_free_at(struct symbols **symbols);
+void symbols_free_at(struct symbols **at);

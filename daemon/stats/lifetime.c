@@ -19,6 +19,7 @@ void census_drop(struct census *census, struct process *process)
 {
     if (process->is_current)
         HASH_DEL(census->current, process);
+    /* NOLINTNEXTLINE(clang-analyzer-*): it does not know that a process is always in that table */
     HASH_DELETE(by_id, census->all, process);
     census_unlist(process);
     stop_watching(census, process);

@@ -40,6 +40,7 @@ static void make_room(struct modules *modules)
         module = module->next;
     add_by_name(&modules->forgotten, module, MAX_FORGOTTEN_NAMES);
     forget_id(modules, module);
+    /* NOLINTNEXTLINE(clang-analyzer-*): it does not know that a full list has several members */
     DL_DELETE(modules->all, module);
     modules->count--;
     module_free(module);

@@ -198,7 +198,7 @@ void census_clear(struct census *census)
 {
     for (struct host *host = census->hosts; host; host = host->hh.next) {
         while (host->traces)
-            free_trace(census, host->traces);
+            free_trace(census, host->traces); /* NOLINT(clang-analyzer-unix.Malloc): which unlinks it */
         while (host->unwatched)
             census_drop(census, host->unwatched);
         while (host->exited)

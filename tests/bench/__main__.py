@@ -10,7 +10,8 @@ import traceback
 from .table import Row, describe_machine, markdown
 
 # Each is a module whose measure(quick) yields rows.
-MEASURES = ("throughput", "storm", "scaling", "idle", "latency", "http_rate", "soak", "service_cost", "event_cost", "capture_cost")
+MEASURES = ("throughput", "storm", "scaling", "idle", "latency", "http_rate", "soak",
+            "service_cost", "event_cost", "capture_cost")
 LONGEST_MEASURE_SECONDS = 900
 
 

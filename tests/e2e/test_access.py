@@ -64,8 +64,8 @@ def isolated(sandbox):
         daemon = sandbox.spawn("unshare", "--net", "sh", "-ec", 'ip link set lo up; exec "$@"', "sh", CLRWATCH, "serve",
                                "--replay", EXITED.folder, *flags)
         wait_for(lambda: "serving" in daemon.log or not daemon.running)
-        return daemon, lambda *words: sandbox.run("nsenter", f"--target={daemon.pid}", "--net", "curl", "--noproxy", "*",
-                                                  "-so/dev/null", "-w%{http_code}", *words, check=False).stdout
+        return daemon, lambda *words: sandbox.run("nsenter", f"--target={daemon.pid}", "--net", "curl", "--noproxy",
+                                                  "*", "-so/dev/null", "-w%{http_code}", *words, check=False).stdout
 
     return start
 

@@ -50,7 +50,8 @@ def test_all_is_well(sandbox, daemon, workload):
 ])
 def test_a_process_that_was_started_wrongly(sandbox, daemon, any_workload, launcher, env, words):
     program = any_workload("ready", "named:a b", "wait", launcher=launcher, env=env).ready()
-    [command] = [command for finding, command in doctor(sandbox, daemon.url, program.pid)[1].items() if words in finding]
+    _, problems = doctor(sandbox, daemon.url, program.pid)
+    [command] = [command for finding, command in problems.items() if words in finding]
     assert re.fullmatch(r"clrwatch run -- \S+/dotnet \S+/Workload.dll ready 'named:a b' wait", command)
 
 

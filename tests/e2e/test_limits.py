@@ -40,7 +40,8 @@ def test_a_large_or_malformed_request_is_refused_before_its_end(serve):
 
 
 @pytest.mark.sanitize
-@pytest.mark.parametrize("data", [b"", b"GET /metrics HTTP/1.1\r\nHo", b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"],
+@pytest.mark.parametrize("data", [b"", b"GET /metrics HTTP/1.1\r\nHo",
+                                  b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"],
                          ids=["silent", "half a request", "kept alive"])
 def test_idle_clients_make_room_and_an_active_one_stays(serve, data):
     daemon = serve("--replay", EXITED.folder, "--max-connections=8")
@@ -103,7 +104,8 @@ def test_processes_past_max_metric_processes_are_counted(serve, both):
 def test_detail_gives_way_and_the_totals_stay_exact(serve, both):
     daemon = serve("--replay", both, "--detail-memory=1M").ready()
     listed = processes(daemon)
-    assert [each["totals"] for each in listed] == [each["totals"] for each in report_with_warnings(both)[0]["processes"]]
+    assert [each["totals"] for each in listed] == \
+        [each["totals"] for each in report_with_warnings(both)[0]["processes"]]
     assert status(daemon)["ingest"]["detail_evicted"] > 0
     assert 0 < daemon.metric("detail_memory_bytes") <= daemon.metric("detail_memory_limit_bytes") == 2**20
     assert "Clrwatch-Incomplete" in daemon.request(f"{PROCESSES}/{listed[0]['id']}/timeline?format=csv").headers

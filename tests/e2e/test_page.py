@@ -62,7 +62,7 @@ def test_from_an_empty_daemon_to_the_line_of_code(page, serve, sandbox, relay_po
     page.find("button", "Capture").click()
     page.await_text("section:not(.alert)", "Called from", "Workload.DynamicCode.CompileExpression")
     assert page.find("canvas").size["height"] > 5 * 18
-    assert page.run("return performance.getEntriesByType('resource').filter(each => !each.name.startsWith(origin))") == []
+    assert page.run("return performance.getEntriesByType('resource').every(each => each.name.startsWith(origin))")
 
     page.find("a", "Runbook").click()
     page.await_text("h2:target", "JitStorm")

@@ -1,7 +1,7 @@
 """The package and its units under a real systemd."""
 
 from support.live import has_exited, has_thrown, note_codes, status
-from support.package import ONE_LINE, bare_server, deb, server  # noqa: F401
+from support.package import ONE_LINE
 from support.waiting import wait_for
 
 WEB = "/opt/dotnet/dotnet /opt/app/Web.dll 8080"

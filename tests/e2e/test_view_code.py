@@ -125,7 +125,8 @@ def test_decisions_are_counted_and_filtered(name, event):
     failures = [decision for decision in everything["decisions"] if not decision["succeeded"]]
     assert everything["succeeded"] == events[f"DotNETRuntime:{event}Succeeded"]
     assert everything["failed"] == events[f"DotNETRuntime:{event}Failed"] == len(failures)
-    assert column(everything["by_reason"], "reason", "count") == collections.Counter(each["reason"] for each in failures)
+    assert column(everything["by_reason"], "reason", "count") == \
+        collections.Counter(each["reason"] for each in failures)
     assert view(KILLED.folder, f"{name}?failed&{EVERYTHING}")["decisions"] == failures
     assert "<null>" not in str(everything)
 

@@ -19,7 +19,8 @@ def test_assemblies_have_their_flags_and_failed_binds_their_requester():
     assert loader["live"] == OWN["assemblies"] == len(view(KILLED.folder, "loader?state=loaded")["assemblies"])
     by_name = {row["name"]: row for row in loader["assemblies"]}
     core, emitted, plugin = (by_name[name] for name in ("System.Private.CoreLib", "Microsoft.GeneratedCode", "Plugin"))
-    assert core["ready_to_run"] and core["path"].endswith("/System.Private.CoreLib.dll") and core["version"] == "10.0.0.0"
+    assert core["ready_to_run"] and core["path"].endswith("/System.Private.CoreLib.dll")
+    assert core["version"] == "10.0.0.0"
     assert emitted["dynamic"] and emitted["path"] is None
     assert plugin["collectible"] and plugin["unloaded"] > plugin["loaded"] and plugin["bind_seconds"] > 0
     assert sorted((row["name"].split(",")[0], row["requester"].split(",")[0]) for row in loader["failed_binds"]) == \

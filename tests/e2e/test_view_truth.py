@@ -49,6 +49,7 @@ def test_every_map_is_matched(serve, recording):
     assert nanoseconds(gc["pauses"]["not_for_gc"]["seconds"]) == truth.get("other_pause_ns", 0)
 
     expect("mark_bytes_by_root_kind", column(roots["by_source"], "source", "bytes"), ROOTS)
-    expect("handles_created_by_kind", column((roots["handles"] or {}).get("by_kind", []), "kind", "assignments"), HANDLES)
+    handles = roots["handles"]["by_kind"] if roots["handles"] else []
+    expect("handles_created_by_kind", column(handles, "kind", "assignments"), HANDLES)
     expect("exceptions_by_type", column(exceptions["by_type"], "type", "count"))
     assert not unchecked

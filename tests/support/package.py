@@ -1,4 +1,4 @@
-"""The Debian package, and a machine that has it installed. Test modules import the fixtures."""
+"""The Debian package, and a machine that has it installed. conftest.py loads the fixtures."""
 
 import subprocess
 

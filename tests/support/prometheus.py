@@ -87,7 +87,7 @@ class Alertmanager(_Service):
 
 
 class Prometheus(_Service):
-    """Prometheus(sandbox).start(daemon, ...) scrapes them as the job "clrwatch"; its first scrape takes some seconds."""
+    """Prometheus(sandbox).start(daemon, ...) scrapes them as the job "clrwatch", after a few seconds."""
 
     def start(self, *daemons, rule_files=(), interval="500ms"):
         targets = [f"127.0.0.1:{daemon.port}" for daemon in daemons]

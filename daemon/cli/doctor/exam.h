@@ -19,7 +19,7 @@ void exam_say(struct exam *exam, enum grade grade, const char *mend, const char 
 void examine_host(struct exam *exam, const struct error *no_answer);
 
 /* The pid 0 stands for every .NET process. */
-void examine_processes(struct exam *exam, uint32_t pid);
+void examine_processes(struct exam *exam, uint32_t only);
 
 static inline const char *text_at(const json_t *object, const char *path)
 {

@@ -127,7 +127,7 @@ static void show_loader(struct request *request)
             all.items[kept++] = all.items[i];
     struct page_range page = page_of(request, kept);
     json_t *rows = json_array(), *view = view_json(detail, LOADER_LOG_BITS);
-    for (size_t i = page.first; i < page.end; i++)
+    for (size_t i = page.first; i < MIN(page.end, kept); i++)
         json_array_append_new(rows, assembly_json(detail, &all.items[i]));
     free(all.items);
 
