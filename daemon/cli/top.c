@@ -5,7 +5,6 @@
 #include <curses.h>
 
 #define REFRESH_MS 1000
-#define SPARE_PROCESSES 100 /* for exited ones, which are listed last */
 
 static int print_once(struct api_client *client)
 {
@@ -63,7 +62,7 @@ static int top(struct invocation *invocation)
     for (int key = 0; key != 'q' && isatty(STDIN_FILENO); key = getch()) { /* a terminal that has hung up is none */
         CLEANUP(top_lines_clear) struct top_lines lines = { 0 };
         column = (column + (key == KEY_RIGHT) + (key == KEY_LEFT ? top_column_count - 1 : 0)) % top_column_count;
-        top_lines_fetch(&lines, client, column, (size_t)LINES + SPARE_PROCESSES);
+        top_lines_fetch(&lines, client, column, (size_t)LINES);
         draw(&lines);
     }
     endwin();

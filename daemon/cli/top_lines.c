@@ -102,7 +102,7 @@ static void add_process(struct top_lines *lines, const json_t *process, const js
 bool top_lines_fetch(struct top_lines *lines, struct api_client *client, size_t sort_column, size_t limit)
 {
     struct error error;
-    AUTO_FREE char *path = must_format("/api/v1/processes?window=" WINDOW "&sort=%s&limit=%zu",
+    AUTO_FREE char *path = must_format("/api/v1/processes?window=" WINDOW "&exited_last&sort=%s&limit=%zu",
                                        top_columns[sort_column].figure, limit ?: UINT32_MAX);
     json_auto_t *status = client_get_json(client, "/api/v1/status", &error);
     json_auto_t *firing = status ? client_get_json(client, "/api/v1/alerts?state=firing", &error) : NULL;
@@ -116,12 +116,9 @@ bool top_lines_fetch(struct top_lines *lines, struct api_client *client, size_t 
     add_alerts(lines, alerts, limit ? MAX_ALERTS : SIZE_MAX);
     add_heading(lines, sort_column);
 
-    /* An exited process keeps the rates of its last seconds, which must not outrank the living. */
     size_t index;
-    for (int takes_exited = false; takes_exited <= true; takes_exited++)
-        json_array_foreach(json_object_get(listed, "processes"), index, process)
-            if (text_equal(alert_text(process, "state"), "exited") == takes_exited)
-                add_process(lines, process, alerts);
+    json_array_foreach(json_object_get(listed, "processes"), index, process)
+        add_process(lines, process, alerts);
     return true;
 }
 

@@ -85,7 +85,7 @@ const struct setting setting_table[] = {
     { "stacks", "max_size", "stacks-max-size", FIELD(size, capture_bytes), "32M", 64 * KIB, 1024 * MIB,
       "A capture ends early once the process has sent this much." },
     { "stacks", "min_interval", "stacks-min-interval", FIELD(duration, capture_interval_ns), "10s", 0, DAY,
-      "The least time between two captures of one process." },
+      "The least time from a capture of a process until another may be asked for. Alerts do not wait for it." },
     { "stacks", "framework_modules", NULL, FIELD(words, framework_modules), "System.* Microsoft.* netstandard.dll", 0,
       0, "Shell patterns for the modules whose methods are not the application's own." },
     { 0 },

@@ -31,6 +31,9 @@ static const struct parameter state = {
     "state", PARAMETER_CHOICE, NULL, 0, 0, process_state_names, "Only processes in this state."
 };
 
+static const struct parameter exited_last = {
+    "exited_last", PARAMETER_SWITCH, "false", 0, 0, NULL, "Put exited processes after the others, whatever the order."
+};
 static const struct parameter offset = {
     "offset", PARAMETER_COUNT, "0", 0, UINT32_MAX, NULL, "How many to pass over."
 };
@@ -49,7 +52,7 @@ static const struct parameter trend = {
 struct ordering {
     enum { BY_FIRST_SEEN, BY_LAST_SEEN, BY_NAME, BY_PID, BY_WINDOW, BY_TOTAL } key;
     enum figure figure;
-    bool descends;
+    bool descends, puts_exited_last;
 };
 
 struct ranked {
@@ -94,6 +97,9 @@ static int compare(const void *left, const void *right, void *ordering)
 {
     const struct ranked *a = left, *b = right;
     const struct ordering *by = ordering;
+    int exits = (a->view->state == STATE_EXITED) - (b->view->state == STATE_EXITED);
+    if (by->puts_exited_last && exits)
+        return exits;
     if (a->is_null != b->is_null)
         return a->is_null - b->is_null;
     int result = by->key == BY_NAME ? strcasecmp(a->view->summary->identity.name, b->view->summary->identity.name)
@@ -153,7 +159,7 @@ static json_t *trend_json(const struct process_view *view, const bool *wanted)
 
 static void list_processes(struct request *request)
 {
-    struct ordering by = { 0 };
+    struct ordering by = { .puts_exited_last = request_argument(request, &exited_last).number };
     if (!parse_ordering(request_argument(request, &sort).text, &by)) {
         AUTO_FREE char *problem = must_format("expected %s", sort.help);
         reply_bad_parameter(request, sort.name, problem);
@@ -201,7 +207,7 @@ const struct route route_processes = {
     .path = "/api/v1/processes",
     .handle = list_processes,
     .summary = "The processes, recently exited ones too.",
-    .parameters = { &window, &sort, &order, &offset, &limit, &name, &search, &state, &trend },
+    .parameters = { &window, &sort, &order, &exited_last, &offset, &limit, &name, &search, &state, &trend },
     .schema = "Processes",
     .freshness = FRESH_PER_SNAPSHOT,
 };

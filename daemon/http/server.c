@@ -240,6 +240,7 @@ bool server_check(const struct settings *settings, struct error *error)
 void server_stop(struct server *server)
 {
     struct switchboard *board = &server->board;
+    MHD_run(server->daemon); /* sends what has just been answered, such as a capture that was cut short */
     while (switchboard_take_answers(board), board->asking) /* no connection may be left suspended */
         usleep(1000);
     ev_io_stop(board->loop, &server->activity);

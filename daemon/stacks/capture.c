@@ -10,36 +10,25 @@
 /* A process cannot exit while its stream is neither read nor closed, so there is a deadline for the end too. */
 #define END_PATIENCE (3 * SECOND)
 #define RUNDOWN_PATIENCE (30 * SECOND)
+#define CPU_READING_INTERVAL (250 * MILLISECOND) /* a thread takes its CPU time with it when it ends */
 #define MAX_THREADS 65536
 
 enum ending { AT_DEADLINE, AT_SIZE_LIMIT, AT_END_OF_STREAM, CANCELLED, MALFORMED };
 
 /* By the id that the process itself knows each thread by. */
-static struct id_map cpu_ns_by_thread(uint32_t host_pid)
+static void read_cpu_ns(uint32_t host_pid, struct id_map *times)
 {
-    struct id_map times = { 0 };
     DIR *folder = opendir(proc_path(host_pid, "task").text);
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         char text[96];
         uint64_t tid, *time = NULL;
         if (text_to_number(entry->d_name, &tid) && proc_read((uint32_t)tid, "schedstat", text, sizeof text))
-            time = id_map_add(&times, proc_inner_pid((uint32_t)tid, &(bool){ false }), MAX_THREADS);
+            time = id_map_add(times, proc_inner_pid((uint32_t)tid, &(bool){ false }), MAX_THREADS);
         if (time)
             *time = strtoull(text, NULL, 10);
     }
     if (folder)
         closedir(folder);
-    return times;
-}
-
-static struct id_map cpu_ns_since(uint32_t host_pid, const struct id_map *before)
-{
-    struct id_map times = cpu_ns_by_thread(host_pid);
-    for (struct id_slot *slot = times.slots; slot != times.slots + times.capacity; slot++) {
-        const uint64_t *earlier = id_map_find(before, slot->id);
-        slot->value = minus_or_zero(slot->value, earlier ? *earlier : 0);
-    }
-    return times;
 }
 
 static enum ending read_until(struct nettrace *reader, int stream, int cancel_fd, uint64_t deadline_ns,
@@ -63,6 +52,29 @@ static enum ending read_until(struct nettrace *reader, int stream, int cancel_fd
     return AT_SIZE_LIMIT;
 }
 
+/* Also fills in the CPU time that each thread has used meanwhile, unless `spent` is NULL. */
+static enum ending read_for_order(struct nettrace *reader, int stream, int cancel_fd, const struct capture_order *order,
+                                  uint32_t host_pid, struct id_map *spent, struct error *error)
+{
+    uint64_t end_ns = monotonic_ns() + order->duration_ns;
+    if (!spent)
+        return read_until(reader, stream, cancel_fd, end_ns, order->max_bytes, error);
+
+    CLEANUP(id_map_clear) struct id_map before = { 0 };
+    enum ending ending;
+    read_cpu_ns(host_pid, &before);
+    do {
+        ending = read_until(reader, stream, cancel_fd, MIN(end_ns, monotonic_ns() + CPU_READING_INTERVAL),
+                            order->max_bytes, error);
+        read_cpu_ns(host_pid, spent);
+    } while (ending == AT_DEADLINE && monotonic_ns() < end_ns);
+    for (size_t i = 0; i < spent->capacity; i++) {
+        const uint64_t *earlier = id_map_find(&before, spent->slots[i].id);
+        spent->slots[i].value = minus_or_zero(spent->slots[i].value, earlier ? *earlier : 0);
+    }
+    return ending;
+}
+
 bool capture_run(struct capture *capture, uint32_t host_pid, const struct capture_order *order, int cancel_fd,
                  struct error *error)
 {
@@ -79,14 +91,11 @@ bool capture_run(struct capture *capture, uint32_t host_pid, const struct captur
         return false;
 
     CLEANUP(nettrace_clear) struct nettrace reader = { .on_event = samples_add, .context = &capture->samples };
-    CLEANUP(id_map_clear)
-    struct id_map before = request.takes_samples ? cpu_ns_by_thread(host_pid) : (struct id_map){ 0 };
+    CLEANUP(id_map_clear) struct id_map spent = { 0 };
     capture->started_ns = monotonic_ns();
     enum ending first =
-        read_until(&reader, stream, cancel_fd, capture->started_ns + order->duration_ns, order->max_bytes, error);
+        read_for_order(&reader, stream, cancel_fd, order, host_pid, request.takes_samples ? &spent : NULL, error);
     capture->ended_ns = monotonic_ns();
-    CLEANUP(id_map_clear)
-    struct id_map spent = request.takes_samples ? cpu_ns_since(host_pid, &before) : (struct id_map){ 0 };
 
     int stopper =
         first == AT_END_OF_STREAM ? -1 : eventpipe_stop(socket_file, host_pid, session, &(struct error){ "" });

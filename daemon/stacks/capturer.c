@@ -24,6 +24,7 @@ struct job {
     capture_done *done;
     void *context;
 
+    bool has_run; /* the process has borne the cost, whatever came of it */
     json_t *result;
     struct error problem;
     struct job *next;
@@ -89,7 +90,9 @@ static void do_job(struct job *job)
     uint32_t pid = host_pid_of(job);
     CLEANUP(mappings_clear) struct mappings before = pid ? mappings_read(pid) : (struct mappings){ 0 };
     CLEANUP(capture_clear) struct capture capture = { 0 };
-    if (!pid || !capture_run(&capture, pid, &job->order, job->capturer->cancel_fd, &job->problem))
+    bool is_good = pid && capture_run(&capture, pid, &job->order, job->capturer->cancel_fd, &job->problem);
+    job->has_run = capture.started_ns;
+    if (!is_good)
         return;
     CLEANUP(mappings_clear) struct mappings after = mappings_read(pid); /* none if it has exited */
     AUTO_UNREF const struct detail *detail = detail_as_of(job, capture.ended_ns, NULL);
@@ -118,7 +121,7 @@ static void finish_first(struct capturer *capturer)
     capturer->jobs = job->next;
     __auto_type slot = &capturer->recent[capturer->finished_count++ % REMEMBERED];
     FORMAT(slot->process_id, "%s", job->process_id);
-    slot->ended_ns = job->result ? monotonic_ns() : 0;
+    slot->ended_ns = job->has_run ? monotonic_ns() : 0;
     job->done(job->context, job->result, job->result ? NULL : job->problem.text);
     json_decref(job->result);
     free(job);

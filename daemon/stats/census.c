@@ -149,6 +149,7 @@ RARE static struct process *process_for(struct census *census, struct trace *tra
         /* We took it for dead only because we could not find it. */
         process->presence = PRESENCE_HIDDEN;
         process->exit_ns = process->gone_ns = 0;
+        census->exited_count -= process->has_exited;
         census_move(process, trace);
     } else if (!is_own_trace && !may_take_over(process, event->time_ns)) {
         census->counters.events_duplicate++;

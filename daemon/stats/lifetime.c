@@ -118,13 +118,20 @@ void census_age(struct census *census, struct process **list, uint64_t before_ns
     }
 }
 
+static uint64_t longest_exited_ns(const struct host *host)
+{
+    return host->is_live && host->exited ? 1 + minus_or_zero(host->now_ns, host->exited->exit_ns) : 0;
+}
+
 void census_expire(struct census *census, struct host *host)
 {
-    while (host->is_live && host->exited) {
-        bool is_due = minus_or_zero(host->now_ns, host->exited->exit_ns) > census->rules->keep_exited_ns;
-        if (!is_due && census->exited_count <= census->rules->max_exited_per_worker)
-            return;
-        census->counters.processes_evicted += !is_due;
+    while (longest_exited_ns(host) > census->rules->keep_exited_ns)
         census_drop(census, host->exited);
+    while (host->is_live && census->exited_count > census->rules->max_exited_per_worker) {
+        struct host *oldest = host;
+        for (struct host *other = census->hosts; other; other = other->hh.next)
+            oldest = longest_exited_ns(other) > longest_exited_ns(oldest) ? other : oldest;
+        census_drop(census, oldest->exited);
+        census->counters.processes_evicted++;
     }
 }

@@ -82,3 +82,9 @@ def test_a_daemon_outside_the_group_tracing_cannot_see_another_users_process(san
     assert any("usermod --append --groups tracing nobody" in command for command in problems.values())
     assert any("private session daemon" in finding for finding in problems) and "CAP_DAC_OVERRIDE" in text
     assert f"sudo clrwatch doctor {program.pid}" in doctor(sandbox, daemon.url, program.pid, unprivileged=True)[0]
+
+
+def test_a_silent_process_of_a_private_daemons_own_user_is_no_problem(sandbox, serve, relay_ports, any_workload):
+    program = any_workload("ready", "wait", unprivileged=True, env={"DOTNET_TieredCompilation": "0"}).ready()
+    text, problems = doctor(sandbox, serve(*relay_ports.flags, unprivileged=True).ready().url, program.pid)
+    assert problems == {} and ("has had no event of it" in text or "clrwatch sees it" in text)

@@ -109,3 +109,16 @@ def test_detail_gives_way_and_the_totals_stay_exact(serve, both):
     assert status(daemon)["ingest"]["detail_evicted"] > 0
     assert 0 < daemon.metric("detail_memory_bytes") <= daemon.metric("detail_memory_limit_bytes") == 2**20
     assert "Clrwatch-Incomplete" in daemon.request(f"{PROCESSES}/{listed[0]['id']}/timeline?format=csv").headers
+
+
+def test_past_max_exited_the_oldest_goes_and_the_living_can_be_listed_first(serve, relay_ports, any_workload):
+    daemon = serve(*relay_ports.flags, *FAST, "--max-exited", "2", "--workers", "1").ready()
+    ended = []
+    for _ in range(3):
+        ended.append(any_workload("throw:50"))
+        process_of(daemon, ended[-1], has_exited)
+    living = any_workload("throw", "wait")
+    process_of(daemon, living)
+    listed = processes(daemon, "?exited_last&sort=exceptions.thrown")
+    assert [process["pid"] for process in listed] == [living.pid, ended[1].pid, ended[2].pid]
+    assert status(daemon)["ingest"]["processes_evicted"] == 1

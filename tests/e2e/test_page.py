@@ -147,6 +147,8 @@ def test_blindness_and_a_daemon_that_goes_and_comes_back(page, serve, relay_port
     wait_for(lambda: page.texts("#trouble .banner") == [])
     page.driver.get(f"{daemon.url}/#/process/0123")
     page.await_text("main", "This process is gone")
+    page.driver.get(f"{daemon.url}/#/?sort=nonsense")
+    assert "does not answer" not in page.await_text("#trouble", 'parameter "sort"')
     forgive_refusals(page)
 
 

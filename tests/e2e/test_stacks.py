@@ -115,6 +115,17 @@ def test_the_other_kinds(watch, workload, kind, step, method):
              and callers[0]["share"] > 0.5)
 
 
+def test_cpu_time_outlasts_the_thread_that_used_it(watch, any_workload):
+    daemon = watch()
+    program = any_workload("throw", "wait", "spin:1000")
+    with ThreadPoolExecutor() as pool:
+        answer = pool.submit(post, daemon, running(daemon, program), "kind=cpu&duration=30s")
+        wait_for(lambda: has_session(program))
+        program.release()
+        program.finish()
+    assert "Workload.Culprits.SpinBesideSleepers" in frames_of(answer.result().json())
+
+
 @pytest.mark.sanitize
 def test_the_formats_and_the_command(watch, any_workload):
     daemon = watch()
@@ -182,8 +193,7 @@ def test_what_happens_mid_capture_costs_only_that_capture(watch, workload, fate)
             thaw.enter_context(frozen(program.pid))
         else:
             program.release() if fate == "exits" else program.kill()
-        with contextlib.suppress(ConnectionError) if fate == "outlives clrwatch" else contextlib.nullcontext():
-            assert answer.result().status == 409 or not answer.result().json()["complete"]
+        assert answer.result().status == 409 or not answer.result().json()["complete"]
 
     if fate == "is stopped":
         assert wait_for(lambda: post(daemon, process).json().get("complete"))

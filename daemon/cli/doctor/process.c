@@ -118,14 +118,27 @@ static bool sees_session_daemon(uint32_t pid)
     return is_found;
 }
 
+static char *lttng_home_of(uint32_t pid)
+{
+    return proc_find(pid, "environ", '\0', "LTTNG_HOME=") ?: proc_find(pid, "environ", '\0', "HOME=");
+}
+
+static bool shares_lttng_home(uint32_t pid, uint32_t other)
+{
+    AUTO_FREE char *home = lttng_home_of(pid);
+    AUTO_FREE char *other_home = lttng_home_of(other);
+    return home && other_home && text_equal(home, other_home) &&
+           proc_status_number(pid, "Uid:", 10) == proc_status_number(other, "Uid:", 10);
+}
+
 static void explain_absence(struct exam *exam, const struct patient *patient)
 {
     AUTO_FREE char *containers = drop_in_command("containers.conf", "clrwatch.service");
     bool is_private = text_equal(text_at(exam->status, "control.visibility.scope"), "own_user");
-    if (is_private)
+    if (is_private && !shares_lttng_home(patient->pid, exam->daemon_pid))
         exam_say(exam, GRADE_PROBLEM, "sudo clrwatch serve",
                  "clrwatch has a private session daemon, which sees only its own user's processes with its LTTNG_HOME");
-    else if (!sees_session_daemon(patient->pid))
+    else if (!is_private && !sees_session_daemon(patient->pid))
         exam_say(exam, GRADE_PROBLEM, "docker run --volume /run/lttng:/run/lttng:ro ...",
                  "it cannot see the session daemon's socket in /run/lttng");
     else if (patient->has_own_pids)

@@ -70,7 +70,7 @@ export function chartsTab() {
   let whole = [];
   /** @type {number | false} */
   let pointed = false;
-  let isDisposed = false;
+  let isDisposed = false, shownSpan = "";
 
   /** @param {number | false} row false for the latest */
   function pointAt(row) {
@@ -137,6 +137,8 @@ export function chartsTab() {
       const rows = history.filter((/** @type {Row} */ row, /** @type {number} */ index) =>
         !index || index < history.length - 1 || row.seconds >= 2);
       const span = query().get("span") === "1h" ? "1h" : "10m", end = endOf(rows);
+      zoom = span === shownSpan ? zoom : null;
+      shownSpan = span;
       whole = [Math.min(end - SHORTEST_SPAN_MS, Math.max(end - SPANS[span], Date.parse(rows[0].time))), end];
       shades = [
         ...rows.filter((/** @type {Row} */ row) => !row.complete)

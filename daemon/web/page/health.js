@@ -41,3 +41,8 @@ export function noAnswer(answeredAt, error) {
   const age = answeredAt ? `What you see is from ${clock(answeredAt)}. ` : "";
   return banner("clrwatch does not answer.", `${age}Trying again. (${error.message})`);
 }
+
+/** @param {Error} error */
+export function failure(error) {
+  return banner("A request has failed:", error.message, true);
+}

@@ -3,7 +3,7 @@
 import { path } from "./address.js";
 import { Refusal, ask, download, hasToken, setToken } from "./api.js";
 import { show } from "./dom.js";
-import { feedBadge, feedTrouble, noAnswer } from "./health.js";
+import { failure, feedBadge, feedTrouble, noAnswer } from "./health.js";
 import { overview } from "./overview.js";
 import { processView } from "./process.js";
 
@@ -48,15 +48,19 @@ async function refresh() {
 }
 
 async function poll() {
-  const number = ++latestPoll;
+  const number = ++latestPoll, askedAt = Date.now();
   clearTimeout(timer);
   if (document.hidden) return;
   try {
     await refresh();
   } catch (error) {
     if (error instanceof Refusal && error.status === 401) return promptForToken(true);
-    show(part("feed"), feedBadge(null));
-    show(part("trouble"), noAnswer(answeredAt, /** @type {Error} */ (error)));
+    if (error instanceof Refusal && answeredAt >= askedAt) {
+      part("trouble").append(failure(error));
+    } else {
+      show(part("feed"), feedBadge(null));
+      show(part("trouble"), noAnswer(answeredAt, /** @type {Error} */ (error)));
+    }
     part("view").classList.add("stale");
   }
   if (number === latestPoll) timer = setTimeout(poll, POLL_MS);
@@ -83,7 +87,7 @@ part("view").addEventListener("click", event => {
   const link = event.target;
   if (!(link instanceof HTMLAnchorElement && link.download && hasToken())) return;
   event.preventDefault();
-  download(link).catch(poll);
+  download(link).catch(error => part("trouble").append(failure(error)));
 });
 systemIsDark.addEventListener("change", applyTheme);
 addEventListener("hashchange", poll);

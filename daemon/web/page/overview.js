@@ -56,9 +56,7 @@ function processTable(processes, alerts) {
       cell: process => format(process.window.rates[`${key.replace(".", "_")}_per_second`]) })),
     { heading: "GC pauses, 5 min", kind: "minor", cell: ({ trend }) => sparkline([trend.gc_pause_seconds], 0.5) },
   ];
-  // An exited process keeps the rates of its last minute, which must not outrank the living.
-  const ordered = [...processes].sort((a, b) => Number(a.state === "exited") - Number(b.state === "exited"));
-  return table(columns, ordered,
+  return table(columns, processes,
     process => alertsOf(process).some(alert => alert.state === "firing") ? "firing" : process.state);
 }
 
@@ -88,7 +86,7 @@ export function overview() {
     element: h("div", {}, above, list, below),
     async refresh(alerts, status) {
       const address = location.hash, parameters = query();
-      const wanted = new URLSearchParams({ sort: DEFAULT_SORT, limit: String(USUAL_LIMIT),
+      const wanted = new URLSearchParams({ sort: DEFAULT_SORT, limit: String(USUAL_LIMIT), exited_last: "true",
         trend: "jit.methods,jit.unbounded_methods,gc.pause_seconds" });
       for (const name of ["sort", "order", "search", "state", "limit"]) {
         if (parameters.get(name)) wanted.set(name, String(parameters.get(name)));
