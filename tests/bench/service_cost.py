@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import socket
 import time
 
 from support.ports import free_port
@@ -13,42 +14,70 @@ from .table import Row
 from .wrk import Wrk
 
 TARGETS = {"untraced again": None, "`light`": 1, "`standard`": 3, "EventListener": None, "EventPipe": None}
-CONNECTIONS = 16
+CONNECTIONS, VOLLEYS_PER_TURN = 16, 10
+PATH = "/orders/7"
+REQUEST = f"GET {PATH} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
+LAST_CHUNK = b"0\r\n\r\n"
 SETTLED = {"DOTNET_ThreadPool_UnfairSemaphoreSpinLimit": "0"}  # spinning would count as work
 
 
-def load(setups, ports, seconds):
-    """Returns the number of requests that each has answered."""
+def warm_up(setups, ports, seconds):
     with pinned(0):
-        clients = [Wrk(setup.sandbox, f"http://127.0.0.1:{port}/orders/7", CONNECTIONS)
+        clients = [Wrk(setup.sandbox, f"http://127.0.0.1:{port}{PATH}", CONNECTIONS, seconds)
                    for setup, port in zip(setups, ports)]
-    time.sleep(seconds)
     for client in clients:
-        client.interrupt()
-    return [client.finish() for client in clients]
+        client.finish()
 
 
-def one_round(setups, warm_up, seconds):
+def take_turn(connections):
+    for _ in range(VOLLEYS_PER_TURN):
+        for connection in connections:
+            connection.sendall(REQUEST)
+        for connection in connections:
+            answer = b""
+            while not answer.endswith(LAST_CHUNK):
+                answer += connection.recv(4096)
+            assert answer.startswith(b"HTTP/1.1 200")
+
+
+def load_in_turns(ports, seconds):
+    """Turns of a few milliseconds, so that the machine's drift hits all alike and none disturbs another.
+
+    Returns the number of requests that each has answered.
+    """
+    turns, end, order = 0, time.monotonic() + seconds, random.Random(0)
+    with contextlib.ExitStack() as stack, pinned(0):
+        pools = [[stack.enter_context(socket.create_connection(("127.0.0.1", port))) for _ in range(CONNECTIONS)]
+                 for port in ports]
+        while time.monotonic() < end:
+            for connections in order.sample(pools, len(pools)):
+                take_turn(connections)
+            turns += 1
+    return turns * VOLLEYS_PER_TURN * CONNECTIONS
+
+
+def one_round(setups, warm_up_seconds, seconds):
     """For each setup, the CPU time per request of a new process, and of what watches it."""
     ports = [free_port() for _ in setups]
     services = [setup.start(port, program="Web", env=SETTLED) for setup, port in zip(setups, ports)]
     groups = [[service.ready().pid, *(watchers(setup.sandbox, setup.daemon) if setup.daemon else [])]
               for setup, service in zip(setups, services)]
-    load(setups, ports, warm_up)
+    warm_up(setups, ports, warm_up_seconds)
+    load_in_turns(ports, seconds / 4)
     before = [list(map(cpu_seconds, pids)) for pids in groups]
-    requests = load(setups, ports, seconds)
-    used = [[(cpu_seconds(pid) - then) / count for pid, then in zip(pids, earlier)]
-            for pids, earlier, count in zip(groups, before, requests)]
+    requests = load_in_turns(ports, seconds)
+    used = [[(cpu_seconds(pid) - then) / requests for pid, then in zip(pids, earlier)]
+            for pids, earlier in zip(groups, before)]
     for service in services:
         service.kill()
     return {setup.name: (times[0], sum(times[1:])) for setup, times in zip(setups, used)}
 
 
 def measure(quick):
-    count, warm_up, seconds = (2, 3, 2) if quick else (10, 22, 10)
+    count, warm_up_seconds, seconds = (2, 3, 2) if quick else (10, 14, 12)
     with contextlib.ExitStack() as stack:
         setups = [Setup(stack, name) for name in (UNTRACED, *TARGETS)]
-        rounds = [one_round(random.Random(number).sample(setups, len(setups)), warm_up, seconds)
+        rounds = [one_round(random.Random(number).sample(setups, len(setups)), warm_up_seconds, seconds)
                   for number in range(count)]
 
     baseline, _ = mean_and_margin([each[UNTRACED][0] for each in rounds])

@@ -1,4 +1,4 @@
-"""The ways of watching a program that are compared. They run at once on one CPU, so that noise hits them all alike."""
+"""The ways of watching a program that are compared. They run side by side on one CPU, so that noise hits all alike."""
 
 import contextlib
 import math

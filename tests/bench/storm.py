@@ -13,7 +13,7 @@ from .table import Row
 
 STEP = "emit"  # the step that compiles the most methods in a second
 TRIAL_METHODS = 30_000
-MARGIN = 1.15  # so that a storm sized by the trial lasts long enough
+MARGIN = 1.6  # so that a storm sized by the trial lasts long enough
 
 
 def start_storm(sandbox, methods):
@@ -44,7 +44,7 @@ def measure(quick):
 
     yield Row(f"A real storm, flat out on one core for {seconds:.0f} s, default buffers",
               f"{counted:,} methods; {describe_loss(counters)}", f"the runtime's count: {report['jit_count']:,}",
-              "nothing lost", counted == report["jit_count"] and not has_lost(counters))
+              "nothing lost", counted == report["jit_count"] and not has_lost(counters) and seconds >= wanted_seconds)
     yield Row(f"Daemon CPU for that live stream of {counters['events']:,} events",
               f"{ours:.2f} s, {ours / relay:.2f} times; peak memory {peak / MB:.0f} MB",
               f"`lttng-relayd`: {relay:.2f} s", "less", ours < relay)

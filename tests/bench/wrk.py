@@ -1,13 +1,12 @@
 """HTTP load from wrk."""
 
 import re
-import signal
 
 
 class Wrk:
-    """Sends requests on one thread until it is interrupted, or for so many seconds."""
+    """Sends requests on one thread for so many seconds."""
 
-    def __init__(self, sandbox, url, connections, seconds=3600):
+    def __init__(self, sandbox, url, connections, seconds):
         self._process = sandbox.spawn("wrk", "--threads=1", f"--connections={connections}", f"--duration={seconds}s",
                                       "--timeout=30s", url)
 
@@ -16,6 +15,3 @@ class Wrk:
         status, output = self._process.wait(), self._process.log
         assert status == 0 and "Non-2xx" not in output and "Socket errors" not in output, f"wrk failed: {output}"
         return int(re.search(r"(\d+) requests in", output)[1])
-
-    def interrupt(self):
-        self._process.send_signal(signal.SIGINT)
