@@ -14,11 +14,21 @@ from .table import Row
 from .wrk import Wrk
 
 TARGETS = {"untraced again": None, "`light`": 1, "`standard`": 3, "EventListener": None, "EventPipe": None}
-CONNECTIONS, VOLLEYS_PER_TURN = 16, 10
+CONNECTIONS, VOLLEYS_PER_TURN = 64, 3
 PATH = "/orders/7"
 REQUEST = f"GET {PATH} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
 LAST_CHUNK = b"0\r\n\r\n"
-SETTLED = {"DOTNET_ThreadPool_UnfairSemaphoreSpinLimit": "0"}  # spinning would count as work
+
+# Without these, two untraced processes differ by more than the targets.
+SETTLED = {
+    "DOTNET_ThreadPool_UnfairSemaphoreSpinLimit": "0",
+    "DOTNET_ThreadPool_ForceMinWorkerThreads": "1",
+    "DOTNET_ThreadPool_ForceMaxWorkerThreads": "1",
+    "DOTNET_SYSTEM_NET_SOCKETS_INLINE_COMPLETIONS": "1",
+    "DOTNET_TC_CallCountingDelayMs": "0",
+    "DOTNET_TieredPGO": "0",
+    "DOTNET_GCgen0size": "400000",  # hexadecimal: 4 MiB
+}
 
 
 def warm_up(setups, ports, seconds):
@@ -74,7 +84,7 @@ def one_round(setups, warm_up_seconds, seconds):
 
 
 def measure(quick):
-    count, warm_up_seconds, seconds = (2, 3, 2) if quick else (10, 14, 12)
+    count, warm_up_seconds, seconds = (2, 3, 2) if quick else (10, 14, 10)
     with contextlib.ExitStack() as stack:
         setups = [Setup(stack, name) for name in (UNTRACED, *TARGETS)]
         rounds = [one_round(random.Random(number).sample(setups, len(setups)), warm_up_seconds, seconds)
