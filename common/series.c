@@ -8,8 +8,8 @@
 #define MAX_CELLS (SERIES_PAGE_BUCKETS * SERIES_MAX_COLUMNS)
 #define MAX_VARINT 10
 
-/* Only the newest page is written to as a rule. The others are packed as varints, which for counters that are mostly
- * small or zero takes a fifth of the room. */
+/* Only the newest page is written to as a rule. The others are packed, since counters are mostly small or zero: each
+ * cell is a varint, and a zero is followed by a byte that counts the zeros after it. */
 struct series_page {
     uint64_t number; /* of the page since time 0 */
     bool is_packed;
@@ -31,11 +31,14 @@ static const uint64_t *cells_of(const struct series_shape *shape, const struct s
     if (!page->is_packed)
         return page->cells;
     const uint8_t *at = (const uint8_t *)page->cells;
+    memset(scratch, 0, cell_count(shape) * sizeof *scratch);
     for (size_t i = 0; i < cell_count(shape); i++) {
         uint64_t value = *at & 0x7F;
         for (unsigned shift = 7; *at++ & 0x80; shift += 7)
             value |= (uint64_t)(*at & 0x7F) << shift;
         scratch[i] = value;
+        if (value == 0)
+            i += *at++;
     }
     return scratch;
 }
@@ -48,6 +51,12 @@ static void pack(const struct series_shape *shape, struct series_page **slot)
         for (; value >= 0x80; value >>= 7)
             *at++ = (uint8_t)(value | 0x80);
         *at++ = (uint8_t)value;
+        if (value == 0) {
+            uint8_t zeros = 0;
+            for (; zeros < UINT8_MAX && i + 1 < cell_count(shape) && (*slot)->cells[i + 1] == 0; i++)
+                zeros++;
+            *at++ = zeros;
+        }
     }
     struct series_page *packed = shared_new(sizeof *packed + (size_t)(at - bytes), NULL);
     *packed = (struct series_page){ (*slot)->number, true };

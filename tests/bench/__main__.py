@@ -7,12 +7,13 @@ import sys
 import time
 import traceback
 
+from . import soak
 from .table import Row, describe_machine, markdown
 
 # Each is a module whose measure(quick) yields rows.
 MEASURES = ("throughput", "storm", "scaling", "idle", "latency", "http_rate", "soak",
             "service_cost", "event_cost", "capture_cost")
-LONGEST_MEASURE_SECONDS = 900
+LONGEST_MEASURE_SECONDS = 600 + soak.SECONDS
 
 
 class OutOfTime(Exception):

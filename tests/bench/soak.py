@@ -1,5 +1,6 @@
 """Resident memory, descriptors and disk under far more processes and names than the daemon can keep."""
 
+import os
 import sys
 import time
 from collections import namedtuple
@@ -11,6 +12,7 @@ from .table import Row
 
 Sample = namedtuple("Sample", "memory descriptors disk")
 
+SECONDS = int(os.environ.get("CLRWATCH_SOAK_SECONDS", 300))  # the tables take four minutes to fill
 SCRAPE_SECONDS = 15
 FLAT = 1.05  # the last quarter's highest value over that of the quarter before
 
@@ -51,12 +53,12 @@ def is_flat(quarters):
 
 
 def measure(quick):
-    processes, short_lived, methods, seconds = (100, 500, 200_000, 8) if quick else (1000, 20_000, 10_000_000, 120)
+    processes, short_lived, methods, seconds = (100, 500, 200_000, 8) if quick else (1000, 20_000, 10_000_000, SECONDS)
     samples, peak, fired, counters = soak(processes=processes, short_lived=short_lived, methods=methods,
                                           seconds=seconds)
     memory, open_files, disk = map(highest_by_quarter, zip(*samples))
     yield Row(f"Soak (synthetic emitter): {processes:,} processes, {short_lived:,} short-lived ones, "
-              f"{methods:,} unique method names",
+              f"{methods:,} unique method names in {seconds:,} s",
               f"{counters['events']:,} events read; {describe_loss(counters)}", f"{fired:,} fired", "all read",
               counters["events"] == fired and not has_lost(counters))
     yield Row("Soak: resident memory, highest in each quarter", f"{course(memory, MB)} MB; peak {peak / MB:.0f} MB",

@@ -93,6 +93,33 @@ TEST(any_range_within_the_span_equals_a_plain_array)
     }
 }
 
+static void add_wide_row(uint64_t *sum, const uint64_t *row)
+{
+    for (size_t i = 0; i < SERIES_MAX_COLUMNS; i++)
+        sum[i] += row[i];
+}
+
+TEST(a_packed_page_keeps_values_of_any_size_and_any_run_of_zeros)
+{
+    static const struct series_shape wide = { BUCKET, 2, SERIES_MAX_COLUMNS, add_wide_row };
+    uint64_t seed = 1;
+    for (uint64_t rarity = 1; rarity < 1000; rarity++) {
+        AUTO_SERIES struct series series = { .shape = &wide };
+        uint64_t rows[SERIES_PAGE_BUCKETS + 1][SERIES_MAX_COLUMNS] = { 0 };
+        for (size_t row = 0; row < COUNT_OF(rows); row++) {
+            for (size_t i = 0; i < SERIES_MAX_COLUMNS; i++)
+                if (random_below(&seed, rarity) == 0)
+                    rows[row][i] = (UINT64_C(1) << random_below(&seed, 64)) - random_below(&seed, 3);
+            series_add(&series, row * BUCKET, rows[row]);
+        }
+        for (size_t row = 0; row < COUNT_OF(rows); row++) {
+            uint64_t sum[SERIES_MAX_COLUMNS] = { 0 };
+            series_sum(&series, row * BUCKET, (row + 1) * BUCKET, sum);
+            assert_memory_equal(sum, rows[row], sizeof sum);
+        }
+    }
+}
+
 TEST(a_shared_copy_keeps_its_moment)
 {
     struct series series = { .shape = &shape };
@@ -153,6 +180,7 @@ int main(void)
         cmocka_unit_test(trimming_frees_a_page_once_it_has_left_the_span),
         cmocka_unit_test(the_end_of_time_does_not_wrap),
         cmocka_unit_test(any_range_within_the_span_equals_a_plain_array),
+        cmocka_unit_test(a_packed_page_keeps_values_of_any_size_and_any_run_of_zeros),
         cmocka_unit_test(a_shared_copy_keeps_its_moment),
         cmocka_unit_test(another_thread_reads_snapshots_while_the_series_grows),
     };
