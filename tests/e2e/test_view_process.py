@@ -8,8 +8,10 @@ import pytest
 
 from support.daemon import assert_problem
 from support.live import FAST, has_exited, has_thrown, process_of, processes
+from support.ports import free_port
 from support.recordings import HEALTHY, KILLED, report
 from support.views import column, record, view, view_path
+from support.waiting import wait_for
 
 OWN = KILLED.truth["processes"][0]["self_reported"]
 
@@ -70,6 +72,15 @@ def test_each_finding_has_its_evidence_and_a_link_that_works(serve, lttng, any_w
         page, anchor = finding["link"].removeprefix(daemon.url).split("#")
         assert f'id="{anchor}"' in daemon.request(page).text
     assert [row["code"] for row in report(trace)["findings"]] == list(found)
+
+
+@pytest.mark.parametrize("dotnet", [10], indirect=True)
+def test_precompiled_code_for_another_instruction_set_is_a_finding(serve, relay_ports, workload):
+    daemon = serve(*relay_ports.flags, *FAST).ready()
+    service = workload(free_port(), program="Web", env={"DOTNET_EnableSSE42": "0"}).ready()
+    path = view_path(process_of(daemon, service), "findings")
+    wait_for(lambda: column(daemon.get(path)["findings"], "code", "evidence"),
+             until=lambda found: "System.Private.CoreLib" in found.get("precompiled-code-rejected", ""))
 
 
 def test_a_healthy_service_has_no_findings():
