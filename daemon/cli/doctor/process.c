@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <glob.h>
 #include <linux/capability.h>
+#include <unistd.h>
 
 #define PROVIDER "/libcoreclrtraceptprovider.so"
 #define TRACER "/liblttng-ust.so.1"
@@ -245,6 +246,6 @@ void examine_processes(struct exam *exam, uint32_t only)
         closedir(folder);
     puts(counts[DOTNET] ? "" : "\nNo .NET process was found.");
     if (counts[CLOSED_TO_US])
-        exam_say(exam, GRADE_NOTE, "sudo clrwatch doctor", "%zu processes of other users could not be examined",
-                 counts[CLOSED_TO_US]);
+        exam_say(exam, GRADE_NOTE, geteuid() == 0 ? NULL : "sudo clrwatch doctor",
+                 "processes that this user may not examine: %zu", counts[CLOSED_TO_US]);
 }
