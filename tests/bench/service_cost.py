@@ -46,7 +46,9 @@ def take_turn(connections):
         for connection in connections:
             answer = b""
             while not answer.endswith(LAST_CHUNK):
-                answer += connection.recv(4096)
+                piece = connection.recv(4096)
+                assert piece, "the service closed the connection"
+                answer += piece
             assert answer.startswith(b"HTTP/1.1 200")
 
 
