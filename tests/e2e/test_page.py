@@ -5,12 +5,24 @@ from selenium.webdriver import ActionChains, Keys
 
 from support.browser import Browser
 from support.live import FAST, QUICK_STORM, alerts, configured, process_of, processes
+from support.lttng import CHANNEL
 from support.recordings import HEALTHY, KILLED
 from support.waiting import wait_for
 
 MARKUP = "<img src=x onerror=document.title='owned'>"
 TABS = {"jit": "By module", "memory": "Latest collections", "loader": "Assemblies", "timeline": "Slowest",
         "stacks": "Capture", "": "Findings"}
+# From a copy, since Chromium warns in the console when one canvas is read twice.
+LOWEST_BLUE_PIXELS = """
+    const plot = arguments[0].querySelector("canvas"), feet = {};
+    if (!plot) return [];
+    const copy = new OffscreenCanvas(plot.width, plot.height).getContext("2d");
+    copy.drawImage(plot, 0, 0);
+    const { data, width } = copy.getImageData(0, 0, plot.width, plot.height);
+    for (let at = 0; at < data.length / 4; at++)
+        if (data[4 * at + 3] > 128 && data[4 * at + 2] > data[4 * at] + 80)
+            feet[at % width] = Math.floor(at / width);
+    return Object.values(feet);"""
 
 
 @pytest.fixture(scope="module")
@@ -122,6 +134,22 @@ def test_every_view_fits_a_narrow_window_in_the_dark(page, serve):
         page.driver.get(f"{daemon.url}/#/{path}")
         page.await_text("main", words)
         assert page.run("return document.documentElement.scrollWidth") <= 390, path
+
+
+def test_a_series_that_is_not_recorded_leaves_the_others_standing_on_the_axis(page, serve, lttng, relay_ports,
+                                                                              any_workload):
+    lttng.start_sessiond()
+    lttng.start_relayd(relay_ports)
+    session = lttng.live_session(relay_ports, profile=None)
+    lttng.run("enable-event", "--userspace", f"--session={session.name}", f"--channel={CHANNEL}",
+              "DotNETRuntime:AssemblyLoad_V1")
+    daemon = serve("--attach", relay_ports.url).ready()
+    process = process_of(daemon, any_workload("wait"), lambda found: found["totals"]["loader"]["assemblies_loaded"])
+    assert process["totals"]["loader"]["assemblies_unloaded"] is None
+
+    page.open(f"{daemon.url}/#/process/{process['id']}")
+    feet = wait_for(lambda: page.run(LOWEST_BLUE_PIXELS, page.find("section", "Assemblies a second")))
+    assert max(feet) - min(feet) <= 1
 
 
 def test_markup_in_a_name_stays_text(page, serve, relay_ports, any_workload):

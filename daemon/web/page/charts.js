@@ -98,13 +98,15 @@ export function chartsTab() {
   function draw() {
     for (const panel of panels.filter(({ points }) => points.length)) {
       const { chart, points } = panel, isFlat = points.every(([, ...values]) => !values.some(Boolean));
+      // The library stacks a series on the outline of the one below, so one that is not measured needs an outline too.
+      const heights = points.map(point => point.map(value => value || 0));
       const options = {
         dateWindow: zoom || whole, valueRange: [0, isFlat ? 1 : null],
         colors: chart.series.map(([, , colour]) => cssValue(`c${colour}`)),
         gridLineColor: cssValue("line"), axisLineColor: cssValue("line"),
       };
-      if (panel.graph) panel.graph.updateOptions({ ...options, file: points });
-      else panel.graph = new Dygraph(panel.plot, points, {
+      if (panel.graph) panel.graph.updateOptions({ ...options, file: heights });
+      else panel.graph = new Dygraph(panel.plot, heights, {
         ...options, labels: ["time", ...chart.series.map(([label]) => label)],
         stackedGraph: true, stepPlot: true, fillAlpha: 0.75, strokeWidth: 0, highlightCircleSize: 2,
         axes: { x: { drawGrid: false, pixelsPerLabel: 90 },
