@@ -63,8 +63,9 @@ class Process:
         return status
 
     def stop(self, number=signal.SIGTERM, deadline=DEADLINE):
-        self.send_signal(number)
+        # Thawed first: a later SIGCONT can cancel the stop that LeakSanitizer waits for at exit, which then hangs.
         self.send_signal(signal.SIGCONT)
+        self.send_signal(number)
         return self.wait(deadline)
 
     def kill(self):
