@@ -28,15 +28,17 @@ const struct setting setting_table[] = {
       "Processes in /metrics. Those past the limit are counted and left out." },
 
     { "session", "profile", "profile", FIELD(profile, profile), "standard", 0, 0,
-      "Which events the session records: light, standard or detailed." },
+      "Which events the session records: light, standard or detailed. With detailed, the runtime calls ToString() of a "
+      "program's own load contexts, which can crash a program whose override throws or returns null." },
     { "session", "name", "session", FIELD(text, session), NULL, 0, 0,
       "The session's name (clrwatch). When attaching, a shell pattern for the names to read (*)." },
     { "session", "live_timer", "live-timer", FIELD(duration, live_timer_ns), "1s", 10 * MILLISECOND, MINUTE,
       "How often LTTng hands over events." },
-    { "session", "buffer_size", "buffer-size", FIELD(size, buffer_bytes), "4M", 32 * KIB, 512 * MIB,
-      "Shared memory for each CPU and traced user, rounded up to a power of two." },
-    { "session", "trace_file_size", "trace-file-size", FIELD(size, trace_file_bytes), "16M", 64 * KIB, 4096 * MIB,
-      "Size of one file on the relay." },
+    { "session", "buffer_size", "buffer-size", FIELD(size, buffer_bytes), NULL, 32 * KIB, 512 * MIB,
+      "Shared memory for each CPU and traced user, rounded up to a power of two. By default 4M, or less where a user's "
+      "buffers would pass 72M or a quarter of the room in /dev/shm." },
+    { "session", "trace_file_size", "trace-file-size", FIELD(size, trace_file_bytes), NULL, 64 * KIB, 4096 * MIB,
+      "Size of one file on the relay. By default 16M, or less where a user's files would pass 1G." },
     { "session", "trace_file_count", "trace-file-count", FIELD(count, trace_file_count), "4", 2, 1024,
       "Files that the relay keeps for each CPU and traced user." },
     { "session", "start_daemons", "start-daemons", FIELD(switch, starts_daemons), "yes", 0, 0,
@@ -63,7 +65,8 @@ const struct setting setting_table[] = {
     { "stats", "detail_memory", "detail-memory", FIELD(size, detail_bytes), NULL, MIB, 65536 * MIB,
       "Memory for the timelines, code maps and tables of all processes. By default 1M for each, from 12M to 48M." },
     { "stats", "exception_messages", "exception-messages", FIELD(switch, keeps_exception_messages), "no", 0, 0,
-      "Keep and show a message for each exception type. Messages can hold secrets." },
+      "Keep and show a message for each exception type of a recording or a session that has types. Messages can hold "
+      "secrets." },
     { "stats", "command_lines", "command-lines", FIELD(switch, shows_command_lines), "no", 0, 0,
       "Show the command lines of local processes. They can hold secrets." },
 

@@ -147,9 +147,9 @@ bool control_add_channel(const char *name, const struct settings *settings, stru
     channel->attr.overwrite = 0; /* discarding counts what it loses; neither mode ever blocks the application */
     channel->attr.num_subbuf = SUB_BUFFERS;
     for (channel->attr.subbuf_size = (uint64_t)getpagesize();
-         channel->attr.subbuf_size * SUB_BUFFERS < settings->buffer_bytes;)
+         channel->attr.subbuf_size * SUB_BUFFERS < (settings->buffer_bytes ?: 4 * MIB);)
         channel->attr.subbuf_size *= 2;
-    channel->attr.tracefile_size = MAX(settings->trace_file_bytes, channel->attr.subbuf_size);
+    channel->attr.tracefile_size = MAX(settings->trace_file_bytes ?: 16 * MIB, channel->attr.subbuf_size);
     channel->attr.tracefile_count = settings->trace_file_count;
     lttng_channel_set_monitor_timer_interval(channel, 0); /* serves only triggers, and wakes the consumer */
     int result = lttng_enable_channel(handle, channel);
