@@ -7,7 +7,7 @@ import os
 import pytest
 
 from support.daemon import Daemon
-from support.dotnet import TESTED_VERSIONS, MissingDotnet, find_dotnet, newest_dotnet
+from support.dotnet import ALL_VERSIONS, TESTED_VERSIONS, MissingDotnet, find_dotnet, newest_dotnet
 from support.lttng import Lttng, RelayPorts
 from support.sandbox import Sandbox, can_isolate
 from support.workload import start_workload
@@ -35,6 +35,12 @@ def required(find, *arguments):
 @pytest.fixture(params=TESTED_VERSIONS, ids="net{}".format)
 def dotnet(request):
     """Runs the test once for each tested runtime."""
+    return required(find_dotnet, request.param)
+
+
+@pytest.fixture(params=ALL_VERSIONS, ids="net{}".format)
+def every_dotnet(request):
+    """Runs the test on the short-term releases too, for a subject that the runtime's version can change."""
     return required(find_dotnet, request.param)
 
 

@@ -12,6 +12,8 @@ from pathlib import Path
 from .paths import ROOT, WORKLOADS
 
 TESTED_VERSIONS = (8, 10)
+ALL_VERSIONS = (8, 9, 10, 11)
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "clrwatch"
 
 
 class MissingDotnet(Exception):
@@ -33,10 +35,18 @@ class Dotnet:
         }
 
 
+def _installed(pattern):
+    """Returns the finished installations of the cache, the highest version first."""
+    folders = [marker.parent for marker in CACHE.glob(f"{pattern}/.complete")]
+    return sorted(folders, key=lambda folder: [int(part) for part in re.findall(r"\d+", folder.name)], reverse=True)
+
+
 def _hosts():
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "clrwatch"
+    """Microsoft's builds come first, since the one on PATH may be a distribution's."""
     on_path = shutil.which("dotnet")
-    return ([Path(on_path).resolve()] if on_path else []) + sorted(cache.glob("dotnet-*/lib/dotnet/dotnet"))
+    return [*(folder / "dotnet" for folder in _installed("microsoft-*")),
+            *([Path(on_path).resolve()] if on_path else []),
+            *(folder / "lib/dotnet/dotnet" for folder in _installed("dotnet-*"))]
 
 
 @functools.cache
@@ -60,7 +70,7 @@ def find_dotnet(major):
             return Dotnet(major, host, "Major")
         if major == max(usable, default=None):
             return Dotnet(major, host, "LatestMajor")
-    raise MissingDotnet(f"no .NET {major} runtime can run the workloads; scripts/test installs one or says how")
+    raise MissingDotnet(f"no .NET {major} runtime can run the workloads; scripts/test installs one from a NuGet feed")
 
 
 def newest_dotnet():
