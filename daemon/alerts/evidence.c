@@ -105,13 +105,22 @@ static const struct topk_row *add_causes(json_t *causes, const struct topk *fami
     return largest;
 }
 
-static const char *commonest_exception(const struct process *process)
+static const char *commonest_name(const struct topk *table)
 {
     const struct topk_row *commonest = NULL;
-    for (size_t i = 0; i < process->exceptions.count; i++)
-        if (!commonest || process->exceptions.rows[i].sums[0] > commonest->sums[0])
-            commonest = &process->exceptions.rows[i];
+    for (size_t i = 0; i < table->count; i++)
+        if (!commonest || table->rows[i].sums[0] > commonest->sums[0])
+            commonest = &table->rows[i];
     return commonest ? commonest->name : "unknown";
+}
+
+static char *exception_storm_text(const struct exceptions *exceptions, double rate)
+{
+    if (exceptions->by_catcher.count)
+        return must_format("throws %.0f exceptions a second; the method that has caught most so far is %s", rate,
+                           commonest_name(&exceptions->by_catcher));
+    return must_format("throws %.0f exceptions a second; its commonest so far is %s", rate,
+                       commonest_name(&exceptions->by_type));
 }
 
 static char *what_it_does(const struct moment *moment, const struct rule *rule, const struct reading *reading)
@@ -135,8 +144,7 @@ static char *what_it_does(const struct moment *moment, const struct rule *rule, 
     case LONG_GC_PAUSE:
         return must_format("was paused by the GC for %.3f s", value);
     case EXCEPTION_STORM:
-        return must_format("throws %.0f exceptions a second; its commonest so far is %s", value,
-                           commonest_exception(moment->process));
+        return exception_storm_text(&moment->process->exceptions, value);
     default:
         return must_format("has %s at %g %s %s, above %g", figure_table[rule->figure].path, value,
                            rule->is_per_second ? "a second over" : "in", duration_format(rule->window_ns).text,

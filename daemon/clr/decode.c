@@ -149,6 +149,11 @@ static void exception(const struct fields *f, struct clr_event *e)
     e->exception.message = text(f, 1);
 }
 
+static void caught(const struct fields *f, struct clr_event *e)
+{
+    e->caught.method = text(f, 0);
+}
+
 static void contention(const struct fields *f, struct clr_event *e)
 {
     double duration_ns = ctf_field_real(f->wanted, f->payload, f->marks);
@@ -212,6 +217,7 @@ static const struct clr_decoder decoders[] = {
     PACKED("GCBulkRootConditionalWeakTableElementEdge", DUMP_ROOTS, 0, root_dependents),
 
     NAMED("ExceptionThrown_V1", EXCEPTION, KEYWORD_EXCEPTION, exception, "ExceptionType", "ExceptionMessage"),
+    NAMED("ExceptionCatchStart", CATCH, KEYWORD_EXCEPTION, caught, "MethodName"),
     NAMED("ContentionStop_V1", CONTENTION, KEYWORD_CONTENTION, contention, "DurationNs"),
 };
 

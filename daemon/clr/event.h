@@ -38,6 +38,7 @@ enum clr_kind {
     CLR_DUMP_ROOTS,
     CLR_EXCEPTION,
     CLR_CONTENTION,
+    CLR_CATCH,
     CLR_KIND_COUNT
 };
 
@@ -152,6 +153,9 @@ struct clr_event {
         struct {
             struct raw_text type, message;
         } exception;
+        struct {
+            struct raw_text method;
+        } caught;
         struct {
             uint64_t duration_ns;
         } contention;

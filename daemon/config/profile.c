@@ -46,7 +46,7 @@ const struct tracepoint tracepoints[] = {
     CLR("GCAllocationTick_V3", STANDARD),
     CLR("GCAllocationTick_V4", STANDARD),
     CLR("GCMarkWithType", STANDARD),
-    CLR("ExceptionThrown_V1", STANDARD),
+    CLR("ExceptionCatchStart", STANDARD), /* ExceptionThrown_V1 crashes a process whose exception has no message */
 
     CLR("AssemblyLoadStart", DETAILED),
     CLR("AssemblyLoadStop", DETAILED),

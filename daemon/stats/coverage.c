@@ -21,7 +21,7 @@ static const struct {
     [ASPECT_GC_REASONS] = { PROFILE_LIGHT, CLR_KIND(GC_START), CLR_KIND(GC_SWITCH), KEYWORD_GC, 0, false },
     [ASPECT_GC_PAUSES] = { PROFILE_LIGHT, CLR_KIND(SUSPEND_BEGIN) | CLR_KIND(RESTART_END), 0, 0, 0, false },
     [ASPECT_ALLOCATIONS] = { PROFILE_STANDARD, CLR_KIND(ALLOCATION_TICK), GC_SWITCHES, 0, 0, false },
-    [ASPECT_EXCEPTIONS] = { PROFILE_STANDARD, CLR_KIND(EXCEPTION), 0, KEYWORD_EXCEPTION, 0, false },
+    [ASPECT_EXCEPTIONS] = { PROFILE_STANDARD, CLR_KIND(CATCH), 0, KEYWORD_EXCEPTION, 0, false },
     [ASPECT_METHOD_UNLOADS] = { PROFILE_LIGHT, CLR_KIND(METHOD_UNLOAD), 0, KEYWORD_JIT, 5, true },
     [ASPECT_HEAP_SIZES] = { PROFILE_LIGHT, CLR_KIND(HEAP_STATS), CLR_KIND(GC_SWITCH), 0, 0, true },
     [ASPECT_ROOT_MARKS] = { PROFILE_STANDARD, CLR_KIND(ROOT_MARK), CLR_KIND(GC_SWITCH), 0, 0, true },
@@ -38,6 +38,12 @@ static bool contains(uint64_t set, uint64_t subset)
     return (set & subset) == subset;
 }
 
+/* A throw event does as well as a catch event. */
+static bool has_events_for(clr_kind_set kinds, enum aspect aspect)
+{
+    return contains(kinds, aspects[aspect].events) || (aspect == ASPECT_EXCEPTIONS && kinds & CLR_KIND(EXCEPTION));
+}
+
 /* Silence cannot tell a missing keyword from a quiet process. So, with nothing else to go by, a process that shows one
  * keyword is taken to run the default profile, and one that shows a detailed keyword the detailed profile. */
 static uint64_t keywords_of(const struct coverage *coverage)
@@ -52,9 +58,9 @@ bool coverage_has(const struct coverage *coverage, enum aspect aspect)
 {
     if (aspect == ASPECT_HEAP_DUMP || aspect == ASPECT_LOCAL)
         return aspect == ASPECT_LOCAL ? coverage->is_in_proc : (coverage->seen & CLR_KIND(DUMP_ROOTS)) != 0;
-    if (!contains(coverage->enabled, aspects[aspect].events))
+    if (!has_events_for(coverage->enabled, aspect))
         return false;
-    if (contains(coverage->seen, aspects[aspect].events))
+    if (has_events_for(coverage->seen, aspect))
         return true;
 
     uint64_t keywords = keywords_of(coverage);
@@ -75,7 +81,7 @@ enum profile coverage_session_profile(const struct coverage *coverage)
     enum profile richest = PROFILE_DETAILED;
     for (enum aspect aspect = ASPECT_ALWAYS + 1; aspect < ASPECT_COUNT; aspect++) {
         bool can_exist = !coverage->runtime_major || coverage->runtime_major >= aspects[aspect].since_major;
-        if (can_exist && !aspects[aspect].is_extra && !contains(coverage->enabled, aspects[aspect].events) &&
+        if (can_exist && !aspects[aspect].is_extra && !has_events_for(coverage->enabled, aspect) &&
             richest >= aspects[aspect].profile)
             richest = aspects[aspect].profile - 1;
     }

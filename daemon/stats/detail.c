@@ -6,7 +6,8 @@ static void release_detail(void *block)
 {
     struct detail *detail = block;
     struct topk *tables[] = { &detail->families,        &detail->refusals,     &detail->failed_binds,
-                              &detail->allocated_types, &detail->pinned_types, &detail->exceptions };
+                              &detail->allocated_types, &detail->pinned_types, &detail->exception_types,
+                              &detail->catchers };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         topk_clear(tables[i]);
     for (size_t i = 0; i < SLOWEST_METHODS; i++)
@@ -43,7 +44,8 @@ static const struct detail *detail_of(const struct census *census, struct proces
         .dump_collection = process->heap.dump_collection,
         .allocated_types = sorted_copy(&process->heap.allocated_types),
         .pinned_types = sorted_copy(&process->heap.pinned_types),
-        .exceptions = sorted_copy(&process->exceptions),
+        .exception_types = sorted_copy(&process->exceptions.by_type),
+        .catchers = sorted_copy(&process->exceptions.by_catcher),
     };
     for (size_t i = 0; i < SLOWEST_METHODS && process->jit.slowest[i]; i++)
         detail->slowest[i] = entry_duplicate(process->jit.slowest[i]);

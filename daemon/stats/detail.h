@@ -24,7 +24,8 @@ struct detail {
     struct gc_sums gc;
     struct handle_sums handles;
     uint32_t dump_collection;
-    struct topk allocated_types, pinned_types, exceptions;
+    struct topk allocated_types, pinned_types;
+    struct topk exception_types, catchers;
 };
 
 /* What a process has listed of itself on request: its runtime's start, and loads of modules and methods. */

@@ -60,7 +60,7 @@ enum unit {
     X(PEAK_GEN2, "gc.peak_bytes_by_generation.gen2", LARGEST, HEAP_SIZES, NULL)                                        \
     X(PEAK_LARGE, "gc.peak_bytes_by_generation.loh", LARGEST, HEAP_SIZES, NULL)                                        \
     X(PEAK_PINNED, "gc.peak_bytes_by_generation.poh", LARGEST, HEAP_SIZES, NULL)                                       \
-    X(EXCEPTIONS, "exceptions.thrown", COUNT, EXCEPTIONS, "Exceptions thrown, caught or not.")                         \
+    X(EXCEPTIONS, "exceptions.thrown", COUNT, EXCEPTIONS, "Exceptions, each counted where it is caught.")              \
     X(CONTENTIONS, "contention.waits", COUNT, CONTENTION, "Times that a thread waited for a lock.")                    \
     X(CONTENTION_TIME, "contention.seconds", TIME, CONTENTION, "Time spent waiting for locks, summed over threads.")   \
     X(EVENTS_DISCARDED, "loss.events_discarded", COUNT, ALWAYS,                                                        \

@@ -4,6 +4,7 @@
 #define MAX_LASTING_DYNAMIC 12000
 #define MAX_REFUSALS 128
 #define LONGEST_NARROWED 1024
+#define DYNAMIC_NAMESPACE "dynamicClass"
 #define BAD_IL "System.InvalidProgramException"
 
 static void remove_open(struct jit *jit, struct compilation *compilation)
@@ -54,6 +55,7 @@ void jit_started(struct process *process, const struct clr_event *event)
     struct compilation *new = &jit->open[jit->open_count++];
     new->method_id = event->jit_start.method_id;
     new->start_ns = event->time_ns;
+    new->caught_ns = 0;
     new->tid = event->tid;
     new->il_size = event->jit_start.il_size;
 
@@ -63,7 +65,7 @@ void jit_started(struct process *process, const struct clr_event *event)
     new->text_sizes[2] = keep_text(new->text + used, name->signature, sizeof new->text - used);
 }
 
-void jit_note_exception(struct process *process, const struct clr_event *event)
+void jit_note_throw(struct process *process, const struct clr_event *event)
 {
     struct jit *jit = &process->jit;
     struct raw_text type = event->exception.type;
@@ -74,6 +76,36 @@ void jit_note_exception(struct process *process, const struct clr_event *event)
             record_failure(process, &jit->open[i]);
             return;
         }
+}
+
+static bool is_of_dynamic_method(const struct compilation *compilation)
+{
+    return compilation->text_sizes[0] == strlen(DYNAMIC_NAMESPACE) &&
+           memcmp(compilation->text, DYNAMIC_NAMESPACE, strlen(DYNAMIC_NAMESPACE)) == 0;
+}
+
+void jit_note_catch(struct process *process, const struct clr_event *event)
+{
+    struct jit *jit = &process->jit;
+    struct compilation *innermost = NULL;
+    for (size_t i = 0; i < jit->open_count; i++)
+        if (jit->open[i].tid == event->tid) {
+            innermost = &jit->open[i];
+            innermost->caught_ns = innermost->caught_ns ?: event->time_ns;
+        }
+    /* A dynamic method refers to what is loaded already, so there is no handler to wait for. */
+    if (innermost && is_of_dynamic_method(innermost))
+        record_failure(process, innermost);
+}
+
+void jit_give_up_caught_before(struct process *process, uint64_t time_ns)
+{
+    struct jit *jit = &process->jit;
+    for (size_t i = 0; i < jit->open_count;)
+        if (jit->open[i].caught_ns && jit->open[i].caught_ns < time_ns)
+            record_failure(process, &jit->open[i]);
+        else
+            i++;
 }
 
 void jit_give_up_before(struct process *process, uint64_t time_ns)

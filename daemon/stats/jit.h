@@ -10,6 +10,7 @@ struct process;
 /* A compilation that has started. If it fails, this is all that names it. */
 struct compilation {
     uint64_t method_id, start_ns;
+    uint64_t caught_ns; /* when its thread first caught an exception; 0 if it has not */
     uint32_t tid, il_size;
     uint8_t text_sizes[3];
     uint8_t text[228]; /* UTF-8: namespace, name and signature, each cut to fit */
@@ -42,7 +43,12 @@ void jit_decided(struct process *process, const struct clr_event *event);
 void jit_recover(struct process *process, const struct clr_method *method);
 
 /* Nothing reports a failed compilation, but bad IL is followed at once by this exception. */
-void jit_note_exception(struct process *process, const struct clr_event *event);
+void jit_note_throw(struct process *process, const struct clr_event *event);
+
+/* A catch on a thread that is compiling means that the compilation has thrown, or else that an assembly-resolve handler
+ * runs inside it. In the second case it ends soon after. */
+void jit_note_catch(struct process *process, const struct clr_event *event);
+void jit_give_up_caught_before(struct process *process, uint64_t time_ns);
 
 /* Takes the compilations that started before this time, and never ended, to have failed. */
 void jit_give_up_before(struct process *process, uint64_t time_ns);

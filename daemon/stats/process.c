@@ -4,8 +4,8 @@
 
 #include <limits.h>
 
-#define MAX_EXCEPTION_TYPES 64
 #define LONGEST_COMPILATION (5 * MINUTE)
+#define LONGEST_RESOLVE_HANDLER (5 * SECOND)
 
 struct process *process_new(const struct identity *identity, struct process_context *context)
 {
@@ -28,7 +28,7 @@ void process_free(struct process *process)
     jit_clear(&process->jit);
     loader_clear(&process->loader);
     heap_clear(&process->heap);
-    topk_clear(&process->exceptions);
+    exceptions_clear(&process->exceptions);
     journal_pool_charge(&process->context->pool, &process->table_bytes, 0);
     shared_unref(process->verdicts);
     free(process->before_repeats);
@@ -49,6 +49,7 @@ void process_forget_starts(struct process *process)
     process->jit.open_count = 0;
     loader_forget_starts(&process->loader);
     gc_forget_starts(process);
+    spans_clear(&process->exceptions.uncaught);
 }
 
 void process_count(struct process *process, uint64_t time_ns, enum figure figure, uint64_t amount)
@@ -81,11 +82,12 @@ static void charge_tables(struct process *process)
 {
     journal_pool_charge(&process->context->pool, &process->table_bytes,
                         modules_bytes(&process->modules) + jit_bytes(&process->jit) + loader_bytes(&process->loader) +
-                            heap_bytes(&process->heap) + topk_bytes(&process->exceptions));
+                            heap_bytes(&process->heap) + exceptions_bytes(&process->exceptions));
 }
 
 void process_advance(struct process *process, uint64_t now_ns)
 {
+    jit_give_up_caught_before(process, minus_or_zero(now_ns, LONGEST_RESOLVE_HANDLER));
     if (minus_or_zero(now_ns, process->observed_ns) < HISTORY_BUCKET)
         return;
     /* A damaged timestamp can leap by years. No rule looks back further than the history does. */
@@ -104,6 +106,7 @@ void process_end(struct process *process, uint64_t time_ns)
     const struct observer *observer = process->context->observer;
     if (observer)
         observer->process_ended(observer->context, process, time_ns);
+    jit_give_up_caught_before(process, UINT64_MAX);
     jit_give_up_before(process, minus_or_zero(time_ns, SECOND)); /* a later one was only cut short */
     process_forget_starts(process);
     id_map_clear(&process->loader.types);
@@ -151,15 +154,6 @@ RARE static void on_module(struct process *process, const struct clr_event *even
     uint64_t warm_up_ns = observer ? observer->warm_up_ns(observer->context, process) : 0;
     modules_add(&process->modules, &process->book, event,
                 identity_age_ns(&process->identity, event->time_ns) >= warm_up_ns);
-}
-
-RARE static void on_exception(struct process *process, const struct clr_event *event, uint64_t *row)
-{
-    row[FIGURE_EXCEPTIONS]++;
-    struct topk_row *type = count_name(&process->exceptions, event->exception.type, 0, MAX_EXCEPTION_TYPES);
-    if (!type->sample && process->context->keeps_exception_messages)
-        type->sample = text_decoded(event->exception.message, MAX_TABLE_NAME);
-    jit_note_exception(process, event);
 }
 
 /* A repeated event counts into a row that nobody reads. What it adds to the distributions is undone afterwards. */
@@ -227,7 +221,8 @@ void process_apply(struct process *process, const struct clr_event *event)
     case CLR_PINNED:           heap_pinned(&process->heap, event); break;
     case CLR_DUMP_ROOTS:       heap_roots_listed(process, event); break;
 
-    case CLR_EXCEPTION:        on_exception(process, event, row); break;
+    case CLR_EXCEPTION:        exceptions_thrown(process, event, row); break;
+    case CLR_CATCH:            exceptions_caught(process, event, row); break;
     case CLR_CONTENTION:
         row[FIGURE_CONTENTIONS]++;
         row[FIGURE_CONTENTION_TIME] += event->contention.duration_ns;

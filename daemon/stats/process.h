@@ -4,6 +4,7 @@
 #include "common/base.h"
 #include "stats/detail.h"
 #include "stats/distributions.h"
+#include "stats/exceptions.h"
 #include "stats/gc.h"
 #include "stats/heap.h"
 #include "stats/jit.h"
@@ -39,8 +40,8 @@ struct process {
     struct loader loader;
     struct gc gc;
     struct heap heap;
-    struct topk exceptions; /* the sample is the first message, if those are kept */
-    size_t table_bytes;     /* as charged to the budget */
+    struct exceptions exceptions;
+    size_t table_bytes; /* as charged to the budget */
 
     uint64_t gap_end_ns;
     uint64_t observed_ns; /* the end of the last bucket that the observer has seen */

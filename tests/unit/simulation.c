@@ -131,7 +131,8 @@ static void behave(struct simulation *s, const struct behaviour *b, uint64_t sec
         simulate_event(s, (struct clr_event){ .kind = CLR_ASSEMBLY_LOAD,
                                               .assembly = { ++s->serial, ASSEMBLY_DYNAMIC, raw_text_of("Proxy") } });
     for (uint64_t i = times_in(second, b->exceptions); i; i--)
-        simulate_event(s, (struct clr_event){ .kind = CLR_EXCEPTION, .exception.type = raw_text_of("Timeout") });
+        simulate_event(
+            s, (struct clr_event){ .kind = CLR_CATCH, .caught.method = raw_text_of("void [Shop] Cart::Pay()") });
     if (b->pause_ns)
         collect(s, b->pause_ns);
 }

@@ -124,8 +124,11 @@ export const memoryTab = () => tableTab([`gc?limit=${ROWS}`, "roots?limit=1"], (
 export const loaderTab = () => tableTab(["loader?limit=500", `exceptions?limit=${ROWS}`], (process, loader, thrown) => [
   downloadLink(process, "loader?limit=10000", "loader.json"), [
     h("div.columns", {},
-      card("Exceptions", !thrown ? needs("standard")
-        : table([code("Type", "type"), figure("Thrown", "count")], thrown.by_type)),
+      card("Exceptions", !thrown ? needs("standard") : [
+        thrown.by_catching_method.length > 0 &&
+          table([code("Caught in", "method"), figure("Times", "count")], thrown.by_catching_method),
+        thrown.by_type.length ? table([code("Type", "type"), figure("Seen", "count")], thrown.by_type)
+          : muted("A capture of exception stacks shows their types.")]),
       card("Failed binds", !loader.failed_binds ? needs("detailed") : table(
         [code("Assembly", "name"), code("For", "requester"), figure("Times", "count")],
         loader.failed_binds.slice(0, ROWS)))),
