@@ -6,6 +6,7 @@
 #include "debug.h"
 #include "tracer.h"
 #include "translate.h"
+#include "unsafe_events.h"
 
 /* Not LTTNG_UST_PROVIDER_MAJOR: newer headers raise that, and older tracers refuse the higher number. */
 enum { TRACER_PROVIDER_MAJOR = 3 };
@@ -55,6 +56,11 @@ static struct provider *provider_new(const struct abi0_provider *source)
     };
 
     for (uint32_t i = 0; i < source->event_count; i++) {
+        /* A trace that declared the event would let its reader take "never sent" for "never happened". */
+        if (is_unsafe_event(source->events[i]->name)) {
+            debug("refusing event %s: it can crash the runtime", source->events[i]->name);
+            continue;
+        }
         struct event *event = translate_event(source->events[i], &provider->description);
         if (!event) {
             debug("ignoring event %s: cannot translate it", source->events[i]->name);

@@ -3,7 +3,7 @@
 
 #include "event.h"
 
-/* Translates and registers a provider, without the events that cannot be translated. Needs the tracer loaded. */
+/* Translates and registers a provider, without its unsafe and untranslatable events. Needs the tracer loaded. */
 bool providers_add(const struct abi0_provider *source);
 
 /* Returns false for a provider that was not added. Threads may still be inside its probes afterwards. */

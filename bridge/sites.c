@@ -16,6 +16,7 @@
 #include "debug.h"
 #include "providers.h"
 #include "tracer.h"
+#include "unsafe_events.h"
 #include "validate.h"
 
 #define OVERLAY_SHIFT (sizeof(struct abi0_site) - offsetof(struct abi0_site, spare))
@@ -81,6 +82,8 @@ static void overlay_sites(struct library *library)
 {
     for (int i = 1; i < library->site_count; i++) {
         struct abi0_site *site = &library->sites[i];
+        if (is_unsafe_event(site->name))
+            continue;
         const char *provider_name = provider_name_of(site);
         if (!provider_name)
             continue;

@@ -20,7 +20,8 @@ STRICT = {"LTTNG_UST_ABORT_ON_CRITICAL": "1", "LTTNG_UST_REGISTER_TIMEOUT": "300
 DEBUG = {"CLRWATCH_BRIDGE_DEBUG": "1"}
 
 PROCESS_START = "clrwatch:process_start"
-THROWN = "DotNETRuntime:ExceptionThrown_V1"
+CAUGHT = "DotNETRuntime:ExceptionCatchStart"
+COMPILING = "DotNETRuntime:MethodJittingStarted_V1"
 COMPILED = "DotNETRuntime:MethodLoadVerbose_V1"
 FIRST, ALL_KINDS, LAST = (f"DotNETRuntimeFake:{name}" for name in ("First", "AllKinds", "Last"))
 
@@ -77,7 +78,7 @@ def folder_with_tracer(sandbox, library):
 # ---- Real runtimes ----
 
 def test_session_started_before_the_program_gets_every_event(tracing, start):
-    session = tracing.disk_session()
+    session = session_of(tracing, f"{PROCESS_START},{CAUGHT},DotNETRuntime:GCStart*,DotNETRuntime:MethodLoadVerbose*")
     program = start("throw:300", "lambda:50", "collect:7", "report")
     truth = program.report()
     program.finish()
@@ -85,7 +86,7 @@ def test_session_started_before_the_program_gets_every_event(tracing, start):
 
     names = [event.name for event in read_events(session.path) if event.monotonic_ns <= truth["monotonic_ns"]]
     assert names[0] == PROCESS_START
-    assert names.count(THROWN) == 300
+    assert names.count(CAUGHT) == 300
     assert names.count("DotNETRuntime:GCStart_V2") == truth["collection_count_0"] >= 7
     assert names.count(COMPILED) + names.count("DotNETRuntime:MethodLoadVerbose_V2") == truth["jit_count"]
 
@@ -93,7 +94,7 @@ def test_session_started_before_the_program_gets_every_event(tracing, start):
 def test_session_started_after_the_program_gets_what_happens_while_it_runs(tracing, start):
     program = start("throw:1", "ready", "wait", "throw:20", "ready", "wait", "throw:300", "ready", "wait", "throw:4000")
     program.ready()
-    session = session_of(tracing, f"{THROWN},{PROCESS_START}")
+    session = session_of(tracing, f"{CAUGHT},{PROCESS_START}")
     program.release()
     program.ready()
     session.stop()
@@ -102,18 +103,17 @@ def test_session_started_after_the_program_gets_what_happens_while_it_runs(traci
     session.start()
     program.release()
     program.finish()
-    assert counts(session) == {THROWN: 20 + 4000}
+    assert counts(session) == {CAUGHT: 20 + 4000}
 
 
 def test_filters_choose_events_for_each_session_separately(tracing, start):
-    everything = session_of(tracing, THROWN, name="everything")
-    by_string = session_of(tracing, THROWN, '--filter=ExceptionType == "System.Format*"', name="string")
+    everything = session_of(tracing, CAUGHT, name="everything")
+    by_string = session_of(tracing, COMPILING, '--filter=MethodName == "Chosen*"', name="string")
     by_integer = session_of(tracing, "DotNETRuntime:GCStart_V2", "--filter=Count > 2 && Count <= 5", name="integer")
-    start("throw:30", "collect:8").finish()
+    start("throw:30", "named:Chosen1", "named:Other", "named:Chosen2", "collect:8").finish()
 
-    assert counts(everything) == {THROWN: 30}
-    assert [(fields["ExceptionType"], fields["ExceptionMessage"]) for fields in payloads(by_string, THROWN)] == \
-        [("System.FormatException", "not a number")] * 10
+    assert counts(everything) == {CAUGHT: 30}
+    assert [fields["MethodName"] for fields in payloads(by_string, COMPILING)] == ["Chosen1", "Chosen2"]
     assert [fields["Count"] for fields in payloads(by_integer, "DotNETRuntime:GCStart_V2")] == [3, 4, 5]
 
 
@@ -147,7 +147,7 @@ def test_call_table_of_the_runtime_is_found(start):
 def test_sessions_come_and_go_under_load(tracing, start):
     program = start("exit-under-load:2", "ready", "wait").ready()
     for number in range(3):
-        session_of(tracing, THROWN, name=f"brief{number}").destroy()
+        session_of(tracing, CAUGHT, name=f"brief{number}").destroy()
     program.release()
     program.finish()
     assert program.log == "ready\n"
@@ -157,10 +157,10 @@ def test_program_runs_without_a_session_daemon_and_is_traced_once_there_is_one(l
     program = start("throw:5", "ready", "wait", "throw:60").ready()
     lttng.start_sessiond()
     wait_for(lambda: f"PID: {program.pid} " in lttng.run("list", "--userspace").stdout, what="the program to register")
-    session = session_of(lttng, THROWN)
+    session = session_of(lttng, CAUGHT)
     program.release()
     program.finish()
-    assert counts(session) == {THROWN: 60}
+    assert counts(session) == {CAUGHT: 60}
 
 
 def test_program_is_silent_and_unharmed_without_a_session_daemon(start):
@@ -183,13 +183,14 @@ def test_program_runs_untraced_when_the_tracer_cannot_be_loaded(sandbox, tracing
     assert not any(path.is_file() for path in session.path.rglob("*"))
 
 
-def test_every_event_of_the_runtime_is_bridged(start):
+def test_every_safe_event_of_the_runtime_is_bridged(start):
     program = start("ready", env=DEBUG)
     program.finish()
     assert "ignoring" not in program.log
-    assert re.search(r"provider DotNETRuntime: (\d+) of \1 events bridged", program.log)
+    bridged, events = map(int, re.search(r"provider DotNETRuntime: (\d+) of (\d+) events", program.log).groups())
+    assert events - bridged == program.log.count("refusing event") == 4
     following, sites = map(int, re.search(r"(\d+) of (\d+) sites follow the tracer", program.log).groups())
-    assert following == sites - 1
+    assert following == sites - 1 - 4
 
 
 def test_process_start_tells_the_runtime_settings_once(tracing, start):
@@ -212,12 +213,12 @@ def test_process_start_tells_the_runtime_settings_once(tracing, start):
 
 
 def test_process_start_passes_over_an_empty_variable_as_the_runtime_does(tracing, start):
-    session = session_of(tracing, f"{PROCESS_START},{THROWN}")
+    session = session_of(tracing, f"{PROCESS_START},{CAUGHT}")
     start("throw:5", env={"DOTNET_EnableEventLog": "", "COMPlus_EnableEventLog": "1"}).finish()
     session.stop()
-    announcement, *thrown = read_events(session.path)
+    announcement, *caught = read_events(session.path)
     assert announcement.fields["enable_event_log"] == "1"
-    assert len(thrown) == 5
+    assert len(caught) == 5
 
 
 # ---- Other programs under the preload ----
