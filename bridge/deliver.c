@@ -188,5 +188,8 @@ uint64_t deliver_from_probe(struct abi0_filter *filter, const char *slots)
 {
     const struct event *event = (const struct event *)((char *)filter - offsetof(struct event, filter));
     deliver(event, slots, __builtin_return_address(0));
+    event_observer *observer = READ_ONCE(event->observer);
+    if (observer)
+        observer(event, slots);
     return 0;
 }

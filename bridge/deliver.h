@@ -12,5 +12,5 @@
  */
 void deliver(const struct event *event, const char *slots, void *caller);
 
-/* The same, as an event's ABI 0 filter. Always rejects. */
+/* The same, as an event's ABI 0 filter, which also shows the firing to the event's observer. Always rejects. */
 uint64_t deliver_from_probe(struct abi0_filter *filter, const char *slots);

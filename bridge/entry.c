@@ -9,23 +9,38 @@
 #include "abi0.h"
 #include "call_table.h"
 #include "event.h"
-#include "process_start.h"
+#include "own_events.h"
 #include "providers.h"
+#include "runtime_settings.h"
 #include "sites.h"
 #include "tracer.h"
 #include "validate.h"
+#include "verbose_gc.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
 /* Guards the tracer's loading and the lists of providers and sites. The event path never takes it. */
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 
+static void announce_process_once(void)
+{
+    static bool announced;
+    if (announced)
+        return;
+    announced = true;
+
+    struct runtime_settings settings = runtime_settings_read();
+    own_events_register();
+    own_events_fire_process_start(settings.enable_event_log, settings.lttng_config);
+    verbose_gc_start(runtime_settings_keywords(&settings));
+}
+
 EXPORT int lttng_probe_register(const struct abi0_provider *provider)
 {
     pthread_mutex_lock(&registry_lock);
     /* Only now is the tracer loaded, so that a process that merely inherits the preload stays as it was. */
     if (validate_provider(provider) && tracer_load() && providers_add(provider)) {
-        process_start_announce();
+        announce_process_once();
         sites_connect();
     }
     pthread_mutex_unlock(&registry_lock);

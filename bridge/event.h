@@ -25,6 +25,11 @@ struct field_plan {
     bool filter_only;
 };
 
+struct event;
+
+/* Sees each firing after the sessions have, under the same rules as deliver(). */
+typedef void event_observer(const struct event *event, const char *slots);
+
 /* Never freed once registered: threads go on firing while the process exits. */
 struct event {
     const struct abi0_event *source; /* borrowed from the runtime until its provider is unregistered */
@@ -37,6 +42,8 @@ struct event {
     struct lttng_ust_event_desc description;
     struct lttng_ust_tracepoint_class class;
     struct lttng_ust_tracepoint shadow; /* never fired; the tracer lists the event's listeners in it */
+
+    event_observer *observer; /* may be NULL */
 
     size_t largest_alignment;
     uint32_t field_count;

@@ -119,7 +119,7 @@ bool providers_remove(const struct abi0_provider *source)
     return true;
 }
 
-const struct event *providers_find_event(const char *name)
+struct event *providers_find_event(const char *name)
 {
     for (const struct provider *provider = providers; provider; provider = provider->next)
         for (unsigned i = 0; i < provider->description.nr_events; i++)

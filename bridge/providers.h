@@ -10,4 +10,4 @@ bool providers_add(const struct abi0_provider *source);
 bool providers_remove(const struct abi0_provider *source);
 
 /* Finds an event by its "Provider:Event" name, or returns NULL. */
-const struct event *providers_find_event(const char *name);
+struct event *providers_find_event(const char *name);

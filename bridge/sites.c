@@ -6,7 +6,9 @@
  *   ABI 0    ... previous site's spare[2]  | name       | state | hooks  | unused | signature | spare[2] ...
  *   overlay    struct_size | provider_name | event_name | state | probes | unused | signature |
  *
- * A library's first site has no neighbour to borrow from. It is "pinned": on for as long as its event exists.
+ * A library's first site has no neighbour to borrow from. It is "pinned": on for as long as its event exists. So
+ * are the few whose events the bridge reads itself. The bridge also keeps the collector's verbose switch and the
+ * unsafe sites from the tracer.
  */
 #include "sites.h"
 
@@ -18,6 +20,7 @@
 #include "tracer.h"
 #include "unsafe_events.h"
 #include "validate.h"
+#include "verbose_gc.h"
 
 #define OVERLAY_SHIFT (sizeof(struct abi0_site) - offsetof(struct abi0_site, spare))
 ASSERT_OFFSET(lttng_ust_tracepoint, provider_name, sizeof(uint64_t));
@@ -78,11 +81,24 @@ static const char *provider_name_of(const struct abi0_site *site)
     return name->text;
 }
 
+enum site_control { SITE_FOLLOWS_TRACER, SITE_PINNED, SITE_VERBOSE_SWITCH, SITE_REFUSED };
+
+static enum site_control control_of(const struct library *library, const struct abi0_site *site)
+{
+    if (is_unsafe_event(site->name))
+        return SITE_REFUSED;
+    if (strcmp(site->name, VERBOSE_GC_SWITCH) == 0)
+        return SITE_VERBOSE_SWITCH;
+    if (site == library->sites || verbose_gc_needs(site->name))
+        return SITE_PINNED;
+    return SITE_FOLLOWS_TRACER;
+}
+
 static void overlay_sites(struct library *library)
 {
     for (int i = 1; i < library->site_count; i++) {
         struct abi0_site *site = &library->sites[i];
-        if (is_unsafe_event(site->name))
+        if (control_of(library, site) != SITE_FOLLOWS_TRACER)
             continue;
         const char *provider_name = provider_name_of(site);
         if (!provider_name)
@@ -96,8 +112,7 @@ static void overlay_sites(struct library *library)
     }
     if (tracer.module_register(library->overlays, library->overlay_count) != 0)
         library->overlay_count = 0;
-    debug("%d of %d sites follow the tracer; %s stays on", library->overlay_count, library->site_count,
-          library->sites[0].name);
+    debug("%d of %d sites follow the tracer", library->overlay_count, library->site_count);
 }
 
 static void set_site(struct abi0_site *site, const struct abi0_hook *hooks)
@@ -107,11 +122,27 @@ static void set_site(struct abi0_site *site, const struct abi0_hook *hooks)
     __atomic_store_n(&site->state, hooks != NULL, __ATOMIC_RELEASE);
 }
 
+static struct event *event_of(const struct abi0_site *site)
+{
+    struct event *event = providers_find_event(site->name);
+    return event && strcmp(event->source->signature, site->signature) == 0 ? event : NULL;
+}
+
 static void pin_site(struct abi0_site *site)
 {
-    const struct event *event = providers_find_event(site->name);
-    bool matches = event && strcmp(event->source->signature, site->signature) == 0;
-    set_site(site, matches ? event->cookie_hooks : NULL);
+    struct event *event = event_of(site);
+    if (event)
+        verbose_gc_observe(event);
+    set_site(site, event ? event->cookie_hooks : NULL);
+}
+
+static void connect_verbose_switch(struct abi0_site *site, const struct event *event)
+{
+    verbose_gc_set_switch(site, event);
+    if (event)
+        __atomic_store_n(&site->hooks, event->cookie_hooks, __ATOMIC_RELEASE);
+    else
+        set_site(site, NULL);
 }
 
 void sites_connect(void)
@@ -120,14 +151,24 @@ void sites_connect(void)
         if (!library->connected)
             overlay_sites(library);
         library->connected = true;
-        pin_site(&library->sites[0]);
+        for (struct abi0_site *site = library->sites; site < library->sites + library->site_count; site++) {
+            enum site_control control = control_of(library, site);
+            if (control == SITE_PINNED)
+                pin_site(site);
+            else if (control == SITE_VERBOSE_SWITCH)
+                connect_verbose_switch(site, event_of(site));
+        }
     }
 }
 
 static void switch_off(struct library *library)
 {
-    for (int i = 0; i < library->site_count; i++)
-        set_site(&library->sites[i], NULL);
+    for (struct abi0_site *site = library->sites; site < library->sites + library->site_count; site++) {
+        if (control_of(library, site) == SITE_VERBOSE_SWITCH)
+            connect_verbose_switch(site, NULL);
+        else
+            set_site(site, NULL);
+    }
 }
 
 static void disconnect(struct library *library)

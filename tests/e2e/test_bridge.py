@@ -190,7 +190,7 @@ def test_every_safe_event_of_the_runtime_is_bridged(start):
     bridged, events = map(int, re.search(r"provider DotNETRuntime: (\d+) of (\d+) events", program.log).groups())
     assert events - bridged == program.log.count("refusing event") == 4
     following, sites = map(int, re.search(r"(\d+) of (\d+) sites follow the tracer", program.log).groups())
-    assert following == sites - 1 - 4
+    assert following == sites - 4 - 7  # the verbose switch, and the six sites that tell the bridge how to set it
 
 
 def test_process_start_tells_the_runtime_settings_once(tracing, start):
@@ -318,7 +318,7 @@ def test_event_that_cannot_be_recorded_is_the_only_one_lost(tracing, fake_runtim
 
 def test_errno_survives_a_tracer_that_changes_it(sandbox, fake_runtime):
     seen = fake_runtime(env=folder_with_tracer(sandbox, PROGRAMS / "libfake_tracer.so"))
-    assert seen["stderr"] == "notified\n" * 2  # process_start and the first site
+    assert seen["stderr"] == "notified\n" * 3  # the bridge's two events and the first site
     assert seen["errno_kept"]
 
 
