@@ -5,6 +5,43 @@
 #include "common/clock.h"
 
 #include <inttypes.h>
+#include <malloc.h>
+
+#define REAL_PRECISION JSON_REAL_PRECISION(15)
+
+static _Thread_local struct json_meter *thread_meter;
+
+static size_t footprint(void *block)
+{
+    return block ? malloc_usable_size(block) + sizeof(size_t) : 0;
+}
+
+static void *allocate(size_t size)
+{
+    void *block = must(malloc(size));
+    if (thread_meter) {
+        thread_meter->bytes += footprint(block);
+        thread_meter->on_growth(thread_meter->context);
+    }
+    return block;
+}
+
+static void release(void *block)
+{
+    if (thread_meter)
+        thread_meter->bytes = minus_or_zero(thread_meter->bytes, footprint(block));
+    free(block);
+}
+
+void json_check_allocations(void)
+{
+    json_set_alloc_funcs(allocate, release);
+}
+
+void json_set_meter(struct json_meter *meter)
+{
+    thread_meter = meter;
+}
 
 json_t *json_text(const char *text)
 {
@@ -70,14 +107,26 @@ static int append(const char *text, size_t size, void *buffer)
 char *json_render(const json_t *value, bool is_indented)
 {
     struct buffer out = { 0 };
-    json_dump_callback(value, append, &out, JSON_REAL_PRECISION(15) | (is_indented ? JSON_INDENT(2) : JSON_COMPACT));
+    json_dump_callback(value, append, &out, REAL_PRECISION | (is_indented ? JSON_INDENT(2) : JSON_COMPACT));
     buffer_append(&out, "\n", 2);
     return (char *)out.block;
 }
 
+void json_write(const json_t *value, json_dump_callback_t write, void *context)
+{
+    json_dump_callback(value, write, context, REAL_PRECISION | JSON_COMPACT);
+}
+
 void json_append(struct buffer *out, json_t *value)
 {
-    AUTO_FREE char *text = json_render(value, false);
-    buffer_append(out, text, strlen(text));
+    json_write(value, append, out);
+    buffer_append(out, "\n", 1);
     json_decref(value);
+}
+
+void json_append_open(struct buffer *out, json_t *object)
+{
+    json_write(object, append, out);
+    out->size--;
+    json_decref(object);
 }

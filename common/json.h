@@ -6,6 +6,18 @@
 
 #include <jansson.h>
 
+/* Makes Jansson end the program when memory runs out, as must() does. It would otherwise leave values out of an answer
+ * or a checkpoint in silence. Call it before any other thread starts. */
+void json_check_allocations(void);
+
+/* Counts the memory of the values that one thread builds. It needs json_check_allocations(). */
+struct json_meter {
+    size_t bytes;
+    void (*on_growth)(void *context);
+    void *context;
+};
+void json_set_meter(struct json_meter *meter); /* for the calling thread; borrowed until NULL is set */
+
 /* Repaired to valid UTF-8. NULL and the empty text are null: unknown. */
 json_t *json_text(const char *text);
 
@@ -26,5 +38,11 @@ json_t *json_get_path(const json_t *object, const char *path); /* borrowed */
 /* With a final newline. The caller frees it. */
 char *json_render(const json_t *value, bool is_indented);
 
-/* The same, compact, at the end of a buffer. Takes over the value. */
+/* Compact, piece by piece, and with no newline. */
+void json_write(const json_t *value, json_dump_callback_t write, void *context);
+
+/* With a final newline, compact, at the end of a buffer. Takes over the value. */
 void json_append(struct buffer *out, json_t *value);
+
+/* An object that has members, without its closing brace, so that more can follow. Takes over the object. */
+void json_append_open(struct buffer *out, json_t *object);

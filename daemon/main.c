@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "common/json.h"
 #include "common/text.h"
 
 #include <locale.h>
@@ -21,6 +22,7 @@ static void print_overview(FILE *out)
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "C.UTF-8"); /* for the names inside archives */
+    json_check_allocations();
     if (argc < 2) {
         print_overview(stderr);
         return EXIT_USAGE;
