@@ -2,6 +2,9 @@
 
 #include "common/clock.h"
 #include "common/text.h"
+#include "stats/proc_file.h"
+
+#define MAX_FILE (32 * MIB)
 
 struct proc_path proc_path(uint32_t pid, const char *name)
 {
@@ -12,19 +15,25 @@ struct proc_path proc_path(uint32_t pid, const char *name)
 
 size_t proc_read(uint32_t pid, const char *name, char *out, size_t size)
 {
-    AUTO_FCLOSE FILE *file = fopen(proc_path(pid, name).text, "re");
-    size_t length = file ? fread(out, 1, size - 1, file) : 0;
-    out[length] = '\0';
-    return length;
+    CLEANUP(buffer_clear) struct buffer content = proc_file_read(proc_path(pid, name).text, size - 1, NULL);
+    if (content.size)
+        memcpy(out, buffer_data(&content), content.size);
+    out[content.size] = '\0';
+    return content.size;
 }
 
 static char *find_entry(uint32_t pid, const char *name, int separator, const char *needle, bool is_prefix)
 {
-    AUTO_FCLOSE FILE *file = fopen(proc_path(pid, name).text, "re");
-    AUTO_FREE char *entry = NULL;
-    for (size_t capacity = 0; file && getdelim(&entry, &capacity, separator, file) > 0;)
-        if (is_prefix ? text_starts_with(entry, needle) : strstr(entry, needle) != NULL)
-            return must_strdup(entry + (is_prefix ? strlen(needle) : 0));
+    CLEANUP(buffer_clear)
+    struct buffer content = proc_file_read(proc_path(pid, name).text, MAX_FILE, is_prefix ? NULL : needle);
+    size_t size = content.size;
+    buffer_append(&content, "", 1);
+    for (char *entry = (char *)content.block, *end = entry + size, *stop; entry < end; entry = stop + 1) {
+        stop = memchr(entry, separator, (size_t)(end - entry)) ?: end;
+        size_t length = (size_t)(stop - entry) + (stop < end), skipped = is_prefix ? strlen(needle) : 0;
+        if (is_prefix ? text_starts_with(entry, needle) : memmem(entry, length, needle, strlen(needle)) != NULL)
+            return must(strndup(entry + skipped, length - skipped));
+    }
     return NULL;
 }
 

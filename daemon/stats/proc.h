@@ -1,4 +1,4 @@
-/* Reading the files of /proc/PID. For any thread. */
+/* Reading the files of /proc/PID. For any thread. A read that blocks fails after a while, as proc_file.h says. */
 #pragma once
 
 #include "common/base.h"

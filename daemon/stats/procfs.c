@@ -1,6 +1,7 @@
 #include "stats/procfs.h"
 
 #include "stats/proc.h"
+#include "stats/proc_file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -80,25 +81,30 @@ static enum presence search_all(const struct identity *identity, uint64_t own_na
 static void inspect(uint32_t pid, struct identity *identity, struct coverage *coverage)
 {
     char text[4096];
+    uint64_t timeouts = proc_file_timeouts();
     identity->host_pid = pid;
     if (!identity->seen_from_start) {
         identity->started_ns = start_time_ns(pid);
         size_t size = proc_read(pid, "cmdline", text, sizeof text);
         identity_name_from_command(identity, text, size);
     }
+    if (proc_file_timeouts() != timeouts) /* the other files need the same lock */
+        return;
     AUTO_FREE char *mapping = *identity->runtime_version ? NULL : runtime_mapping(pid);
     if (mapping && identity_version_from_path(identity, mapping))
         coverage->runtime_major = identity_runtime_major(identity);
 
-    if (!coverage->keywords_are_known && proc_read(pid, "environ", text, 2)) {
+    if (!coverage->keywords_are_known && proc_file_timeouts() == timeouts && proc_read(pid, "environ", text, 2)) {
         AUTO_FREE char *enabled = proc_runtime_variable(pid, "EnableEventLog");
         AUTO_FREE char *config = proc_runtime_variable(pid, "LTTngConfig");
+        if (proc_file_timeouts() != timeouts)
+            return;
         coverage->keywords = keywords_from_variables(enabled ?: "", config ?: "");
         coverage->keywords_are_known = true;
     }
 }
 
-enum presence procfs_find(struct identity *identity, struct coverage *coverage, int *ret_pidfd)
+static enum presence find(struct identity *identity, struct coverage *coverage, int *ret_pidfd)
 {
     uint32_t pid = identity->pid;
     uint64_t own_namespace = namespace_at("/proc/self/ns/pid");
@@ -118,4 +124,12 @@ enum presence procfs_find(struct identity *identity, struct coverage *coverage, 
     inspect(pid, identity, coverage);
     *ret_pidfd = pidfd;
     return PRESENCE_FOUND;
+}
+
+enum presence procfs_find(struct identity *identity, struct coverage *coverage, int *ret_pidfd)
+{
+    uint64_t timeouts = proc_file_timeouts();
+    enum presence presence = find(identity, coverage, ret_pidfd);
+    bool is_in_doubt = presence == PRESENCE_ABSENT && proc_file_timeouts() != timeouts;
+    return is_in_doubt ? PRESENCE_HIDDEN : presence;
 }

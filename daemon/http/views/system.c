@@ -1,4 +1,5 @@
 #include "http/views/view.h"
+#include "stats/proc_file.h"
 #include "stats/proc_usage.h"
 
 #include <microhttpd.h>
@@ -7,6 +8,8 @@ static json_t *command_line_json(const struct identity *identity)
 {
     char text[16 * KIB];
     size_t size = proc_read(identity->host_pid, "cmdline", text, sizeof text);
+    if (!size)
+        return json_null();
     json_t *arguments = json_array();
     for (const char *argument = text; argument < text + size; argument += strlen(argument) + 1)
         json_array_append_new(arguments, *argument ? json_text(argument) : json_string(""));
@@ -17,7 +20,13 @@ static void show_system(struct request *request)
 {
     const struct identity *identity = &request->process->summary->identity;
     struct proc_usage usage;
-    if (!proc_usage_read(identity, &usage)) {
+    uint64_t timeouts = proc_file_timeouts();
+    bool is_there = proc_usage_read(identity, &usage);
+    if (!is_there && proc_file_timeouts() != timeouts) {
+        reply_problem(request, MHD_HTTP_SERVICE_UNAVAILABLE, "the process's files in /proc do not answer; try again");
+        return;
+    }
+    if (!is_there) {
         reply_problem(request, MHD_HTTP_CONFLICT,
                       "the process is not in this host's /proc: it has exited, runs elsewhere, or is in a container "
                       "that clrwatch has no privilege to look into");
@@ -48,7 +57,7 @@ static void show_system(struct request *request)
 const struct route route_system = {
     .path = VIEW_PATH("system"),
     .handle = show_system,
-    .summary = "What /proc says of a local process. A field that clrwatch may not read is null.",
+    .summary = "What /proc says of a local process. A field that clrwatch may not or cannot read is null.",
     .schema = "System",
     .needs = ASPECT_LOCAL,
 };
