@@ -52,17 +52,6 @@ void report_view_clear(struct report_view *view)
     free(view->query);
 }
 
-static void answer(struct request *request, const struct process_view *process)
-{
-    request->process = process;
-    if (!request->route->wants_detail) {
-        request->route->handle(request);
-        return;
-    }
-    AUTO_UNREF const struct detail *detail = stats_ask_and_wait(request->api->stats, process, NULL);
-    request_handle_detail(request, detail);
-}
-
 static bool is_wanted(const struct identity *identity, const char *wanted)
 {
     uint64_t pid;
@@ -100,7 +89,7 @@ int report_view_print(struct report_view *view, const struct roster *roster, con
     struct error error;
     if (!process)
         return EXIT_FAILURE;
-    answer(request, process);
+    request_handle_process(request, process);
     if (request->answer.status != MHD_HTTP_OK) {
         fail_with_answer(request, &error);
         log_error("%s", error.text);
@@ -115,7 +104,7 @@ int report_view_print(struct report_view *view, const struct roster *roster, con
 void report_add_findings(json_t *findings, const struct api *api, const struct process_view *process)
 {
     CLEANUP(report_view_clear) struct report_view view = { .request = { .api = api, .route = &route_findings } };
-    answer(&view.request, process);
+    request_handle_process(&view.request, process);
     json_auto_t *body = json_loadb(view.request.answer.body, view.request.answer.size, 0, NULL);
     size_t index;
     json_t *finding;

@@ -31,7 +31,8 @@ static bool is_in_states(const json_t *alert, struct argument states)
     return false;
 }
 
-static void list_alerts(struct request *request)
+/* The main thread goes on setting the fields of alerts, but never changes their values, so those can be shared. */
+static json_t *gather_alerts(const struct request *request)
 {
     json_auto_t *all = alert_book_list(request->api->alerts);
     json_t *alerts = json_array(), *alert;
@@ -41,8 +42,13 @@ static void list_alerts(struct request *request)
             passes(request, &rule_name, alert_text(alert, "rule")) &&
             passes(request, &process_id, alert_text(alert, "process_id")) &&
             passes(request, &name, alert_text(alert, "name")))
-            json_array_append(alerts, alert);
-    reply_json(request, json_pack("{s:o}", "alerts", alerts));
+            json_array_append_new(alerts, json_copy(alert));
+    return alerts;
+}
+
+static void list_alerts(struct request *request)
+{
+    reply_json(request, json_pack("{s:O}", "alerts", request->input));
 }
 
 static json_t *settings_json(const struct rule *rule)
@@ -97,45 +103,72 @@ static json_t *process_standing(const struct policy *policy, size_t index, const
                          identity);
 }
 
-static json_t *rule_json(const struct request *request, const struct policy *policy, size_t index,
-                         const struct roster *roster)
+/* All but its processes. */
+static json_t *rule_json(const struct request *request, const struct policy *policy, size_t index)
 {
     const struct rule *rule = &policy->rules[index];
-    json_t *variants = json_array(), *standings = json_array();
+    json_t *variants = json_array();
     for (size_t i = 0; i < policy->variant_count; i++)
         if (policy->variants[i].index == index)
             json_array_append_new(variants, json_pack("{s:o, s:o}", "for", json_text(policy->variants[i].applications),
                                                       "settings", settings_json(&policy->variants[i])));
-    for (size_t i = 0; i < roster->count && rule->kind != RULE_DAEMON; i++) {
-        const struct identity *identity = &roster->views[i]->summary->identity;
-        if (passes(request, &process_id, identity->id) && passes(request, &name, identity->name))
-            json_array_append_new(standings, process_standing(policy, index, roster->views[i]));
-    }
     /* clang-format off */
-    return json_pack("{s:s, s:s, s:b, s:o, s:o, s:o, s:o}",
+    return json_pack("{s:s, s:s, s:b, s:o, s:o, s:o}",
         "name", rule->name,
         "kind", rule_kind_names[rule->kind],
         "built_in", index < BUILT_IN_RULES,
         "settings", settings_json(rule),
         "variants", variants,
-        "processes", standings,
         "daemon", rule->kind == RULE_DAEMON ? standing_json(rule, &request->api->self_watch->of[index], NULL) : json_null());
     /* clang-format on */
+}
+
+/* Process by process, since one tree of them all would take ten times the memory of its text. False if it is too long.
+ */
+static bool append_rule(struct request *request, struct buffer *out, const struct policy *policy, size_t index,
+                        const struct roster *roster)
+{
+    json_append_open(out, rule_json(request, policy, index));
+    buffer_append_text(out, ",\"processes\":[");
+    const char *separator = "";
+    for (size_t i = 0; i < roster->count && policy->rules[index].kind != RULE_DAEMON; i++) {
+        const struct identity *identity = &roster->views[i]->summary->identity;
+        if (!passes(request, &process_id, identity->id) || !passes(request, &name, identity->name))
+            continue;
+        buffer_append_text(out, separator);
+        separator = ",";
+        json_append(out, process_standing(policy, index, roster->views[i]));
+        if (!request_claim(request, out->size))
+            return false;
+    }
+    buffer_append_text(out, "]}");
+    return true;
 }
 
 static void list_rules(struct request *request)
 {
     AUTO_UNREF const struct policy *policy = shelf_get(&request->api->judge->policy);
     CLEANUP(roster_clear) struct roster roster = stats_roster(request->api->stats);
-    json_t *rules = json_array();
-    for (size_t i = 0; i < policy->rule_count; i++)
-        if (passes(request, &rule_name, policy->rules[i].name))
-            json_array_append_new(rules, rule_json(request, policy, i, &roster));
-    reply_json(request, json_pack("{s:o}", "rules", rules));
+    CLEANUP(buffer_clear) struct buffer out = { 0 };
+    buffer_append_text(&out, "{\"rules\":[");
+    const char *separator = "";
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        if (!passes(request, &rule_name, policy->rules[i].name))
+            continue;
+        buffer_append_text(&out, separator);
+        separator = ",";
+        if (!append_rule(request, &out, policy, i, &roster)) {
+            reply_too_large(request, "ask for one rule, name or process");
+            return;
+        }
+    }
+    buffer_append_text(&out, "]}\n");
+    reply_buffer(request, "application/json", &out);
 }
 
 const struct route route_alerts = {
     .path = "/api/v1/alerts",
+    .gather = gather_alerts,
     .handle = list_alerts,
     .summary = "Firing, pending and recently resolved alerts.",
     .parameters = { &state, &rule_name, &process_id, &name },

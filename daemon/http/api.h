@@ -1,4 +1,5 @@
-/* All that the API shows. Everything is borrowed, and used on the main thread. */
+/* All that the API shows. Everything is borrowed, and belongs to the main thread. A handler on the render thread gets a
+ * copy that has no notifiers, no capturer and no alerts in its book. */
 #pragma once
 
 #include "alerts/judge.h"
@@ -17,7 +18,8 @@
     X(http_malformed, "HTTP requests refused because they were malformed, too large or had a body.")                   \
     X(http_refused, "HTTP requests refused for their token, Host or Origin.")                                          \
     X(http_connections_evicted, "HTTP connections closed to make room for others.")                                    \
-    X(detail_requests_refused, "Requests for detail refused because too many were waiting.")                           \
+    X(detail_requests_refused, "Requests refused because too many were waiting for their answers.")                    \
+    X(http_requests_abandoned, "Requests that were not rendered because the client had gone.")                         \
     X(reloads, "Times that the configuration was read again.")                                                         \
     X(reloads_rejected, "Those of them in which it was wrong, and the old one stayed.")
 

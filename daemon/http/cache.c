@@ -4,7 +4,7 @@
 
 #define MAX_BYTES (16 * MIB)
 
-uint64_t cache_version(const struct request *request)
+static uint64_t version_of(const struct request *request)
 {
     const struct api *api = request->api;
     enum freshness freshness = request->route->freshness;
@@ -16,7 +16,7 @@ uint64_t cache_version(const struct request *request)
     return stats_generation(api->stats) + api->alerts->generation + status->taken_ns + api->self_watch->checked_ns;
 }
 
-static uint64_t key_of(const struct request *request)
+static uint64_t url_of(const struct request *request)
 {
     uint64_t seed = hash_seed + (uintptr_t)request->route + request->has_token;
     uint64_t key = XXH3_64bits_withSeed(request->path_word, strlen(request->path_word), seed);
@@ -27,13 +27,15 @@ static uint64_t key_of(const struct request *request)
     return key;
 }
 
-struct page *cache_find(struct cache *cache, const struct request *request, uint64_t version)
+struct cache_key cache_key_of(const struct request *request)
 {
-    if (request->route->freshness == FRESH_EACH_TIME)
-        return NULL;
-    uint64_t key = key_of(request);
+    return (struct cache_key){ url_of(request), version_of(request), request->route->freshness };
+}
+
+struct page *cache_find(struct cache *cache, struct cache_key key)
+{
     for (struct cache_slot *slot = cache->slots; slot < cache->slots + CACHE_SLOTS; slot++)
-        if (slot->page && slot->key == key && slot->version == version) {
+        if (slot->page && slot->key.url == key.url && slot->key.version == key.version) {
             slot->used_at = ++cache->clock;
             return shared_ref(slot->page);
         }
@@ -53,9 +55,12 @@ static struct cache_slot *make_room(struct cache *cache, size_t size)
         struct cache_slot *free_slot = NULL, *oldest = NULL;
         size_t bytes = size;
         for (struct cache_slot *slot = cache->slots; slot < cache->slots + CACHE_SLOTS; slot++) {
-            if (!slot->page)
+            if (!slot->page) {
                 free_slot = slot;
-            else if (bytes += slot->page->answer.size, !oldest || slot->used_at < oldest->used_at)
+                continue;
+            }
+            bytes += page_bytes(slot->page);
+            if (!oldest || slot->used_at < oldest->used_at)
                 oldest = slot;
         }
         if (!oldest || (free_slot && bytes <= MAX_BYTES))
@@ -64,14 +69,37 @@ static struct cache_slot *make_room(struct cache *cache, size_t size)
     }
 }
 
-void cache_store(struct cache *cache, const struct request *request, uint64_t version, struct page *page)
+void cache_store(struct cache *cache, struct cache_key key, struct page *page)
 {
-    enum freshness freshness = request->route->freshness;
     for (struct cache_slot *slot = cache->slots; slot < cache->slots + CACHE_SLOTS; slot++)
-        if (slot->freshness == freshness && slot->version < version) /* nobody can ask for it again */
+        if (slot->key.freshness == key.freshness && slot->key.version < key.version) /* nobody can ask for it again */
             vacate(slot);
-    struct cache_slot *slot = make_room(cache, page->answer.size);
-    *slot = (struct cache_slot){ key_of(request), version, ++cache->clock, freshness, shared_ref(page) };
+    struct cache_slot *slot = make_room(cache, page_bytes(page));
+    *slot = (struct cache_slot){ key, ++cache->clock, shared_ref(page) };
+}
+
+static bool is_idle(const struct cache_slot *slot)
+{
+    return slot->page && !slot->page->readers;
+}
+
+size_t cache_idle_bytes(const struct cache *cache)
+{
+    size_t bytes = 0;
+    for (const struct cache_slot *slot = cache->slots; slot < cache->slots + CACHE_SLOTS; slot++)
+        bytes += is_idle(slot) ? page_bytes(slot->page) : 0;
+    return bytes;
+}
+
+bool cache_evict_idle(struct cache *cache)
+{
+    struct cache_slot *oldest = NULL;
+    for (struct cache_slot *slot = cache->slots; slot < cache->slots + CACHE_SLOTS; slot++)
+        if (is_idle(slot) && (!oldest || slot->used_at < oldest->used_at))
+            oldest = slot;
+    if (oldest)
+        vacate(oldest);
+    return oldest;
 }
 
 void cache_clear(struct cache *cache)

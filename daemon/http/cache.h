@@ -5,20 +5,29 @@
 
 #define CACHE_SLOTS 64
 
+struct cache_key {
+    uint64_t url;     /* a hash of all that the client has asked for */
+    uint64_t version; /* what the answer is made from, as one number that grows with each change */
+    enum freshness freshness;
+};
+
 /* A zeroed struct is empty. */
 struct cache {
     struct cache_slot {
-        uint64_t key, version, used_at;
-        enum freshness freshness;
+        struct cache_key key;
+        uint64_t used_at;
         struct page *page; /* owned */
     } slots[CACHE_SLOTS];
     uint64_t clock;
 };
 
-/* What the request's route is made from, as one number that grows with each change. */
-uint64_t cache_version(const struct request *request);
+struct cache_key cache_key_of(const struct request *request); /* as of now */
 
 /* A new reference, or NULL. */
-struct page *cache_find(struct cache *cache, const struct request *request, uint64_t version);
-void cache_store(struct cache *cache, const struct request *request, uint64_t version, struct page *page);
+struct page *cache_find(struct cache *cache, struct cache_key key);
+void cache_store(struct cache *cache, struct cache_key key, struct page *page);
 void cache_clear(struct cache *cache);
+
+/* An idle page has no readers, so that evicting it frees its memory. False if there is none. */
+size_t cache_idle_bytes(const struct cache *cache);
+bool cache_evict_idle(struct cache *cache);

@@ -1,11 +1,13 @@
 /* Keeps slow and idle clients from starving the others. An idle timeout alone cannot: a client may send or read one
- * byte at a time. So when connections or memory run out, whoever has gone longest without finishing a request goes. */
+ * byte at a time. So when connections or memory run out, whoever has gone longest without finishing a request goes.
+ * For the main thread. */
 #pragma once
 
 #include "http/page.h"
 
 struct client {
     int fd;
+    uint64_t address;  /* a hash of its IP address */
     struct page *page; /* borrowed; what it is being sent, or NULL */
     bool is_waiting;   /* for us, so the delay is not its fault */
     bool is_evicted;
@@ -27,3 +29,13 @@ void clients_remove(struct clients *clients, struct client *client);
 
 /* It is being sent this page, or with NULL has got it. */
 void clients_note_progress(struct clients *clients, struct client *client, struct page *page);
+
+/* Counts a page as being read by someone who is not a client, and ends that. */
+void clients_hold_page(struct clients *clients, struct page *page);
+void clients_release_page(struct clients *clients, struct page *page);
+
+/* Closes the slowest reader of the address that leaves the most unread. False if nobody is being sent anything. */
+bool clients_evict_reader(struct clients *clients);
+
+/* Whether it has closed the connection, or only its own side of it. */
+bool client_has_hung_up(const struct client *client);

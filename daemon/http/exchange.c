@@ -2,72 +2,67 @@
 
 #include "http/routes.h"
 
-static void resume(struct request *request)
+static void take_page(struct exchange *exchange, struct page *page)
 {
-    struct exchange *exchange = (struct exchange *)request;
-    if (!exchange->client->is_waiting) /* the handler could answer at once after all */
+    struct switchboard *board = exchange->board;
+    exchange->page = shared_ref(page);
+    clients_note_progress(&board->clients, exchange->client, page);
+    json_decref(exchange->request.input);
+    exchange->request.input = NULL;
+    if (!exchange->client->is_waiting)
         return;
     exchange->client->is_waiting = false;
     MHD_resume_connection(exchange->connection);
-    ev_async_send(exchange->board->loop, &exchange->board->has_work);
-}
-
-static void on_answered(struct question *question)
-{
-    /* The exchange may be gone as soon as it is in the inbox. */
-    struct switchboard *board = ((struct exchange *)question->context)->board;
-    inbox_put(&board->answered, question->context, SIZE_MAX);
     ev_async_send(board->loop, &board->has_work);
 }
 
-static bool find_page(struct exchange *exchange)
+static void on_delivery(struct order *order, struct page *page)
 {
-    return (exchange->page = cache_find(&exchange->board->cache, &exchange->request, exchange->version));
+    take_page((struct exchange *)order->request, page);
 }
 
-/* False if the handler has yet to answer. */
-static bool make_page(struct exchange *exchange)
+/* The answers that the main thread gives are too short to compress. */
+static void take_own_answer(struct exchange *exchange)
 {
-    struct request *request = &exchange->request;
-    if (exchange->page || !request->answer.status)
-        return exchange->page;
-    exchange->page = page_new(&request->answer);
-    if (request->answer.status == MHD_HTTP_OK && request->route->freshness != FRESH_EACH_TIME) {
-        request->api->counters->http_renders++;
-        cache_store(&exchange->board->cache, request, exchange->version, exchange->page);
+    AUTO_UNREF struct page *page = page_new(&exchange->request.answer);
+    take_page(exchange, page);
+}
+
+/* Takes the answer if there is one, and else leaves it to the render thread. */
+static void resume(struct request *request)
+{
+    struct exchange *exchange = (struct exchange *)request;
+    if (request->answer.status) {
+        take_own_answer(exchange);
+        return;
     }
-    return true;
+    exchange->order = (struct order){ .request = request,
+                                      .client = exchange->client,
+                                      .wants_gzip = request_takes_gzip(exchange->connection),
+                                      .deliver = on_delivery };
+    dispatcher_submit(exchange->board->dispatcher, &exchange->order);
 }
 
-void switchboard_take_answers(struct switchboard *board)
+static bool lacks_process(const struct request *request)
 {
-    for (struct exchange *exchange; (exchange = inbox_take(&board->answered));) {
-        AUTO_UNREF const struct detail *detail = exchange->question.detail;
-        board->asking--;
-        if (!find_page(exchange)) /* another may have asked the same meanwhile */
-            request_handle_detail(&exchange->request, detail);
-        if (make_page(exchange))
-            resume(&exchange->request);
+    if (!route_has_process(request->route))
+        return false;
+    CLEANUP(roster_clear) struct roster roster = stats_roster(request->api->stats);
+    return !roster_find(&roster, request->path_word);
+}
+
+static void handle(struct request *request)
+{
+    const struct route *route = request->route;
+    if (route->start && !lacks_process(request)) {
+        route->start(request);
+        return;
     }
-}
-
-static void handle(struct exchange *exchange)
-{
-    struct request *request = &exchange->request;
-    struct stats *stats = request->api->stats;
-    bool has_process = route_has_process(request->route);
-    CLEANUP(roster_clear) struct roster roster = has_process ? stats_roster(stats) : (struct roster){ 0 };
-    exchange->question = (struct question){ .answered = on_answered, .context = exchange };
-    if (has_process && !(request->process = roster_find(&roster, request->path_word))) {
+    if (route->start)
         reply_no_process(request);
-    } else if (!request->route->wants_detail) {
-        request->route->handle(request);
-    } else if (stats_ask(stats, request->process, &exchange->question)) {
-        exchange->board->asking++;
-    } else {
-        request->api->counters->detail_requests_refused++;
-        reply_problem(request, MHD_HTTP_TOO_MANY_REQUESTS, "too many requests for detail are waiting; try again");
-    }
+    else if (route->is_probe)
+        route->handle(request);
+    resume(request);
 }
 
 static enum MHD_Result take_argument(void *request, enum MHD_ValueKind kind, const char *name, const char *text)
@@ -111,21 +106,20 @@ static bool admit(struct exchange *exchange, const char *method, const char *pat
 
 enum MHD_Result exchange_run(struct exchange *exchange, const char *method, const char *path)
 {
-    struct switchboard *board = exchange->board;
     struct request *request = &exchange->request;
-    if (!exchange->is_dispatched && admit(exchange, method, path)) {
-        exchange->version = cache_version(request);
-        if (!find_page(exchange))
-            handle(exchange);
+    if (!exchange->is_dispatched) {
+        exchange->is_dispatched = true;
+        if (admit(exchange, method, path))
+            handle(request);
+        else
+            take_own_answer(exchange);
     }
-    exchange->is_dispatched = true;
-    if (!make_page(exchange)) {
+    if (!exchange->page) {
         exchange->client->is_waiting = true;
         MHD_suspend_connection(exchange->connection);
         return MHD_YES;
     }
     request->api->counters->http_requests++;
-    clients_note_progress(&board->clients, exchange->client, exchange->page);
     return response_queue(exchange->connection, request->route, exchange->page, exchange->shared_origin);
 }
 
@@ -146,5 +140,4 @@ void exchange_end(struct exchange *exchange)
 {
     clients_note_progress(&exchange->board->clients, exchange->client, NULL);
     shared_unref(exchange->page);
-    free(exchange->request.answer.body);
 }

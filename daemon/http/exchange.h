@@ -1,10 +1,8 @@
-/* One request from its headers to its answer, which may have to wait for a worker or for the handler. */
+/* One request from its headers to its answer, which may have to wait for a capture or for the render thread. */
 #pragma once
 
-#include "common/inbox.h"
 #include "http/access.h"
-#include "http/cache.h"
-#include "http/clients.h"
+#include "http/dispatcher.h"
 #include "http/response.h"
 
 #include <ev.h>
@@ -14,11 +12,9 @@ struct switchboard {
     struct ev_loop *loop;
     const struct api *api;
     struct access access;
-    struct cache cache;
     struct clients clients;
-    struct inbox answered; /* exchanges whose detail has come */
-    ev_async has_work;     /* for those, and for a connection that is resumed */
-    size_t asking;
+    struct dispatcher *dispatcher; /* owned; NULL unless the server runs */
+    ev_async has_work;             /* for that, and for a connection that is resumed */
 };
 
 /* A connection has one, and uses it for each of its requests. */
@@ -27,8 +23,7 @@ struct exchange {
     struct switchboard *board;
     struct MHD_Connection *connection;
     struct client *client;
-    struct question question;
-    uint64_t version;
+    struct order order;
     struct page *page;         /* owned */
     const char *shared_origin; /* the request's Origin, if its pages may read the answer */
     bool has_body, is_dispatched;
@@ -41,5 +36,3 @@ void exchange_end(struct exchange *exchange);
 
 /* Queues the answer, or suspends the connection. Call it again when that is resumed. */
 enum MHD_Result exchange_run(struct exchange *exchange, const char *method, const char *path);
-
-void switchboard_take_answers(struct switchboard *board);

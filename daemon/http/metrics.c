@@ -126,12 +126,22 @@ static void write_self(struct exposition *e, const struct api *api, const struct
         write_labelled(e, "state", process_state_names[i], (double)counts[i]);
 }
 
+/* The metrics of what belongs to the main thread, as one text. */
+static json_t *gather_alerting(const struct request *request)
+{
+    struct exposition e = { 0 };
+    write_alerts(&e, request->api->alerts);
+    write_notifiers(&e, request->api->notifiers);
+    AUTO_FREE char *text = buffer_take_text(&e.out);
+    return json_string_nocheck(text);
+}
+
 static void show_metrics(struct request *request)
 {
     const struct api *api = request->api;
     AUTO_UNREF const struct ingest_status *status = ingest_status(api->ingest);
     CLEANUP(roster_clear) struct roster roster = stats_roster(api->stats);
-    struct exposition e = { 0 };
+    struct exposition e = { .request = request };
 
     /* A checkpoint's totals are older than the last scrape. Prometheus would take the step back for a reset, and count
      * each total all over again. */
@@ -139,8 +149,7 @@ static void show_metrics(struct request *request)
     size_t left_out = write_process_metrics(&e, is_catching_up ? &(struct roster){ 0 } : &roster,
                                             api->settings->max_metric_processes);
     write_one(&e, "processes_left_out", "Processes past max_metric_processes.", (double)left_out);
-    write_alerts(&e, api->alerts);
-    write_notifiers(&e, api->notifiers);
+    buffer_append_text(&e.out, json_string_value(request->input));
     write_feed(&e, api, status);
     if (!is_catching_up)
         write_ingest(&e, status, &roster);
@@ -151,6 +160,7 @@ static void show_metrics(struct request *request)
 
 const struct route route_metrics = {
     .path = "/metrics",
+    .gather = gather_alerting,
     .handle = show_metrics,
     .summary = "Prometheus's text format.",
     .other_types = "text/plain",

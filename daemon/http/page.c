@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #define WORTH_COMPRESSING 1024
+#define GZIP_STEP (64 * KIB)
 #define GZIP_WINDOW (MAX_WBITS + 16)
 
 static void release_page(void *block)
@@ -15,7 +16,7 @@ static void release_page(void *block)
         if (page->responses[i])
             MHD_destroy_response(page->responses[i]);
     free(page->answer.body);
-    free(page->gzipped);
+    buffer_clear(&page->gzipped);
 }
 
 struct page *page_new(struct answer *answer)
@@ -27,17 +28,26 @@ struct page *page_new(struct answer *answer)
     return page;
 }
 
-bool page_compress(struct page *page)
+bool page_lacks_gzip(const struct page *page)
+{
+    return !page->gzipped.size && page->answer.size >= WORTH_COMPRESSING;
+}
+
+struct buffer page_gzip(const struct page *page, void (*on_growth)(void *context, size_t size), void *context)
 {
     z_stream stream = { .next_in = (uint8_t *)page->answer.body, .avail_in = (unsigned)page->answer.size };
-    if (page->gzipped || page->answer.size < WORTH_COMPRESSING ||
-        deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL - 1, Z_DEFAULT_STRATEGY) != Z_OK)
-        return page->gzipped;
-    stream.avail_out = (unsigned)deflateBound(&stream, page->answer.size);
-    uint8_t *out = stream.next_out = must(malloc(stream.avail_out));
-    deflate(&stream, Z_FINISH);
-    page->gzipped_size = stream.total_out;
-    page->gzipped = must(realloc(out, stream.total_out));
+    int result = deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL - 1, Z_DEFAULT_STRATEGY);
+    must(result == Z_OK ? &stream : NULL); /* it fails only for lack of memory */
+    struct buffer out = { 0 };
+    do {
+        on_growth(context, out.size + GZIP_STEP);
+        stream.next_out = buffer_room(&out, GZIP_STEP);
+        stream.avail_out = GZIP_STEP;
+        result = deflate(&stream, Z_FINISH);
+        out.size = stream.total_out;
+    } while (result == Z_OK);
     deflateEnd(&stream);
-    return true;
+    out.block = must(realloc(out.block, out.size));
+    out.capacity = out.size;
+    return out;
 }

@@ -1,4 +1,5 @@
-/* An answer that is ready to send to any number of clients. A shared block, for the main thread only. */
+/* An answer that is ready to send to any number of clients. A shared block. The render thread may make one, and read
+ * its answer; all else is for the main thread. */
 #pragma once
 
 #include "common/shared.h"
@@ -8,14 +9,21 @@
 
 struct page {
     struct answer answer;
-    char tag[24];     /* for ETag; from the body, so it outlasts a snapshot that changed nothing in it */
-    uint8_t *gzipped; /* owned; NULL until it is first asked for */
-    size_t gzipped_size;
+    char tag[24];          /* for ETag; from the body, so it outlasts a snapshot that changed nothing in it */
+    struct buffer gzipped; /* empty until it is first asked for */
     struct MHD_Response *responses[2]; /* owned; plain and gzipped, each made when it is first needed */
     size_t readers;                    /* clients that it is being sent to */
 };
 
 struct page *page_new(struct answer *answer); /* takes over its body */
 
-/* False if it is too small to gain from that. */
-bool page_compress(struct page *page);
+static inline size_t page_bytes(const struct page *page)
+{
+    return page->answer.size + page->gzipped.size;
+}
+
+/* Whether it has no compressed form yet, and is large enough to gain from one. */
+bool page_lacks_gzip(const struct page *page);
+
+/* Returns that form. `on_growth` is told each size before it is reached. */
+struct buffer page_gzip(const struct page *page, void (*on_growth)(void *context, size_t size), void *context);

@@ -184,7 +184,7 @@ static void list_processes(struct request *request)
     qsort_r(ranking, count, sizeof *ranking, compare, &by);
 
     /* Process by process, since one tree of them all would take ten times the memory of its text. */
-    struct buffer out = { 0 };
+    CLEANUP(buffer_clear) struct buffer out = { 0 };
     buffer_append_text(&out, "{\"processes\":[");
     size_t first = request_argument(request, &offset).number;
     for (size_t i = first; i < MIN(count, first + (request_argument(request, &limit).number ?: count)); i++) {
@@ -193,6 +193,10 @@ static void list_processes(struct request *request)
             json_object_set_new(process, "trend", trend_json(ranking[i].view, trends));
         buffer_append_text(&out, i > first ? "," : "");
         json_append(&out, process);
+        if (!request_claim(request, out.size)) {
+            reply_too_large(request, "use limit and offset");
+            return;
+        }
     }
     buffer_format(&out, "],\"total\":%zu}\n", count);
     reply_buffer(request, "application/json", &out);

@@ -12,11 +12,34 @@ void reply_buffer(struct request *request, const char *content_type, struct buff
     *body = (struct buffer){ 0 };
 }
 
+bool request_claim(struct request *request, size_t bytes)
+{
+    if (!request->claim)
+        return true;
+    request->claim(request, bytes);
+    return bytes <= MAX_ANSWER_BYTES;
+}
+
+struct json_body {
+    struct request *request;
+    struct buffer text;
+};
+
+static int append_piece(const char *piece, size_t size, void *context)
+{
+    struct json_body *body = context;
+    request_claim(body->request, body->text.size + size);
+    buffer_append(&body->text, piece, size);
+    return 0;
+}
+
 void reply_json(struct request *request, json_t *body)
 {
-    char *text = json_render(body, false);
-    request->answer = (struct answer){ MHD_HTTP_OK, "application/json", text, strlen(text), NULL, NULL };
+    struct json_body out = { .request = request };
+    json_write(body, append_piece, &out);
     json_decref(body);
+    buffer_append_text(&out.text, "\n");
+    reply_buffer(request, "application/json", &out.text);
 }
 
 /* With a member of its own, unless `name` is NULL. */
@@ -49,6 +72,12 @@ bool reply_bad_parameter(struct request *request, const char *name, const char *
     return false;
 }
 
+void reply_too_large(struct request *request, const char *remedy)
+{
+    reply_problem(request, MHD_HTTP_BAD_REQUEST, "the answer would take more than %zu MiB; %s", MAX_ANSWER_BYTES / MIB,
+                  remedy);
+}
+
 void reply_no_process(struct request *request)
 {
     reply_problem(request, MHD_HTTP_NOT_FOUND, "no process has the id %s; an exited one goes after a while",
@@ -70,7 +99,7 @@ bool check_time_span(struct request *request, const struct parameter *from, cons
            reply_bad_parameter(request, from->name, "is later than \"to\"");
 }
 
-void request_handle_detail(struct request *request, const struct detail *detail)
+static void handle_detail(struct request *request, const struct detail *detail)
 {
     enum aspect needs = request->route->needs;
     if (!detail) {
@@ -84,6 +113,19 @@ void request_handle_detail(struct request *request, const struct detail *detail)
     } else {
         request->detail = detail;
         request->process = &detail->view;
+        request->route->handle(request);
+    }
+}
+
+void request_handle_process(struct request *request, const struct process_view *process)
+{
+    if (!process) {
+        reply_no_process(request);
+    } else if (request->route->wants_detail) {
+        AUTO_UNREF const struct detail *detail = stats_ask_and_wait(request->api->stats, process, NULL);
+        handle_detail(request, detail);
+    } else {
+        request->process = process;
         request->route->handle(request);
     }
 }

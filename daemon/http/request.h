@@ -6,6 +6,7 @@
 #include "http/api.h"
 
 #define MAX_PARAMETERS 10
+#define MAX_ANSWER_BYTES (48 * MIB)
 
 enum parameter_type {
     PARAMETER_TEXT,
@@ -51,18 +52,31 @@ struct request {
     const struct process_view *process; /* if the word is {id}; valid until the handler returns */
     const struct detail *detail;        /* likewise, if the route wants it */
 
-    /* A handler that returns with no answer has to give one later, on the main thread, and then call this. The request
-     * lives until then. NULL where there is no later, as in a report. */
-    void (*resume)(struct request *request);
+    json_t *input; /* owned; from the route's start() or gather(), if it has one */
+
+    void (*resume)(struct request *request);              /* for a route's start() */
+    void (*claim)(struct request *request, size_t bytes); /* NULL where memory has no budget, as in a report */
     struct answer answer;
 };
 
 /* What an answer is made from, and so for how long it can be used again. */
 enum freshness { FRESH_EACH_TIME, FRESH_PER_SNAPSHOT, FRESH_PER_CHANGE, FRESH_FOR_GOOD };
 
+/* A handler runs on the render thread, unless its route is a probe. */
 struct route {
     const char *path;
     void (*handle)(struct request *request);
+
+    /* Optional, on the main thread, just before the handler: returns as its input what only that thread may read. */
+    json_t *(*gather)(const struct request *request);
+
+    /* Optional, on the main thread: begins something that takes time. Then or later it sets an answer, or the input for
+     * the handler, and calls resume(). The request lives until then. */
+    void (*start)(struct request *request);
+
+    bool
+        is_probe; /* answered at once on the main thread, so its work and its answer must be small whatever the input */
+
     const char *summary;
     const struct parameter *parameters[MAX_PARAMETERS];
     const char *schema;      /* of its JSON, in schemas.json; NULL if it answers none */
@@ -80,8 +94,12 @@ void request_take_defaults(struct request *request);
 
 struct argument request_argument(const struct request *request, const struct parameter *parameter);
 
-/* For a route that wants detail: answers from it, or says why there is none. */
-void request_handle_detail(struct request *request, const struct detail *detail);
+/* Answers about the process, which is NULL if there is none. It waits for the worker if the route wants detail. */
+void request_handle_process(struct request *request, const struct process_view *process);
+
+/* A handler that builds a long text says, as it goes, how much memory it holds apart from JSON values. That may wait
+ * until there is room. False once it is more than one answer should take. */
+bool request_claim(struct request *request, size_t bytes);
 
 /* Each takes over the body. */
 void reply_json(struct request *request, json_t *body);
@@ -90,6 +108,7 @@ void reply_buffer(struct request *request, const char *content_type, struct buff
 /* RFC 9457. */
 void reply_problem(struct request *request, unsigned status, const char *format, ...) PRINTF_LIKE(3);
 bool reply_bad_parameter(struct request *request, const char *name, const char *problem); /* returns false */
+void reply_too_large(struct request *request, const char *remedy);
 void reply_no_process(struct request *request);
 void reply_needs_profile(struct request *request, enum profile profile);
 

@@ -5,7 +5,7 @@
     "'none'; "                                                                                                         \
     "form-action 'none'; frame-ancestors 'none'"
 
-static bool takes_gzip(struct MHD_Connection *connection)
+bool request_takes_gzip(struct MHD_Connection *connection)
 {
     const char *gzip = strcasestr(request_header(connection, "Accept-Encoding") ?: "", "gzip");
     if (!gzip)
@@ -14,13 +14,16 @@ static bool takes_gzip(struct MHD_Connection *connection)
     return strncasecmp(weight, "q=", 2) != 0 || strtod(weight + 2, NULL) > 0;
 }
 
-static void add(struct MHD_Response *response, const char *name, const char *value)
+/* An answer without one of its headers would be misread, so a failure leaves no response at all. */
+static void add(struct MHD_Response **response, const char *name, const char *value)
 {
-    if (value)
-        MHD_add_response_header(response, name, value);
+    if (*response && value && MHD_add_response_header(*response, name, value) != MHD_YES) {
+        MHD_destroy_response(*response);
+        *response = NULL;
+    }
 }
 
-static void add_sharing(struct MHD_Response *response, const char *origin)
+static void add_sharing(struct MHD_Response **response, const char *origin)
 {
     add(response, "Access-Control-Allow-Origin", origin);
     add(response, "Access-Control-Allow-Methods", "GET, HEAD");
@@ -40,30 +43,30 @@ static bool is_known_to_client(struct MHD_Connection *connection, const struct p
     return tags && (text_equal(tags, "*") || strstr(tags, page->tag + strlen("W/")));
 }
 
-/* It borrows the page's body. */
+/* It borrows the page's body. NULL if it cannot be made whole. */
 static struct MHD_Response *response_new(const struct route *route, const struct page *page, bool is_gzipped)
 {
     const struct answer *answer = &page->answer;
-    struct MHD_Response *response = must(
-        MHD_create_response_from_buffer(is_gzipped ? page->gzipped_size : answer->size,
-                                        is_gzipped ? (void *)page->gzipped : answer->body, MHD_RESPMEM_PERSISTENT));
-    add(response, "Content-Type", answer->content_type);
-    add(response, "Content-Encoding", is_gzipped ? "gzip" : NULL);
-    add(response, "ETag", is_tagged(route, page) ? page->tag : NULL);
-    add(response, "Cache-Control", "no-cache");
-    add(response, "Vary", "Accept-Encoding, Origin");
-    add(response, "X-Content-Type-Options", "nosniff");
-    add(response, "Clrwatch-Incomplete", answer->caveat);
+    struct MHD_Response *response = must(MHD_create_response_from_buffer(
+        is_gzipped ? page->gzipped.size : answer->size, is_gzipped ? (void *)page->gzipped.block : answer->body,
+        MHD_RESPMEM_PERSISTENT));
+    add(&response, "Content-Type", answer->content_type);
+    add(&response, "Content-Encoding", is_gzipped ? "gzip" : NULL);
+    add(&response, "ETag", is_tagged(route, page) ? page->tag : NULL);
+    add(&response, "Cache-Control", "no-cache");
+    add(&response, "Vary", "Accept-Encoding, Origin");
+    add(&response, "X-Content-Type-Options", "nosniff");
+    add(&response, "Clrwatch-Incomplete", answer->caveat);
     if (text_starts_with(answer->content_type, "text/html") || text_starts_with(answer->content_type, "image/svg"))
-        add(response, "Content-Security-Policy", CONTENT_POLICY);
+        add(&response, "Content-Security-Policy", CONTENT_POLICY);
     if (answer->file_name) {
         AUTO_FREE char *disposition = must_format("attachment; filename=\"%s\"", answer->file_name);
-        add(response, "Content-Disposition", disposition);
+        add(&response, "Content-Disposition", disposition);
     }
     if (answer->status == MHD_HTTP_METHOD_NOT_ALLOWED)
-        add(response, "Allow", route->is_post ? "POST" : "GET, HEAD");
+        add(&response, "Allow", route->is_post ? "POST" : "GET, HEAD");
     if (answer->status == MHD_HTTP_UNAUTHORIZED)
-        add(response, "WWW-Authenticate", "Bearer");
+        add(&response, "WWW-Authenticate", "Bearer");
     return response;
 }
 
@@ -72,14 +75,16 @@ enum MHD_Result response_queue(struct MHD_Connection *connection, const struct r
 {
     unsigned status =
         is_tagged(route, page) && is_known_to_client(connection, page) ? MHD_HTTP_NOT_MODIFIED : page->answer.status;
-    bool is_gzipped = takes_gzip(connection) && page_compress(page);
+    bool is_gzipped = page->gzipped.size && request_takes_gzip(connection);
     if (!shared_origin) {
         struct MHD_Response **kept = &page->responses[is_gzipped];
         *kept = *kept ?: response_new(route, page, is_gzipped);
-        return MHD_queue_response(connection, status, *kept);
+        return *kept ? MHD_queue_response(connection, status, *kept) : MHD_NO;
     }
     struct MHD_Response *response = response_new(route, page, is_gzipped);
-    add_sharing(response, shared_origin);
+    add_sharing(&response, shared_origin);
+    if (!response)
+        return MHD_NO;
     enum MHD_Result result = MHD_queue_response(connection, status, response);
     MHD_destroy_response(response);
     return result;

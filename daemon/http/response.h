@@ -8,6 +8,8 @@ static inline const char *request_header(struct MHD_Connection *connection, cons
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
+bool request_takes_gzip(struct MHD_Connection *connection);
+
 /* The route may be NULL. `shared_origin` is the request's Origin if its pages may read the answer, and else NULL.
  * The caller keeps the page until the request has ended. */
 enum MHD_Result response_queue(struct MHD_Connection *connection, const struct route *route, struct page *page,

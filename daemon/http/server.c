@@ -97,8 +97,9 @@ static void on_timeout(struct ev_loop *loop, ev_timer *watcher, int events)
 static void on_work(struct ev_loop *loop, ev_async *watcher, int events)
 {
     struct server *server = watcher->data;
-    switchboard_take_answers(&server->board);
+    dispatcher_work(server->board.dispatcher);
     on_activity(loop, &server->activity, events);
+    dispatcher_grant(server->board.dispatcher);
 }
 
 static void on_before_sleep(struct ev_loop *loop, ev_prepare *watcher, int events)
@@ -125,12 +126,12 @@ static void join_loop(struct server *server)
     ev_io_start(board->loop, &server->activity);
     ev_prepare_start(board->loop, &server->before_sleep);
     ev_async_start(board->loop, &board->has_work);
+    board->dispatcher = dispatcher_new(board->loop, &board->has_work, &board->clients, board->api->counters);
 }
 
 void server_free(struct server *server)
 {
     access_clear(&server->board.access);
-    cache_clear(&server->board.cache);
     shared_unref(server->tls.certificate);
     free(server);
 }
@@ -183,7 +184,6 @@ struct server *server_start(struct ev_loop *loop, const struct api *api, struct 
         .loop = loop,
         .api = api,
         .clients = { .limit = settings->max_connections, .evictions = &api->counters->http_connections_evicted },
-        .answered = INBOX_EMPTY,
     };
     server->tls = (struct tls){ .loop = loop, .has_work = &server->board.has_work };
     server->is_loopback = socket_is_loopback(fd);
@@ -218,7 +218,8 @@ bool server_reload(struct server *server, const struct settings *settings, struc
     server->tls.certificate = certificate;
     access_clear(&server->board.access);
     server->board.access = access;
-    cache_clear(&server->board.cache);
+    if (server->board.dispatcher)
+        dispatcher_forget_pages(server->board.dispatcher);
     return true;
 }
 
@@ -240,13 +241,17 @@ bool server_check(const struct settings *settings, struct error *error)
 void server_stop(struct server *server)
 {
     struct switchboard *board = &server->board;
-    MHD_run(server->daemon); /* sends what has just been answered, such as a capture that was cut short */
-    while (switchboard_take_answers(board), board->asking) /* no connection may be left suspended */
+    dispatcher_wind_down(board->dispatcher);
+    do { /* no connection may be left suspended, and a capture that was cut short is still sent */
         usleep(1000);
+        on_work(board->loop, &board->has_work, EV_ASYNC);
+    } while (!dispatcher_is_idle(board->dispatcher));
     ev_io_stop(board->loop, &server->activity);
     ev_timer_stop(board->loop, &server->timeout);
     ev_prepare_stop(board->loop, &server->before_sleep);
     tls_resume_handshakes(&server->tls);
     MHD_stop_daemon(server->daemon);
+    dispatcher_free(board->dispatcher);
+    board->dispatcher = NULL;
     ev_async_stop(board->loop, &board->has_work);
 }

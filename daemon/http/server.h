@@ -1,4 +1,4 @@
-/* libmicrohttpd on the main thread's libev loop. */
+/* libmicrohttpd on the main thread's libev loop, with a thread of its own for rendering. */
 #pragma once
 
 #include "http/request.h"
@@ -11,10 +11,10 @@ struct server;
  * and counters, it need not be filled in until the loop runs. */
 struct server *server_start(struct ev_loop *loop, const struct api *api, struct error *error);
 
-/* The workers must still run, and no handler may still owe an answer. */
+/* The workers must still run, and no capture may still owe a result. */
 void server_stop(struct server *server);
 
-/* After the workers have ended, since one may still be waking the loop. */
+/* After server_stop(). */
 void server_free(struct server *server);
 
 /* Where it can be reached: "http://HOST:PORT", with the port that was chosen if the setting was 0. */

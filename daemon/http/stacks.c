@@ -37,6 +37,7 @@ static void reply_folded(struct request *request, const json_t *result)
             buffer_format(&out, "%s%s", depth ? ";" : "", name);
         }
         buffer_format(&out, " %.0f\n", json_number_value(json_object_get(stack, "weight")));
+        request_claim(request, out.size);
     }
     reply_buffer(request, "text/plain; charset=utf-8", &out);
 }
@@ -81,20 +82,27 @@ static json_t *speedscope_json(const json_t *result)
     /* clang-format on */
 }
 
-static void on_captured(void *context, json_t *result, const char *problem)
+static void show_capture(struct request *request)
 {
-    struct request *request = context;
+    json_t *result = request->input;
     uint64_t how = request_argument(request, &format).number;
-    if (problem)
-        reply_problem(request, MHD_HTTP_CONFLICT, "cannot capture stacks: %s", problem);
-    else if (how == FORMAT_FOLDED)
+    if (how == FORMAT_FOLDED)
         reply_folded(request, result);
     else
         reply_json(request, how == FORMAT_JSON ? json_incref(result) : speedscope_json(result));
-    if (!problem && how != FORMAT_JSON && !json_is_true(json_object_get(result, "complete")))
+    if (how != FORMAT_JSON && !json_is_true(json_object_get(result, "complete")))
         request->answer.caveat = "the capture was cut short or lost events; the format json says which";
-    if (!problem && how == FORMAT_SPEEDSCOPE)
+    if (how == FORMAT_SPEEDSCOPE)
         request->answer.file_name = "stacks.speedscope.json";
+}
+
+static void on_captured(void *context, json_t *result, const char *problem)
+{
+    struct request *request = context;
+    if (problem)
+        reply_problem(request, MHD_HTTP_CONFLICT, "cannot capture stacks: %s", problem);
+    else
+        request->input = json_incref(result);
     request->resume(request);
 }
 
@@ -105,20 +113,24 @@ static void start_capture(struct request *request)
                                    .duration_ns = request_argument(request, &duration).number,
                                    .wants_rundown = request_argument(request, &rundown).number };
     struct error error;
-    if (!capturer)
+    if (!capturer) {
         reply_problem(request, MHD_HTTP_CONFLICT, "stacks come only from a running process of this host");
-    else if (order.wants_rundown && !request->has_token)
+    } else if (order.wants_rundown && !request->has_token) {
         reply_problem(request, MHD_HTTP_FORBIDDEN,
                       "a rundown can freeze the process for seconds, so it needs a token; set token_file");
-    else if (!capturer_is_free_for(capturer, request->path_word, &error))
+    } else if (!capturer_is_free_for(capturer, request->path_word, &error)) {
         reply_problem(request, MHD_HTTP_TOO_MANY_REQUESTS, "%s", error.text);
-    else
+    } else {
         capturer_submit(capturer, request->path_word, order, on_captured, request);
+        return;
+    }
+    request->resume(request);
 }
 
 const struct route route_stacks = {
     .path = VIEW_PATH("stacks"),
-    .handle = start_capture,
+    .start = start_capture,
+    .handle = show_capture,
     .summary = "Captures call stacks from a local process, and answers when that has ended.",
     .parameters = { &kind, &duration, &format, &rundown },
     .schema = "StacksOrProfile",

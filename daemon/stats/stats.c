@@ -6,7 +6,6 @@
 #include <semaphore.h>
 #include <sys/epoll.h>
 
-#define MAX_QUESTIONS 32
 #define LEAST_DETAIL (12 * MIB)
 #define MOST_DETAIL (48 * MIB)
 #define SHORTEST_PUBLISH_INTERVAL (50 * MILLISECOND)
@@ -140,20 +139,6 @@ struct pipeline *stats_pipeline(const struct stats *stats)
     return stats->pipeline;
 }
 
-static bool ask(struct stats *stats, const struct process_view *view, struct question *question, size_t limit)
-{
-    FORMAT(question->process_id, "%s", view->summary->identity.id);
-    if (!inbox_put(&stats->censuses[view->worker]->questions, question, limit))
-        return false;
-    pipeline_wake(stats->pipeline, view->worker);
-    return true;
-}
-
-bool stats_ask(struct stats *stats, const struct process_view *view, struct question *question)
-{
-    return ask(stats, view, question, MAX_QUESTIONS);
-}
-
 static void post_answer(struct question *question)
 {
     sem_post(question->context);
@@ -165,7 +150,10 @@ const struct detail *stats_ask_and_wait(struct stats *stats, const struct proces
     sem_t answered;
     sem_init(&answered, 0, 0);
     struct question question = { .answered = post_answer, .context = &answered, .rundown = rundown };
-    ask(stats, view, &question, SIZE_MAX); /* each thread waits for its answer, which is limit enough */
+    FORMAT(question.process_id, "%s", view->summary->identity.id);
+    /* Each thread waits for its answer, which is limit enough. */
+    inbox_put(&stats->censuses[view->worker]->questions, &question, SIZE_MAX);
+    pipeline_wake(stats->pipeline, view->worker);
     while (sem_wait(&answered) < 0)
         continue;
     sem_destroy(&answered);

@@ -37,9 +37,7 @@ struct detail_memory {
 };
 struct detail_memory stats_detail_memory(struct stats *stats);
 
-/* Asks the process's worker for its detail. False if too many questions are waiting. */
-bool stats_ask(struct stats *stats, const struct process_view *view, struct question *question);
-
-/* For a thread that may block. A new reference, or NULL if the process has gone. The rundown may be NULL. */
+/* Asks the process's worker for its detail, so it is not for the main loop. A new reference, or NULL if the process has
+ * gone. The rundown may be NULL. */
 const struct detail *stats_ask_and_wait(struct stats *stats, const struct process_view *view,
                                         const struct rundown *rundown);

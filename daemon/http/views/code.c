@@ -55,7 +55,8 @@ static void show_perf_map(struct request *request)
     const struct detail *detail = request->detail;
     AUTO_ENTRIES struct entries map = code_map_at(&detail->book, event_time_argument(request, &time_at, UINT64_MAX));
     struct buffer out = { 0 };
-    for (size_t i = 0; i < map.count; i++) {
+    size_t i = 0;
+    for (; i < map.count && request_claim(request, out.size + map.count * sizeof *map.items); i++) {
         const struct method_body *method = entry_body(map.items[i]);
         AUTO_FREE char *name = runtime_style_name(detail, map.items[i]);
         buffer_format(&out, "%" PRIx64 " %x %s", method->address, method->size, name);
@@ -64,7 +65,8 @@ static void show_perf_map(struct request *request)
         buffer_append_text(&out, "\n");
     }
     reply_buffer(request, "text/plain; charset=utf-8", &out);
-    request->answer.caveat = caveat_of(detail);
+    request->answer.caveat =
+        i < map.count ? "the map is too large for one answer, and is cut short" : caveat_of(detail);
 }
 
 static void look_up(struct request *request)

@@ -103,23 +103,40 @@ static json_t *threads_json(const struct steps *steps)
     return threads;
 }
 
-static void reply_as_json(struct request *request, const struct listing *listing)
+/* Whether that step is still on the page, which ends early if its text grows too long. */
+static bool goes_on(struct request *request, struct listing *listing, size_t index, const struct buffer *out)
+{
+    bool fits = request_claim(request, out->size + listing->steps.count * sizeof *listing->steps.items);
+    if (!fits && index > listing->page.first)
+        listing->page.end = MIN(listing->page.end, index);
+    return index < listing->page.end;
+}
+
+/* Step by step, since one tree of them all would take many times the memory of its text. */
+static void reply_as_json(struct request *request, struct listing *listing)
 {
     const struct detail *detail = listing->detail;
-    json_t *view = view_json(detail, LOADER_LOG_BITS), *operations = json_array();
+    json_t *view = view_json(detail, LOADER_LOG_BITS);
     for (enum step_kind which = 0; which < STEP_KINDS; which++)
         view_has(detail, view, step_kind_names[which], kind_needs[which]);
-    for (size_t i = listing->page.first; i < listing->page.end; i++)
-        json_array_append_new(operations, step_json(listing, &listing->steps.items[i]));
     /* clang-format off */
-    reply_view(request, view, json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}",
+    json_object_update_new(view, json_pack("{s:o, s:o, s:o, s:o}",
         "origin", event_time_json(detail, detail->view.summary->identity.first_seen_ns),
         "startup_until", json_if(detail->book.startup_until_ns, event_time_json(detail, detail->book.startup_until_ns)),
         "seconds", json_seconds(listing->steps.outermost_ns),
-        "threads", threads_json(&listing->steps),
-        "operations", operations,
-        "page", page_json(listing->page)));
+        "threads", threads_json(&listing->steps)));
     /* clang-format on */
+    struct buffer out = { 0 };
+    json_append_open(&out, view);
+    buffer_append_text(&out, ",\"operations\":[");
+    for (size_t i = listing->page.first; goes_on(request, listing, i, &out); i++) {
+        buffer_append_text(&out, i > listing->page.first ? "," : "");
+        json_append(&out, step_json(listing, &listing->steps.items[i]));
+    }
+    buffer_append_text(&out, "],\"page\":");
+    json_append(&out, page_json(listing->page));
+    buffer_append_text(&out, "}\n");
+    reply_buffer(request, "application/json", &out);
 }
 
 static char *printable_name(const struct step *step)
@@ -128,12 +145,12 @@ static char *printable_name(const struct step *step)
     return text_printable(name);
 }
 
-static void reply_as_text(struct request *request, const struct listing *listing)
+static void reply_as_text(struct request *request, struct listing *listing)
 {
     struct buffer out = { 0 };
     buffer_format(&out, "%8s %12s %13s%s  Operation\n", "Thread", "Start ms", "Inclusive ms",
                   listing->is_nested ? "  Exclusive ms" : "");
-    for (size_t i = listing->page.first; i < listing->page.end; i++) {
+    for (size_t i = listing->page.first; goes_on(request, listing, i, &out); i++) {
         const struct step *step = &listing->steps.items[i];
         buffer_format(&out, "%8u %12.3f %13.3f", step->entry->tid, to_ms(since_first_seen(listing, step)),
                       to_ms(step->inclusive_ns));
@@ -157,13 +174,13 @@ static void append_cell(struct buffer *out, const char *text)
     buffer_append_text(out, "\"");
 }
 
-static void reply_as_csv(struct request *request, const struct listing *listing)
+static void reply_as_csv(struct request *request, struct listing *listing)
 {
     struct buffer out = { 0 };
     /* Without the mark, Excel reads the file in the system's code page. */
     buffer_format(&out, UTF8_BOM "thread,start_ms,inclusive_ms,%skind,remark,name\r\n",
                   listing->is_nested ? "exclusive_ms,depth," : "");
-    for (size_t i = listing->page.first; i < listing->page.end; i++) {
+    for (size_t i = listing->page.first; goes_on(request, listing, i, &out); i++) {
         const struct step *step = &listing->steps.items[i];
         buffer_format(&out, "%u,%.6f,%.6f,", step->entry->tid, to_ms(since_first_seen(listing, step)),
                       to_ms(step->inclusive_ns));
@@ -179,15 +196,14 @@ static void reply_as_csv(struct request *request, const struct listing *listing)
     request->answer.file_name = "timeline.csv";
 }
 
-/* Event by event, since one tree of them all would take many times the memory of its text. */
-static void reply_as_chrome(struct request *request, const struct listing *listing)
+static void reply_as_chrome(struct request *request, struct listing *listing)
 {
     const struct identity *identity = &listing->detail->view.summary->identity;
     struct buffer out = { 0 };
     buffer_append_text(&out, "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n");
     json_append(&out, json_pack("{s:s, s:s, s:I, s:{s:s}}", "ph", "M", "name", "process_name", "pid",
                                 (json_int_t)identity->pid, "args", "name", *identity->name ? identity->name : ".NET"));
-    for (size_t i = listing->page.first; i < listing->page.end; i++) {
+    for (size_t i = listing->page.first; goes_on(request, listing, i, &out); i++) {
         const struct step *step = &listing->steps.items[i];
         AUTO_FREE char *name = step_name(step);
         buffer_append_text(&out, ",");
@@ -241,8 +257,8 @@ static unsigned recorded_kinds(const struct detail *detail)
 
 static void show_timeline(struct request *request)
 {
-    static void (*const replies[])(struct request *, const struct listing *) = { reply_as_json, reply_as_text,
-                                                                                 reply_as_csv, reply_as_chrome };
+    static void (*const replies[])(struct request *, struct listing *) = { reply_as_json, reply_as_text, reply_as_csv,
+                                                                           reply_as_chrome };
     struct timeline_filter filter = filter_of(request);
     unsigned recorded = recorded_kinds(request->detail);
     if (!(filter.kinds & recorded)) {

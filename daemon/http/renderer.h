@@ -1,0 +1,25 @@
+/* The thread that runs handlers and compresses their answers, one at a time, so that the main loop never waits for
+ * either. It works on copies: the client may go, and the settings may change, while it runs. It asks the main thread
+ * before it takes more memory. The main thread calls all of these. */
+#pragma once
+
+#include "http/page.h"
+
+#include <ev.h>
+
+struct renderer;
+
+/* `wake` is sent when a page is ready, and when memory is wanted. */
+struct renderer *renderer_new(struct ev_loop *loop, ev_async *wake);
+void renderer_free(struct renderer *renderer); /* it must be idle */
+
+/* Either needs an idle renderer, which is busy until renderer_take() has given the page. */
+void renderer_render(struct renderer *renderer, const struct request *request, bool wants_gzip);
+void renderer_compress(struct renderer *renderer, struct page *page);
+
+/* All the memory that the work in hand has asked for. The thread waits until that much is granted. */
+size_t renderer_wanted_bytes(struct renderer *renderer);
+void renderer_grant(struct renderer *renderer, size_t bytes);
+
+/* A new reference, or NULL if no page is ready. */
+struct page *renderer_take(struct renderer *renderer);
