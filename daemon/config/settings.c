@@ -38,7 +38,7 @@ const struct setting setting_table[] = {
       "Shared memory for each CPU and traced user, rounded up to a power of two. By default 4M, or less where a user's "
       "buffers would pass 72M or a quarter of the room in /dev/shm." },
     { "session", "trace_file_size", "trace-file-size", FIELD(size, trace_file_bytes), NULL, 64 * KIB, 4096 * MIB,
-      "Size of one file on the relay. By default 16M, or less where a user's files would pass 1G." },
+      "Size of one file on the relay. By default 16M, or less where a user's files would pass 2G." },
     { "session", "trace_file_count", "trace-file-count", FIELD(count, trace_file_count), "4", 2, 1024,
       "Files that the relay keeps for each CPU and traced user." },
     { "session", "start_daemons", "start-daemons", FIELD(switch, starts_daemons), "yes", 0, 0,
