@@ -53,13 +53,17 @@ void feed_note_loss(struct feed_stream *stream, const struct ctf_loss *loss)
     pipeline_broadcast(ingest->pipeline, &record.head, sizeof record);
 }
 
+void feed_trace_note_gap(const struct feed_trace *trace, uint64_t since_ns, uint64_t until_ns)
+{
+    struct loss_record record = { .head = { RECORD_LOSS, trace->id, until_ns }, .since_ns = since_ns, .gaps = 1 };
+    pipeline_broadcast(trace->feed->ingest->pipeline, &record.head, sizeof record);
+}
+
 void feed_note_gap(struct feed *feed, uint64_t since_ns, uint64_t until_ns)
 {
     const struct feed_trace *trace;
-    DL_FOREACH(feed->announced, trace) {
-        struct loss_record record = { { RECORD_LOSS, trace->id, until_ns }, since_ns, 0, 0, 1 };
-        pipeline_broadcast(feed->ingest->pipeline, &record.head, sizeof record);
-    }
+    DL_FOREACH(feed->announced, trace)
+        feed_trace_note_gap(trace, since_ns, until_ns);
 }
 
 void feed_note_damage(struct feed_stream *stream, uint64_t offset, const char *what)

@@ -55,6 +55,7 @@ void feed_note_loss(struct feed_stream *stream, const struct ctf_loss *loss);
 
 /* For a time in which the session recorded nothing, or not everything, and counted no loss. */
 void feed_note_gap(struct feed *feed, uint64_t since_ns, uint64_t until_ns);
+void feed_trace_note_gap(const struct feed_trace *trace, uint64_t since_ns, uint64_t until_ns); /* for one user */
 
 /* The command that gives a session the contexts that we need. */
 char *feed_context_remedy(const char *session);

@@ -22,7 +22,8 @@ struct live_relay {
 
 struct live {
     struct ingest *ingest;
-    struct keeper *keeper; /* borrowed; NULL when attaching */
+    struct keeper *keeper;       /* borrowed; NULL when attaching */
+    struct inspector *inspector; /* owned; only when attaching */
     char *session_pattern;
     struct relay_listener listener;
     struct live_relay *relays;
@@ -85,11 +86,11 @@ static void tell_keeper(const struct live_relay *relay)
     DL_FOREACH(relay->sessions, session)
         if (!session->is_kernel && (!newest || session->about.id > newest->about.id))
             newest = session;
-    enum session_view view = !relay->is_connected           ? VIEW_UNKNOWN
-                             : !newest                      ? VIEW_ABSENT
-                             : live_health_is_stuck(newest) ? VIEW_STALLED
-                                                            : VIEW_PRESENT;
-    keeper_report(relay->live->keeper, view, relay_listed_ns(relay->viewer));
+    struct session_report report = { .view = relay->is_connected ? VIEW_ABSENT : VIEW_UNKNOWN,
+                                     .as_of_ns = relay_listed_ns(relay->viewer) };
+    if (relay->is_connected && newest)
+        report = live_health_report(newest, report.as_of_ns);
+    keeper_report(relay->live->keeper, &report);
 }
 
 static void publish(struct live *live)
@@ -123,19 +124,29 @@ static void review_connection(struct live_relay *relay)
                     "%s; trying again until it answers. If it has to be restarted, so do its sessions", relay->problem);
 }
 
-/* Sessions come and go as their owners please. It is an outage when the last has gone. */
+/* Sessions come and go as their owners please. It is an outage when the last that we could read has gone. */
 static void review_supply(struct live *live)
 {
-    bool has_sessions = false, all_connected = true;
+    bool has_sessions = false, has_attached = false, all_connected = true;
+    const struct live_session *session, *taken = NULL;
     for (size_t i = 0; i < live->relay_count; i++) {
-        has_sessions |= live->relays[i].sessions != NULL;
         all_connected &= live->relays[i].is_connected;
+        DL_FOREACH(live->relays[i].sessions, session) {
+            has_sessions = true;
+            has_attached |= session->is_attached && !session->is_kernel;
+            if (session->has_other_viewer)
+                taken = session;
+        }
     }
-    if (!live->keeper && live->has_had_sessions && !has_sessions && all_connected)
+    if (live->has_had_sessions && !has_sessions && all_connected)
         outage_note(&live->outages, OUTAGE_SESSION_LOST,
                     "no live session matches \"%s\" any more. If LTTng still lists one, " SESSION_LOST_TEXT
                     "; destroy it and create it again",
                     live->session_pattern);
+    if (taken && !has_attached)
+        outage_note(&live->outages, OUTAGE_SESSION_TAKEN,
+                    "another viewer reads the session %s of %s, and a session takes only one; end that viewer",
+                    taken->about.name, taken->about.hostname);
 }
 
 static void review_wall_clock(struct live *live)
@@ -153,8 +164,14 @@ static void review_relay(struct live_relay *relay, const struct keeper_status *k
 {
     review_connection(relay);
     struct live_session *session;
-    DL_FOREACH(relay->sessions, session)
-        live_health_review(session, keeper, &relay->outages);
+    DL_FOREACH(relay->sessions, session) {
+        if (keeper) {
+            live_health_review_own(session, keeper, &relay->outages);
+        } else {
+            struct inspection inspection = inspector_find(relay->live->inspector, session->about.name);
+            live_health_review_attached(session, &inspection, relay_listed_ns(relay->viewer), &relay->outages);
+        }
+    }
     outages_expire(&relay->outages);
 }
 
@@ -165,7 +182,8 @@ static void on_review(struct ev_loop *loop, ev_timer *timer, int events)
     struct keeper_status keeper = live->keeper ? keeper_status(live->keeper) : (struct keeper_status){ 0 };
     for (size_t i = 0; i < live->relay_count; i++)
         review_relay(&live->relays[i], live->keeper ? &keeper : NULL);
-    review_supply(live);
+    if (!live->keeper)
+        review_supply(live);
     review_wall_clock(live);
     outages_expire(&live->outages);
     pipeline_flush(live->ingest->pipeline);
@@ -232,6 +250,7 @@ struct live *live_start(struct ingest *ingest, const struct endpoint *relays, si
     *live = (struct live){
         .ingest = ingest,
         .keeper = keeper,
+        .inspector = keeper ? NULL : inspector_start(session_pattern),
         .wall_clock_offset_ns = wall_clock_offset_ns(),
         .session_pattern = must_strdup(session_pattern),
         .listener = { .connected = on_connected,
@@ -270,6 +289,8 @@ void live_free(struct live *live)
         relay_free(live->relays[i].viewer);
         free(live->relays[i].problem);
     }
+    if (live->inspector)
+        inspector_stop(live->inspector);
     ev_loop_destroy(live->loop);
     free(live->relays);
     free(live->session_pattern);

@@ -9,6 +9,11 @@
 /* A session that is destroyed closes its streams too, and then ends within this. */
 #define STOP_BEYOND_DOUBT SECOND
 
+/* A user's streams follow its metadata at once, unless the host is very busy. */
+#define BUFFERS_BEYOND_DOUBT (3 * SECOND)
+
+#define USER_TRACE_PATH "ust/uid/"
+
 static uint64_t trace_now_ns(const struct live_session *session)
 {
     return session->is_local ? monotonic_ns() : session->watermark_ns + (monotonic_ns() - session->watermark_moved_ns);
@@ -79,13 +84,45 @@ static size_t count_streams(const struct live_session *session)
     return count;
 }
 
-bool live_health_is_stuck(const struct live_session *session)
+/* A buffer that is stalled beyond doubt, once all that the relay holds has been read. */
+static const struct live_stream *find_stuck(const struct live_session *session)
 {
     const struct live_stream *stream;
     DL_FOREACH(session->streams, stream)
         if (stream->stall)
-            return all_are_current(session);
-    return false;
+            return all_are_current(session) ? stream : NULL;
+    return NULL;
+}
+
+/* LTTng sends a user's metadata as soon as its first process registers, and then makes its buffers. So a trace with no
+ * stream of events is a user whose processes have registered and are not recorded, whatever the cause. */
+static int64_t user_without_buffers(const struct live_session *session, uint64_t listed_ns)
+{
+    const struct live_trace *trace;
+    DL_FOREACH(session->traces, trace) {
+        const char *user = strstr(trace->path, USER_TRACE_PATH);
+        if (user && !trace->has_buffers && listed_ns > trace->opened_ns + BUFFERS_BEYOND_DOUBT)
+            return strtoll(user + strlen(USER_TRACE_PATH), NULL, 10);
+    }
+    return -1;
+}
+
+struct session_report live_health_report(const struct live_session *session, uint64_t listed_ns)
+{
+    struct session_report report = { .view = VIEW_PRESENT,
+                                     .has_caught_up = session->has_caught_up,
+                                     .as_of_ns = listed_ns };
+    const struct live_trace *trace;
+    DL_COUNT(session->traces, trace, report.user_count);
+    const struct live_stream *stuck = find_stuck(session);
+    report.uid = stuck ? stuck->stream.trace->ctf->uid : user_without_buffers(session, listed_ns);
+    if (session->has_other_viewer)
+        report.view = VIEW_TAKEN;
+    else if (stuck)
+        report.view = VIEW_STALLED;
+    else if (report.uid >= 0)
+        report.view = VIEW_LACKS_BUFFERS;
+    return report;
 }
 
 bool live_health_is_superseded(const struct live_session *session)
@@ -114,48 +151,36 @@ static void judge_stall(struct live_stream *stream, bool others_move)
     }
 }
 
-static void review_stall(struct live_session *session, bool is_kept, struct outages *outages)
+/* Returns whether a stream is stalled. Only the processes that share its buffer are blind. */
+static bool review_stall(struct live_session *session)
 {
-    bool others_move = count_stalled(session) < count_streams(session);
-    uint64_t since_ns = UINT64_MAX;
+    bool others_move = count_stalled(session) < count_streams(session), has_stall = false;
     struct live_stream *stream;
     DL_FOREACH(session->streams, stream) {
         judge_stall(stream, others_move);
-        if (stream->stall)
-            since_ns = MIN(since_ns, stream->stalled_since_ns);
+        if (stream->stall && stream->stream.trace->id)
+            feed_trace_note_gap(stream->stream.trace, stream->stalled_since_ns, trace_now_ns(session));
+        has_stall |= stream->stall != STALL_NONE;
     }
-    if (since_ns == UINT64_MAX)
-        return;
-    feed_note_gap(&session->feed, since_ns, trace_now_ns(session));
-    if (is_kept)
-        return;
-    AUTO_FREE char *word = text_shell_word(session->about.name);
-    outage_note(outages, OUTAGE_BUFFER_STALLED,
-                "session %s of %s: " BUFFER_STALLED_TEXT
-                "; run there: lttng clear %s; lttng destroy %s; then create it again",
-                session->about.name, session->about.hostname, word, word);
+    return has_stall;
 }
 
-static void review_stop(struct live_session *session, const struct keeper_status *keeper, struct outages *outages)
+/* A process that started in the gap may not be known yet, so the gap is marked again once its events have been read. */
+static void note_told_gap(struct live_session *session, uint64_t since_ns, uint64_t until_ns)
 {
-    if (keeper && keeper->stopped_until_ns > session->stop_noted_ns && session->has_caught_up) {
-        session->stop_noted_ns = keeper->stopped_until_ns;
-        feed_note_gap(&session->feed, keeper->stopped_since_ns ?: session->closed_ns, keeper->stopped_until_ns);
-    }
-    session->seems_stopped = !keeper && !count_stalled(session) && seems_stopped(session);
-    if (!session->seems_stopped)
+    bool is_settled = session->watermark_ns >= until_ns;
+    if (!session->has_caught_up || until_ns <= (is_settled ? session->gap_settled_ns : session->gap_noted_ns))
         return;
-    AUTO_FREE char *word = text_shell_word(session->about.name);
-    feed_note_gap(&session->feed, session->closed_ns, trace_now_ns(session));
-    outage_note(outages, OUTAGE_SESSION_STOPPED,
-                "session %s of %s was stopped, and no event has come since; run there: lttng start %s",
-                session->about.name, session->about.hostname, word);
+    feed_note_gap(&session->feed, since_ns, until_ns);
+    session->gap_noted_ns = until_ns;
+    if (is_settled)
+        session->gap_settled_ns = until_ns;
 }
 
 static void review_missing_packets(struct live_session *session, const struct keeper_status *keeper,
                                    struct outages *outages)
 {
-    bool keeper_has_cleared = keeper && keeper->outages.of[OUTAGE_BUFFER_STALLED].is_open;
+    bool keeper_has_cleared = keeper && monotonic_ns() - keeper->destroyed_ns < 2 * live_session_patience_ns(session);
     if (session->was_cleared && !keeper_has_cleared)
         outage_note(outages, OUTAGE_SESSION_CLEARED,
                     "somebody has cleared session %s of %s, and what we had not read is gone; reading on",
@@ -170,11 +195,46 @@ static void review_missing_packets(struct live_session *session, const struct ke
     session->was_cleared = session->has_wrapped = false;
 }
 
-void live_health_review(struct live_session *session, const struct keeper_status *keeper, struct outages *outages)
+void live_health_review_own(struct live_session *session, const struct keeper_status *keeper, struct outages *outages)
 {
-    review_stall(session, keeper, outages);
-    review_stop(session, keeper, outages);
+    review_stall(session);
+    note_told_gap(session, keeper->gap_since_ns ?: session->closed_ns, keeper->gap_until_ns);
     review_missing_packets(session, keeper, outages);
+}
+
+void live_health_review_attached(struct live_session *session, const struct inspection *inspection, uint64_t listed_ns,
+                                 struct outages *outages)
+{
+    const char *name = session->about.name, *host = session->about.hostname;
+    AUTO_FREE char *word = text_shell_word(name);
+    if (review_stall(session))
+        outage_note(outages, OUTAGE_BUFFER_STALLED,
+                    "session %s of %s: " BUFFER_STALLED_TEXT ". If one is only paused, let it go on. Otherwise run "
+                    "there: lttng clear %s; lttng destroy %s; then create it again",
+                    name, host, word, word);
+
+    session->seems_stopped = !count_stalled(session) && seems_stopped(session);
+    if (session->seems_stopped) {
+        feed_note_gap(&session->feed, session->closed_ns, trace_now_ns(session));
+        outage_note(outages, OUTAGE_SESSION_STOPPED,
+                    "session %s of %s was stopped, and no event has come since; run there: lttng start %s", name, host,
+                    word);
+    }
+
+    int64_t uid = user_without_buffers(session, listed_ns);
+    if (uid >= 0)
+        outage_note(outages, OUTAGE_NO_BUFFERS,
+                    "session %s of %s: " NO_BUFFERS_TEXT
+                    ". Make room in /dev/shm there, then run: lttng destroy %s; then create it again",
+                    name, host, uid, word);
+
+    if (session->is_local) {
+        note_told_gap(session, inspection->off_since_ns, inspection->off_until_ns);
+        if (*inspection->findings.switched_off)
+            outage_note(outages, OUTAGE_EVENTS_DISABLED, "somebody has switched off %s in the session %s; run: %s",
+                        inspection->findings.switched_off, name, inspection->findings.remedy);
+    }
+    review_missing_packets(session, NULL, outages);
 }
 
 static uint64_t lag_ns(const struct live_session *session)

@@ -7,16 +7,8 @@
 
 #define READ_AHEAD (2 * MIB) /* for each stream */
 
-struct live_trace {
-    struct live_session *session;
-    struct feed_trace *trace;
-    char path[256];
-    bool damage_is_logged;
-};
-
-static void on_refused(void *handle, const char *why)
+static void refuse(struct live_session *session, const char *why)
 {
-    struct live_session *session = handle;
     if (session->refusal && text_equal(session->refusal, why))
         return;
     free(session->refusal);
@@ -24,11 +16,19 @@ static void on_refused(void *handle, const char *why)
     log_warning("session %s of %s: %s", session->about.name, session->about.hostname, why);
 }
 
+static void on_refused(void *handle, const char *why, bool has_other_viewer)
+{
+    struct live_session *session = handle;
+    session->has_other_viewer = has_other_viewer;
+    refuse(session, why);
+}
+
 static void on_attached(void *handle)
 {
     struct live_session *session = handle;
     free(session->refusal);
     session->refusal = NULL;
+    session->has_other_viewer = false;
     session->is_attached = session->has_news = true;
     session->watermark_moved_ns = monotonic_ns();
     log_info("attached to session %s of %s", session->about.name, session->about.hostname);
@@ -56,7 +56,9 @@ static void *on_trace_opened(void *handle, const char *path)
     struct live_trace *trace = must_zalloc(sizeof *trace);
     trace->session = handle;
     trace->trace = feed_add_trace(&trace->session->feed, ctf_trace_new());
+    trace->opened_ns = monotonic_ns();
     FORMAT(trace->path, "%s", path);
+    DL_APPEND(trace->session->traces, trace);
     return trace;
 }
 
@@ -68,7 +70,7 @@ static bool on_metadata(void *handle, const uint8_t *bytes, size_t size)
     ctf_trace_add_metadata(ctf, bytes, size);
     session->is_kernel = ctf->verdict == CTF_KERNEL;
     if (ctf->verdict == CTF_REFUSED)
-        on_refused(session, ctf->problem.text);
+        refuse(session, ctf->problem.text);
     if (ctf->verdict != CTF_READABLE)
         return false;
 
@@ -79,7 +81,7 @@ static bool on_metadata(void *handle, const uint8_t *bytes, size_t size)
     }
     if (ctf_trace_lacks_pid(ctf)) {
         AUTO_FREE char *remedy = feed_context_remedy(session->about.name);
-        on_refused(session, remedy);
+        refuse(session, remedy);
     }
     if (ctf->stream_id_limit) { /* so the clock and the host, which come before the streams, are known */
         feed_trace_announce(trace->trace);
@@ -92,6 +94,7 @@ static bool on_metadata(void *handle, const uint8_t *bytes, size_t size)
 static void on_trace_closed(void *handle)
 {
     struct live_trace *trace = handle;
+    DL_DELETE(trace->session->traces, trace);
     feed_trace_release(trace->trace);
     free(trace);
 }
@@ -101,6 +104,7 @@ static void *on_stream_opened(void *handle, const char *channel)
     struct live_trace *trace = handle;
     AUTO_FREE char *name = must_format("session %s: %s/%s", trace->session->about.name, trace->path, channel);
     struct live_stream *stream = feed_add_stream(trace->trace, sizeof *stream, name);
+    trace->has_buffers = true;
     stream->session = trace->session;
     stream->moved_ns = monotonic_ns();
     if (!stream->session->streams)
@@ -212,7 +216,7 @@ struct live_session *live_session_new(struct ingest *ingest, const struct viewer
     feed_init(&session->feed, ingest, about->name, true);
     DL_APPEND(*list, session);
     if (about->is_ctf2)
-        on_refused(session, CTF_2_REMEDY);
+        refuse(session, CTF_2_REMEDY);
     return session;
 }
 

@@ -5,6 +5,16 @@
 #include "pipeline/feed.h"
 #include "source/relay.h"
 
+struct live_trace {
+    struct live_session *session;
+    struct feed_trace *trace;
+    char path[256];
+    uint64_t opened_ns; /* on our own clock */
+    bool has_buffers;   /* the relay has offered a stream of events for it */
+    bool damage_is_logged;
+    struct live_trace *prev, *next;
+};
+
 struct live_stream {
     struct feed_stream stream;
     struct live_session *session;
@@ -29,15 +39,17 @@ struct live_stream {
 struct live_session {
     struct feed feed;
     struct viewer_session about;
+    struct live_trace *traces;
     struct live_stream *streams; /* the open ones */
     char *refusal;               /* owned; why its events are of no use, or NULL */
     bool is_attached, is_kernel, has_caught_up, has_news;
-    bool is_local;
+    bool is_local, has_other_viewer;
     uint64_t clock_offset_ns;
     uint64_t watermark_ns, watermark_moved_ns; /* the second on our own clock */
 
     uint64_t closed_ns, opened_ns; /* the last sign that it was stopped, and the last that it records */
-    uint64_t stop_noted_ns;        /* how far the stops that the keeper has seen are marked */
+    uint64_t gap_noted_ns,
+        gap_settled_ns;            /* how far the gaps that LTTng has told us of are marked; see note_told_gap() */
     bool seems_stopped;            /* as of the last review */
     bool was_cleared, has_wrapped; /* since the last review */
 

@@ -8,16 +8,18 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #define MARK_VARIABLE "CLRWATCH_KEPT_DAEMON="
+#define MESSAGES_SIZE (16 * KIB)
 
 /* Between fork and exec: only calls that are safe in a signal handler. */
 static _Noreturn void become(char *const *arguments, char *const *variables, bool outlives, pid_t parent,
-                             int failure_fd)
+                             int messages_fd, int failure_fd)
 {
     sigset_t none;
     sigemptyset(&none);
@@ -28,9 +30,8 @@ static _Noreturn void become(char *const *arguments, char *const *variables, boo
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     dup2(nothing, STDIN_FILENO);
     dup2(nothing, STDOUT_FILENO);
-    if (outlives)
-        dup2(nothing, STDERR_FILENO); /* or whoever reads our log would never see its end */
-    else
+    dup2(messages_fd, STDERR_FILENO);
+    if (!outlives)
         prctl(PR_SET_PDEATHSIG, SIGTERM);
     if (getppid() == parent)
         execvpe(arguments[0], arguments, variables);
@@ -50,16 +51,40 @@ static char **environment_with(char *extra)
     return variables;
 }
 
+/* A file in memory that cannot grow. With a pipe, a daemon that outlives us would block or be killed. */
+static int open_messages(void)
+{
+    int fd = memfd_create("messages", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd >= 0 && (ftruncate(fd, MESSAGES_SIZE) < 0 || fcntl(fd, F_ADD_SEALS, F_SEAL_GROW) < 0)) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
+char *child_take_messages(const struct child *child)
+{
+    /* The daemon writes at the offset that it shares with us. */
+    off_t size = child->messages_fd ? lseek(child->messages_fd, 0, SEEK_CUR) : 0;
+    if (size <= 0)
+        return NULL;
+    char *text = must_zalloc((size_t)size + 1);
+    if (pread(child->messages_fd, text, (size_t)size, 0) == size)
+        lseek(child->messages_fd, 0, SEEK_SET);
+    return text;
+}
+
 bool child_start(char *const *arguments, const char *mark, struct child *ret, struct error *error)
 {
     AUTO_FREE char *marking = mark ? must_format(MARK_VARIABLE "%s", mark) : NULL;
     AUTO_FREE char **variables = environment_with(marking);
     int failure[2], reason = 0;
-    if (pipe2(failure, O_CLOEXEC) < 0)
+    AUTO_CLOSE int messages_fd = open_messages();
+    if (messages_fd < 0 || pipe2(failure, O_CLOEXEC) < 0)
         return fail(error, "cannot start %s: %m", arguments[0]);
     pid_t parent = getpid(), pid = fork();
     if (pid == 0)
-        become(arguments, variables, mark, parent, failure[1]);
+        become(arguments, variables, mark, parent, messages_fd, failure[1]);
     if (pid < 0)
         reason = errno;
     close(failure[1]);
@@ -69,7 +94,8 @@ bool child_start(char *const *arguments, const char *mark, struct child *ret, st
     if (reason)
         return fail(error, "cannot start %s: %s%s", arguments[0], strerror(reason),
                     reason == ENOENT ? "; install the package lttng-tools" : "");
-    *ret = (struct child){ .pid = pid };
+    *ret = (struct child){ .pid = pid, .messages_fd = messages_fd };
+    messages_fd = -1; // NOLINT(clang-analyzer-deadcode.DeadStores): the cleanup attribute reads it.
     return true;
 }
 
@@ -113,7 +139,7 @@ struct child child_inherit(const char *mark)
             continue;
         int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
         if (pidfd >= 0 && was_run_by_us(pid) && carries(pid, marking))
-            found = (struct child){ pid, true, pidfd };
+            found = (struct child){ .pid = pid, .is_inherited = true, .pidfd = pidfd };
         else
             close_at(&pidfd);
     }
@@ -122,7 +148,7 @@ struct child child_inherit(const char *mark)
     return found;
 }
 
-static bool is_dead(const struct child *child)
+bool child_is_dead(const struct child *child)
 {
     if (child->is_inherited)
         return poll(&(struct pollfd){ .fd = child->pidfd, .events = POLLIN }, 1, 0) > 0;
@@ -132,14 +158,14 @@ static bool is_dead(const struct child *child)
 
 static void await_death(const struct child *child, uint64_t timeout_ns)
 {
-    for (uint64_t deadline_ns = monotonic_ns() + timeout_ns; !is_dead(child) && monotonic_ns() < deadline_ns;)
+    for (uint64_t deadline_ns = monotonic_ns() + timeout_ns; !child_is_dead(child) && monotonic_ns() < deadline_ns;)
         usleep(10000);
 }
 
 /* Our own child keeps its pid until we reap it. An inherited one's may be anybody's once it is dead. */
 static void signal_group(const struct child *child, int number)
 {
-    if (!child->is_inherited || !is_dead(child))
+    if (!child->is_inherited || !child_is_dead(child))
         kill(-child->pid, number);
 }
 
@@ -152,19 +178,11 @@ static void finish(struct child *child)
     child_let_go(child);
 }
 
-bool child_has_ended(struct child *child)
-{
-    if (!child->pid || !is_dead(child))
-        return false;
-    finish(child);
-    return true;
-}
-
 void child_stop(struct child *child, uint64_t grace_ns)
 {
     if (!child->pid)
         return;
-    if (grace_ns && !is_dead(child)) {
+    if (grace_ns && !child_is_dead(child)) {
         kill(child->pid, SIGTERM);
         signal_group(child, SIGCONT);
         await_death(child, grace_ns);
@@ -176,5 +194,7 @@ void child_let_go(struct child *child)
 {
     if (child->is_inherited)
         close(child->pidfd);
+    if (child->messages_fd)
+        close(child->messages_fd);
     *child = (struct child){ 0 };
 }

@@ -11,6 +11,7 @@ struct child {
     pid_t pid;
     bool is_inherited; /* from an earlier clrwatch, so we are not its parent */
     int pidfd;         /* only then */
+    int messages_fd;   /* its standard error; 0 if we do not have it */
 };
 
 /* Without a mark it ends with the thread that started it, so even a killed clrwatch leaves none behind. With one it
@@ -20,8 +21,11 @@ bool child_start(char *const *arguments, const char *mark, struct child *ret, st
 /* The daemon of this user that was started with this mark, or none. */
 struct child child_inherit(const char *mark);
 
-/* It becomes none if so. */
-bool child_has_ended(struct child *child);
+/* What it has written to its standard error since the last call, or NULL. The caller frees it. */
+char *child_take_messages(const struct child *child);
+
+/* A dead one keeps its messages until it is stopped. */
+bool child_is_dead(const struct child *child);
 
 /* Asks it to end, and after `grace_ns` kills its whole group. Accepts none. */
 void child_stop(struct child *child, uint64_t grace_ns);

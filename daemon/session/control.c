@@ -11,23 +11,10 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#define SUB_BUFFERS 8
 #define SYSTEM_FOLDER "/run/lttng"
 #define CLIENT_SOCKET "client-lttng-sessiond"
 #define CONSUMER_SOCKET (__SIZEOF_POINTER__ == 8 ? "ustconsumerd64/health" : "ustconsumerd32/health")
 #define DESTROY_STEP_MS 1500
-
-/* Some calls give their error positive and some negative. */
-static bool failed(struct control_error *error, const char *step, int code)
-{
-    error->lacks_consumer = abs(code) == LTTNG_ERR_NO_USTCONSUMERD;
-    return fail(&error->error, "cannot %s: %s", step, lttng_strerror(-abs(code)));
-}
-
-static bool done(int result, int already_code, const char *step, struct control_error *error)
-{
-    return result >= 0 || result == -already_code || failed(error, step, result);
-}
 
 const char *control_home(void)
 {
@@ -82,7 +69,7 @@ bool control_find(const char *name, const struct settings *settings, struct sess
     AUTO_FREE struct lttng_session *sessions = NULL;
     int count = lttng_list_sessions(&sessions);
     if (count < 0)
-        return failed(error, "list the sessions", count);
+        return control_failed(error, "list the sessions", count);
 
     char relay[32]; /* a path reads "tcp4://127.0.0.1:5342/ [data: 5343]" */
     FORMAT(relay, "//127.0.0.1:%" PRIu64 "/", settings->control_port);
@@ -92,33 +79,23 @@ bool control_find(const char *name, const struct settings *settings, struct sess
             ret->exists = true;
             ret->is_active = sessions[i].enabled;
             ret->streams_to_our_relay = sessions[i].live_timer_interval && strstr(sessions[i].path, relay);
+            ret->live_timer_ns = sessions[i].live_timer_interval * MICROSECOND;
             lttng_session_get_creation_time(&sessions[i], &ret->created);
         }
     return true;
 }
 
-static struct lttng_handle *handle_for(const char *name)
+bool control_find_channel(const char *name, struct channel_facts *ret, struct control_error *error)
 {
-    struct lttng_domain domain = { .type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_UID };
-    return must(lttng_create_handle(name, &domain));
-}
-
-static void destroy_handle_at(struct lttng_handle **handle)
-{
-    lttng_destroy_handle(*handle);
-}
-
-bool control_is_ours(const char *name, bool *ret, struct control_error *error)
-{
-    CLEANUP(destroy_handle_at) struct lttng_handle *handle = handle_for(name);
-    AUTO_FREE struct lttng_domain *domains = NULL;
     AUTO_FREE struct lttng_channel *channels = NULL;
-    /* Domains first: asking for the channels of user space would give the session that domain. */
-    int count = lttng_list_domains(name, &domains);
-    count = count == 1 && domains->type == LTTNG_DOMAIN_UST ? lttng_list_channels(handle, &channels) : MIN(count, 0);
-    if (count < 0 && count != -LTTNG_ERR_UST_CHAN_NOT_FOUND)
-        return failed(error, "list the session's channels", count);
-    *ret = count == 1 && text_equal(channels->name, CONTROL_CHANNEL);
+    size_t domain_count;
+    int count = control_list_channels(name, &channels, &domain_count);
+    if (count < 0)
+        return control_failed(error, "list the session's channels", count);
+    *ret = (struct channel_facts){ 0 };
+    if (domain_count == 1 && count == 1 && text_equal(channels->name, CONTROL_CHANNEL))
+        *ret = (struct channel_facts){ true, channels->attr.subbuf_size * channels->attr.num_subbuf,
+                                       channels->attr.tracefile_size, channels->attr.tracefile_count };
     return true;
 }
 
@@ -136,25 +113,7 @@ bool control_create(const char *name, const struct settings *settings, struct co
 #endif
     enum lttng_error_code result = lttng_create_session_ext(descriptor);
     lttng_session_descriptor_destroy(descriptor);
-    return result == LTTNG_OK || failed(error, "create the session", (int)result);
-}
-
-bool control_add_channel(const char *name, const struct settings *settings, struct control_error *error)
-{
-    CLEANUP(destroy_handle_at) struct lttng_handle *handle = handle_for(name);
-    struct lttng_channel *channel = must(lttng_channel_create(&handle->domain));
-    FORMAT(channel->name, CONTROL_CHANNEL);
-    channel->attr.overwrite = 0; /* discarding counts what it loses; neither mode ever blocks the application */
-    channel->attr.num_subbuf = SUB_BUFFERS;
-    for (channel->attr.subbuf_size = (uint64_t)getpagesize();
-         channel->attr.subbuf_size * SUB_BUFFERS < (settings->buffer_bytes ?: 4 * MIB);)
-        channel->attr.subbuf_size *= 2;
-    channel->attr.tracefile_size = MAX(settings->trace_file_bytes ?: 16 * MIB, channel->attr.subbuf_size);
-    channel->attr.tracefile_count = settings->trace_file_count;
-    lttng_channel_set_monitor_timer_interval(channel, 0); /* serves only triggers, and wakes the consumer */
-    int result = lttng_enable_channel(handle, channel);
-    lttng_channel_destroy(channel);
-    return result >= 0 || failed(error, "enable the channel", result);
+    return result == LTTNG_OK || control_failed(error, "create the session", (int)result);
 }
 
 static bool add_contexts(struct lttng_handle *handle, struct control_error *error)
@@ -163,40 +122,33 @@ static bool add_contexts(struct lttng_handle *handle, struct control_error *erro
                                                            LTTNG_EVENT_CONTEXT_PID_NS };
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         int result = lttng_add_context(handle, &(struct lttng_event_context){ .ctx = types[i] }, NULL, CONTROL_CHANNEL);
-        if (result != -LTTNG_ERR_TRACE_ALREADY_STARTED &&
-            !done(result, LTTNG_ERR_UST_CONTEXT_EXIST, "add a context", error))
-            return false;
+        if (result < 0)
+            return control_failed(error, "add a context", result);
     }
     return true;
 }
 
-static bool add_events(struct lttng_handle *handle, enum profile profile, struct control_error *error)
+bool control_add_channel(const char *name, const struct settings *settings, const struct session_sizes *sizes,
+                         struct control_error *error)
 {
-    for (const struct tracepoint *tracepoint = tracepoints; tracepoint->name; tracepoint++) {
-        if (tracepoint->from > profile)
-            continue;
-        struct lttng_event *event = must(lttng_event_create());
-        FORMAT(event->name, "%s", tracepoint->name);
-        event->type = LTTNG_EVENT_TRACEPOINT;
-        event->loglevel_type = LTTNG_EVENT_LOGLEVEL_ALL;
-        event->loglevel = -1;
-        int result = lttng_enable_event_with_filter(handle, event, CONTROL_CHANNEL, tracepoint->filter);
-        lttng_event_destroy(event);
-        if (!done(result, LTTNG_ERR_UST_EVENT_ENABLED, "enable an event", error))
-            return false;
-    }
-    return true;
-}
-
-bool control_configure(const char *name, enum profile profile, struct control_error *error)
-{
-    CLEANUP(destroy_handle_at) struct lttng_handle *handle = handle_for(name);
-    return add_contexts(handle, error) && add_events(handle, profile, error);
+    AUTO_HANDLE struct lttng_handle *handle = control_handle(name);
+    struct lttng_channel *channel = must(lttng_channel_create(&handle->domain));
+    FORMAT(channel->name, CONTROL_CHANNEL);
+    channel->enabled = 1;        /* LTTng 2.16 obeys this, and the library leaves it at 0 */
+    channel->attr.overwrite = 0; /* discarding counts what it loses; neither mode ever blocks the application */
+    channel->attr.num_subbuf = sizes->buffer_bytes / sizes->sub_buffer_bytes;
+    channel->attr.subbuf_size = sizes->sub_buffer_bytes;
+    channel->attr.tracefile_size = sizes->file_bytes;
+    channel->attr.tracefile_count = settings->trace_file_count;
+    lttng_channel_set_monitor_timer_interval(channel, 0); /* serves only triggers, and wakes the consumer */
+    int result = lttng_enable_channel(handle, channel);
+    lttng_channel_destroy(channel);
+    return result >= 0 ? add_contexts(handle, error) : control_failed(error, "enable the channel", result);
 }
 
 bool control_start(const char *name, struct control_error *error)
 {
-    return done(lttng_start_tracing(name), LTTNG_ERR_TRACE_ALREADY_STARTED, "start the session", error);
+    return control_done(lttng_start_tracing(name), LTTNG_ERR_TRACE_ALREADY_STARTED, "start the session", error);
 }
 
 bool control_destroy(const char *name)

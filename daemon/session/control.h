@@ -3,18 +3,19 @@
 #pragma once
 
 #include "config/settings.h"
+#include "session/control_call.h"
 #include "session/probe.h"
-
-#define CONTROL_CHANNEL "clrwatch"
-
-struct control_error {
-    struct error error;
-    bool lacks_consumer; /* only a new session daemon gets a new one */
-};
+#include "session/sizes.h"
 
 struct session_facts {
     bool exists, is_active, streams_to_our_relay;
     uint64_t created; /* Unix seconds; tells it from an earlier one of the same name */
+    uint64_t live_timer_ns;
+};
+
+struct channel_facts {
+    bool is_ours; /* a clrwatch has made the session, as its one channel shows; otherwise the rest is 0 */
+    uint64_t buffer_bytes, file_bytes, file_count;
 };
 
 /* LTTNG_HOME, as LTTng works it out. */
@@ -33,14 +34,13 @@ enum probe_result control_probe_consumer(void);
 bool control_find(const char *name, const struct settings *settings, struct session_facts *ret,
                   struct control_error *error);
 
-/* Whether a clrwatch has made it, as its one channel shows. */
-bool control_is_ours(const char *name, bool *ret, struct control_error *error);
+bool control_find_channel(const char *name, struct channel_facts *ret, struct control_error *error);
 
 bool control_create(const char *name, const struct settings *settings, struct control_error *error);
-bool control_add_channel(const char *name, const struct settings *settings, struct control_error *error);
 
-/* Adds what is missing of the contexts and the profile's events. */
-bool control_configure(const char *name, enum profile profile, struct control_error *error);
+/* With the contexts that tell whose an event is. */
+bool control_add_channel(const char *name, const struct settings *settings, const struct session_sizes *sizes,
+                         struct control_error *error);
 bool control_start(const char *name, struct control_error *error);
 
 /* False if LTTng has not finished in time. */

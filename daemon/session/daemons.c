@@ -3,6 +3,7 @@
 
 #include "common/clock.h"
 #include "common/log.h"
+#include "common/text.h"
 #include "session/control.h"
 #include "session/relay_files.h"
 
@@ -37,11 +38,36 @@ void daemons_inherit(struct keeper *keeper)
     pthread_mutex_unlock(&keeper->children_lock);
 }
 
+/* Call with `children_lock` held. */
+static void log_messages(struct lttng_daemon *daemon)
+{
+    AUTO_FREE char *messages = child_take_messages(&daemon->child);
+    for (char *rest = messages, *line; (line = strsep(&rest, "\n"));) {
+        if (!*line)
+            continue;
+        log_info("%s says: %s", daemon->program, line);
+        size_t used = strlen(daemon->first_messages);
+        snprintf(daemon->first_messages + used, sizeof daemon->first_messages - used, "%s%s", used ? "; " : "", line);
+    }
+}
+
+void daemons_log_messages(struct keeper *keeper)
+{
+    pthread_mutex_lock(&keeper->children_lock);
+    log_messages(&keeper->relay);
+    log_messages(&keeper->session_daemon);
+    pthread_mutex_unlock(&keeper->children_lock);
+}
+
 /* Whether it is ours and still runs. */
 static bool is_ours(struct keeper *keeper, struct lttng_daemon *daemon)
 {
     pthread_mutex_lock(&keeper->children_lock);
-    bool runs = !child_has_ended(&daemon->child) && daemon->child.pid;
+    bool runs = daemon->child.pid && !child_is_dead(&daemon->child);
+    if (!runs) {
+        log_messages(daemon);
+        child_stop(&daemon->child, 0);
+    }
     pthread_mutex_unlock(&keeper->children_lock);
     return runs;
 }
@@ -66,6 +92,8 @@ static bool try_start(struct keeper *keeper, struct lttng_daemon *daemon, char *
     struct error error = { "" };
     end(keeper, daemon, SECOND); /* its predecessor may have closed its sockets and not yet gone */
     pthread_mutex_lock(&keeper->children_lock);
+    daemon->program = program;
+    *daemon->first_messages = '\0';
     bool has_started = !atomic_load(&keeper->is_stopping) && child_start(arguments, mark, &daemon->child, &error);
     pid_t pid = daemon->child.pid;
     pthread_mutex_unlock(&keeper->children_lock);
@@ -74,8 +102,8 @@ static bool try_start(struct keeper *keeper, struct lttng_daemon *daemon, char *
 
     for (uint64_t deadline_ns = monotonic_ns() + START_TIMEOUT; !listens(keeper);) {
         if (!is_ours(keeper, daemon))
-            return keeper_suffer(keeper, OUTAGE_SETUP_FAILED, "%s ended as soon as it started; %s", program,
-                                 mark ? "run it by hand to see why" : "its own message is in the log");
+            return keeper_suffer(keeper, OUTAGE_SETUP_FAILED, "%s ended as soon as it started, and said: %s", program,
+                                 *daemon->first_messages ? daemon->first_messages : "nothing");
         if (monotonic_ns() > deadline_ns || !keeper_pause(keeper, START_POLL))
             return keeper_suffer(keeper, OUTAGE_SETUP_FAILED, "%s has started, but does not listen", program);
     }

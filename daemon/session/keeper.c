@@ -28,11 +28,11 @@ struct keeper_status keeper_status(struct keeper *keeper)
     return status;
 }
 
-void keeper_report(struct keeper *keeper, enum session_view view, uint64_t as_of_ns)
+void keeper_report(struct keeper *keeper, const struct session_report *report)
 {
     pthread_mutex_lock(&keeper->lock);
-    bool is_news = view != keeper->sighting.view;
-    keeper->sighting = (struct sighting){ view, is_news ? monotonic_ns() : keeper->sighting.since_ns, as_of_ns };
+    bool is_news = report->view != keeper->sighting.report.view;
+    keeper->sighting = (struct sighting){ *report, is_news ? monotonic_ns() : keeper->sighting.since_ns };
     pthread_mutex_unlock(&keeper->lock);
     if (is_news)
         doorbell_ring(&keeper->wake);
@@ -77,19 +77,21 @@ static void run_round(struct keeper *keeper)
     bool has_relay = daemons_ensure_relay(keeper);
     keeper_publish(keeper);
     bool has_session_daemon = daemons_ensure_session_daemon(keeper);
+    daemons_log_messages(keeper);
     keeper_publish(keeper);
     if (!has_relay || !has_session_daemon || !upkeep_ensure_session(keeper))
         return;
     keeper->work.is_recording = true;
     *keeper->work.problem.text = '\0';
-    if (keeper_sighting(keeper).view == VIEW_PRESENT) /* a new session is no cure until the relay holds on to it */
+    if (keeper_sighting(keeper).report.view ==
+        VIEW_PRESENT) /* a new session is no cure until the relay holds on to it */
         outages_expire(&keeper->work.outages);
 }
 
 static bool is_calm(struct keeper *keeper)
 {
     return keeper->work.is_recording && !outages_latest(&keeper->work.outages) &&
-           keeper_sighting(keeper).view == VIEW_PRESENT;
+           keeper_sighting(keeper).report.view == VIEW_PRESENT;
 }
 
 static void *keep(void *argument)
@@ -116,6 +118,7 @@ struct keeper *keeper_start(const struct settings *settings, const char *session
 {
     struct keeper *keeper = must_zalloc(sizeof *keeper);
     keeper->settings = *settings;
+    keeper->claim_fd = -1;
     keeper->private_folder = must_format("%s/.clrwatch-relay-%" PRIu64, control_home(), settings->live_port);
     keeper->work.profile = settings->profile;
     FORMAT(keeper->work.session_name, "%s", session_name);
@@ -158,6 +161,7 @@ void keeper_stop(struct keeper *keeper)
     pthread_join(keeper->thread, NULL);
     doorbell_destroy(&keeper->wake);
     doorbell_destroy(&keeper->has_finished);
+    close_at(&keeper->claim_fd);
     free(keeper->private_folder);
     free(keeper);
 }

@@ -17,21 +17,37 @@ struct keeper_status {
     bool is_recording;
     struct error problem; /* why not; empty while it is being set up */
 
-    struct outages outages;                      /* the keeper's alone; ingest_status has these and the reader's */
-    uint64_t stopped_since_ns, stopped_until_ns; /* the session's last stop, at most; since 0 if we found it so */
-    uint64_t progress_ns;                        /* renewed every few seconds, unless LTTng blocks a call */
+    struct outages outages;              /* the keeper's alone; ingest_status has these and the reader's */
+    uint64_t gap_since_ns, gap_until_ns; /* when it last was stopped or had events off, at most; since 0 if unknown */
+    uint64_t destroyed_ns;               /* when we last began to destroy it, which clears it first */
+    uint64_t progress_ns;                /* renewed every few seconds, unless LTTng blocks a call */
 };
 
 /* What the relay shows of our session. The session daemon calls it active whatever has become of it there. */
-enum session_view { VIEW_UNKNOWN, VIEW_ABSENT, VIEW_PRESENT, VIEW_STALLED };
+enum session_view {
+    VIEW_UNKNOWN,
+    VIEW_ABSENT,
+    VIEW_TAKEN, /* by another viewer */
+    VIEW_PRESENT,
+    VIEW_STALLED,
+    VIEW_LACKS_BUFFERS,
+};
+
+struct session_report {
+    enum session_view view;
+    int64_t uid;        /* whose buffer has stalled, or who has none */
+    size_t user_count;  /* with or without buffers */
+    bool has_caught_up; /* what the relay held when we attached has been read */
+    uint64_t as_of_ns;  /* when the relay was asked */
+};
 
 struct keeper;
 
 struct keeper *keeper_start(const struct settings *settings, const char *session_name);
 
-/* These two are for any thread, and never wait for LTTng. `as_of_ns` is when the relay was asked. */
+/* These two are for any thread, and never wait for LTTng. */
 struct keeper_status keeper_status(struct keeper *keeper);
-void keeper_report(struct keeper *keeper, enum session_view view, uint64_t as_of_ns);
+void keeper_report(struct keeper *keeper, const struct session_report *report);
 
 /* Removes what we started and nothing else; with `keeps_session`, nothing. Returns within about 10 s, whatever LTTng
  * does. */

@@ -3,6 +3,8 @@
 
 #include "common/base.h"
 
+#include <inttypes.h>
+
 /* constant, name (fit for a metric's label) */
 #define OUTAGE_KINDS(X)                                                                                                \
     X(RELAY_DOWN, "relay_down")                                                                                        \
@@ -17,6 +19,11 @@
     X(SESSION_CLEARED, "session_cleared")                                                                              \
     X(SESSION_DESTROYED, "session_destroyed")                                                                          \
     X(SESSION_LOST, "session_lost")                                                                                    \
+    X(SESSION_TAKEN, "session_taken")                                                                                  \
+    X(SESSION_OUTDATED, "session_outdated")                                                                            \
+    X(EVENTS_DISABLED, "events_disabled")                                                                              \
+    X(NO_BUFFERS, "no_buffers")                                                                                        \
+    X(APPLICATION_PAUSED, "application_paused")                                                                        \
     X(BUFFER_STALLED, "buffer_stalled")                                                                                \
     X(FILES_WRAPPED, "files_wrapped")                                                                                  \
     X(CLOCK_STEP, "clock_step")
@@ -33,12 +40,13 @@ extern const char *const outage_names[OUTAGE_KIND_COUNT];
 /* The keeper reports these for our session, and the reader for those of others. */
 #define SESSION_LOST_TEXT "the relay has lost it, as happens when the relay restarts or its disk is full"
 #define BUFFER_STALLED_TEXT "a buffer has stalled, as happens when an application is killed inside a tracepoint"
+#define NO_BUFFERS_TEXT "the processes of user %" PRId64 " have no buffers, so none of their events are recorded"
 
 struct outage {
     uint64_t count;
     uint64_t began_ns, seen_ns; /* of the latest, on the monotonic clock */
     bool is_open;
-    char message[640]; /* what happened, and the remedy */
+    char message[1024]; /* what happened, and the remedy */
 };
 
 /* A zeroed struct has none. */

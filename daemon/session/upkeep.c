@@ -4,7 +4,10 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/text.h"
+#include "session/claim.h"
 #include "session/control.h"
+#include "session/event_rules.h"
+#include "session/paused.h"
 #include "session/relay_files.h"
 
 #include <inttypes.h>
@@ -13,6 +16,10 @@
 #define VIEWER_LEAVE_TIMEOUT (1500 * MILLISECOND)
 #define VIEWER_POLL (50 * MILLISECOND)
 #define ABSENCE_TO_BELIEVE (500 * MILLISECOND)
+#define RULES_INTERVAL (3 * SECOND)
+#define OTHER_VIEWERS_TURN (10 * SECOND)
+#define FIRST_RETRY_PAUSE (30 * SECOND)
+#define LEAST_SHARED_MEMORY (256 * KIB) /* with less, a user who gets no buffers leaves no sign on the relay */
 
 static bool note_failure(struct keeper *keeper, const struct control_error *failure)
 {
@@ -56,11 +63,16 @@ static void prune(const struct keeper *keeper)
         relay_files_prune(folder, keeper->work.session_name, CONTROL_CHANNEL);
 }
 
+static bool is_being_read(enum session_view view)
+{
+    return view == VIEW_PRESENT || view == VIEW_STALLED || view == VIEW_LACKS_BUFFERS;
+}
+
 /* The last packets of the old session should be read before its files go, and before the first of the new one. */
 static bool await_viewer_leaving(struct keeper *keeper)
 {
     uint64_t deadline_ns = monotonic_ns() + VIEWER_LEAVE_TIMEOUT;
-    while (keeper_sighting(keeper).view >= VIEW_PRESENT && monotonic_ns() < deadline_ns)
+    while (is_being_read(keeper_sighting(keeper).report.view) && monotonic_ns() < deadline_ns)
         if (!keeper_pause(keeper, VIEWER_POLL))
             return false;
     return true;
@@ -69,6 +81,13 @@ static bool await_viewer_leaving(struct keeper *keeper)
 static void note_recording(struct keeper *keeper)
 {
     keeper->active_ns = keeper->views_count_ns = monotonic_ns();
+}
+
+static bool has_claim(struct keeper *keeper)
+{
+    if (keeper->claim_fd < 0)
+        keeper->claim_fd = claim_session(keeper->settings.live_port, keeper->work.session_name);
+    return keeper->claim_fd >= 0;
 }
 
 static bool create(struct keeper *keeper)
@@ -95,8 +114,10 @@ static bool create(struct keeper *keeper)
     keeper->next_create_ns = monotonic_ns() + CREATE_INTERVAL;
     if (!control_create(name, settings, &failure))
         return note_failure(keeper, &failure);
-    if (!control_add_channel(name, settings, &failure) || !control_configure(name, work->profile, &failure) ||
-        !control_start(name, &failure) || !control_find(name, settings, &facts, &failure)) {
+    keeper->sizes = session_sizes_choose(settings, host_room_now(), keeper->user_count);
+    if (!control_add_channel(name, settings, &keeper->sizes, &failure) ||
+        !event_rules_apply(name, work->profile, &failure) || !control_start(name, &failure) ||
+        !control_find(name, settings, &facts, &failure)) {
         control_destroy(name); /* half made, it would pass for somebody else's */
         return note_failure(keeper, &failure);
     }
@@ -105,8 +126,13 @@ static bool create(struct keeper *keeper)
     work->sees_all_users = control_sees_all_users();
     keeper->session_created = facts.created;
     keeper->session_is_doomed = false;
+    *keeper->outdated = '\0';
+    keeper->has_rules_off = false;
+    keeper->rules_whole_ns = monotonic_ns();
+    has_claim(keeper);
     note_recording(keeper);
-    log_info("created the live session %s, with the profile %s", name, profile_name(work->profile));
+    log_info("created the live session %s, with the profile %s and buffers of %" PRIu64 "K", name,
+             profile_name(work->profile), keeper->sizes.buffer_bytes / KIB);
     return true;
 }
 
@@ -115,9 +141,31 @@ static bool create_again(struct keeper *keeper)
     keeper->session_is_doomed = true;
     if (!consumer_answers(keeper))
         return note_frozen_consumer(keeper);
+    keeper->work.destroyed_ns = monotonic_ns();
+    keeper_publish(keeper);
     control_destroy(keeper->work.session_name);
     keeper_publish(keeper);
     return create(keeper);
+}
+
+/* A default buffer size follows the room that there was when the session was made, so only a set one is compared. */
+static void compare_settings(struct keeper *keeper, const struct session_facts *facts,
+                             const struct channel_facts *channel)
+{
+    const struct settings *settings = &keeper->settings;
+    struct host_room room = host_room_now();
+    keeper->sizes = session_sizes_with(settings, room, channel->buffer_bytes);
+    const char *setting = NULL;
+    if (facts->live_timer_ns / MICROSECOND != settings->live_timer_ns / MICROSECOND)
+        setting = "live_timer";
+    else if (settings->buffer_bytes && channel->buffer_bytes != session_sizes_choose(settings, room, 0).buffer_bytes)
+        setting = "buffer_size";
+    else if (settings->trace_file_bytes && channel->file_bytes != keeper->sizes.file_bytes)
+        setting = "trace_file_size";
+    else if (channel->file_count != settings->trace_file_count)
+        setting = "trace_file_count";
+    if (setting)
+        FORMAT(keeper->outdated, "it was made with another %s", setting);
 }
 
 static bool adopt(struct keeper *keeper, const struct session_facts *facts)
@@ -127,9 +175,21 @@ static bool adopt(struct keeper *keeper, const struct session_facts *facts)
     work->session = PROVENANCE_NONE;
     if (!consumer_answers(keeper))
         return note_frozen_consumer(keeper);
-    if (!control_is_ours(work->session_name, &work->session_is_ours, &failure) ||
-        (work->session_is_ours && !control_configure(work->session_name, work->profile, &failure)))
+    struct channel_facts channel;
+    if (!control_find_channel(work->session_name, &channel, &failure))
         return note_failure(keeper, &failure);
+    work->session_is_ours = channel.is_ours;
+    if (channel.is_ours && !has_claim(keeper)) {
+        work->session_is_ours = false;
+        return keeper_suffer(keeper, OUTAGE_SESSION_TAKEN,
+                             "another clrwatch runs the session %s; stop it, or choose another name with --session",
+                             work->session_name);
+    }
+    *keeper->outdated = '\0';
+    keeper->has_rules_off = false;
+    keeper->rules_whole_ns = 0;
+    if (channel.is_ours)
+        compare_settings(keeper, facts, &channel);
     work->session = PROVENANCE_FOUND;
     keeper->session_created = facts->created;
     note_recording(keeper);
@@ -144,8 +204,8 @@ static bool mend_stop(struct keeper *keeper)
 {
     struct keeper_status *work = &keeper->work;
     AUTO_FREE char *word = text_shell_word(work->session_name);
-    work->stopped_since_ns = keeper->active_ns;
-    work->stopped_until_ns = keeper->views_count_ns = monotonic_ns();
+    work->gap_since_ns = keeper->active_ns;
+    work->gap_until_ns = keeper->views_count_ns = monotonic_ns();
     if (!work->session_is_ours)
         return keeper_suffer(keeper, OUTAGE_SESSION_STOPPED,
                              "the session %s is stopped, and is not ours to start; run: lttng start %s",
@@ -159,7 +219,7 @@ static bool mend_stop(struct keeper *keeper)
     if (!control_start(work->session_name, &failure))
         return note_failure(keeper, &failure);
     note_recording(keeper);
-    work->stopped_until_ns = keeper->active_ns;
+    work->gap_until_ns = keeper->active_ns;
     return true;
 }
 
@@ -187,18 +247,181 @@ static bool mend_absence(struct keeper *keeper)
     return replace_broken(keeper, OUTAGE_SESSION_LOST, SESSION_LOST_TEXT);
 }
 
+static bool mend_stall(struct keeper *keeper, const struct session_report *report)
+{
+    pid_t paused = report->uid >= 0 ? paused_process_of((uid_t)report->uid) : 0;
+    if (!paused)
+        return report->as_of_ns > keeper->views_count_ns &&
+               replace_broken(keeper, OUTAGE_BUFFER_STALLED, BUFFER_STALLED_TEXT);
+    upkeep_distrust_views(keeper); /* once it goes on, the stream needs time to show that */
+    return keeper_suffer(keeper, OUTAGE_APPLICATION_PAUSED,
+                         "a buffer of user %" PRId64 " has stalled while process %d is paused, which holds back that "
+                         "user's events on one CPU; let the process go on, or end it",
+                         report->uid, paused);
+}
+
+/* A new session costs every process a gap, and may have the same fault, so each further try waits twice as long. */
+static bool take_retry(struct keeper *keeper)
+{
+    uint64_t now_ns = monotonic_ns();
+    if (now_ns < keeper->next_retry_ns)
+        return false;
+    bool was_long_ago = now_ns - keeper->next_retry_ns > HOUR;
+    keeper->retry_pause_ns =
+        was_long_ago ? FIRST_RETRY_PAUSE : MIN(MAX(2 * keeper->retry_pause_ns, FIRST_RETRY_PAUSE), HOUR);
+    keeper->next_retry_ns = now_ns + keeper->retry_pause_ns;
+    return true;
+}
+
+/* The relay's files keep everything for a viewer that leaves soon. Only a new session gets rid of one that stays. */
+static bool mend_other_viewer(struct keeper *keeper, const struct sighting *sighting)
+{
+    bool is_ours = keeper->work.session_is_ours;
+    keeper_suffer(keeper, OUTAGE_SESSION_TAKEN,
+                  "another viewer reads the session %s, and a session takes only one; end that viewer%s",
+                  keeper->work.session_name, is_ours ? ", or the session is made again" : "");
+    bool has_stayed = monotonic_ns() > MAX(sighting->since_ns, keeper->views_count_ns) + OTHER_VIEWERS_TURN;
+    return is_ours && has_stayed && take_retry(keeper) && create_again(keeper);
+}
+
+/* LTTng never tries again for a user whose buffers it could not make, so it takes a new session in which all fit. */
+static bool mend_lack_of_buffers(struct keeper *keeper, const struct session_report *report, const char *what)
+{
+    const char *name = keeper->work.session_name;
+    if (!keeper->work.session_is_ours) {
+        AUTO_FREE char *word = text_shell_word(name);
+        return keeper_suffer(keeper, OUTAGE_NO_BUFFERS,
+                             "session %s: %s. Make room in " SHARED_MEMORY_FOLDER ", then run: lttng destroy %s", name,
+                             what, word);
+    }
+    struct host_room room = host_room_now();
+    size_t users_with_buffers = minus_or_zero(report->user_count, 1);
+    room.shared_memory_bytes +=
+        MIN(users_with_buffers * keeper->sizes.user_bytes, UINT64_MAX - room.shared_memory_bytes);
+    uint64_t user_bytes = session_sizes_choose(&keeper->settings, room, report->user_count).user_bytes;
+    if (user_bytes * MAX(report->user_count, 1) + LEAST_SHARED_MEMORY > room.shared_memory_bytes)
+        return keeper_suffer(
+            keeper, OUTAGE_NO_BUFFERS,
+            "session %s: %s. Make room in " SHARED_MEMORY_FOLDER ", where each user needs %" PRIu64 "K%s", name, what,
+            user_bytes / KIB, keeper->settings.buffer_bytes ? ", or lower buffer_size" : "");
+    keeper_suffer(keeper, OUTAGE_NO_BUFFERS, "session %s: %s; making the session again", name, what);
+    return take_retry(keeper) && create_again(keeper);
+}
+
+/* Without this, the daemon would be ready until the first process had been missed. */
+static bool check_shared_memory(struct keeper *keeper, const struct session_report *report)
+{
+    uint64_t free_bytes = host_room_now().shared_memory_bytes;
+    if (free_bytes < LEAST_SHARED_MEMORY)
+        return keeper_suffer(
+            keeper, OUTAGE_NO_BUFFERS,
+            SHARED_MEMORY_FOLDER
+            " is full, so a process that starts now may run untraced. Make room in " SHARED_MEMORY_FOLDER);
+    bool has_no_user = report->view == VIEW_PRESENT && !report->user_count && report->as_of_ns > keeper->views_count_ns;
+    if (!keeper->work.session_is_ours || !has_no_user || free_bytes >= keeper->sizes.user_bytes) {
+        keeper->lacks_room_since_ns = 0;
+        return true;
+    }
+    /* A first user's buffers take their room a moment before the relay shows them. */
+    keeper->lacks_room_since_ns = keeper->lacks_room_since_ns ?: monotonic_ns();
+    return report->as_of_ns < keeper->lacks_room_since_ns + 2 * SECOND ||
+           mend_lack_of_buffers(keeper, report, "there is no room for any user's buffers");
+}
+
 static bool heed_viewer(struct keeper *keeper)
 {
     struct sighting sighting = keeper_sighting(keeper);
-    if (sighting.view == VIEW_ABSENT &&
-        sighting.as_of_ns > MAX(sighting.since_ns, keeper->views_count_ns) + ABSENCE_TO_BELIEVE)
-        return mend_absence(keeper);
-    if (sighting.view != VIEW_STALLED)
+    const struct session_report *report = &sighting.report;
+    bool is_current = report->as_of_ns > keeper->views_count_ns;
+    if (is_being_read(report->view))
+        keeper->user_count = MAX(keeper->user_count, report->user_count);
+
+    switch (report->view) {
+    case VIEW_ABSENT:
+        return report->as_of_ns <= MAX(sighting.since_ns, keeper->views_count_ns) + ABSENCE_TO_BELIEVE ||
+               mend_absence(keeper);
+    case VIEW_TAKEN:
+        return is_current && mend_other_viewer(keeper, &sighting);
+    case VIEW_STALLED:
+    case VIEW_LACKS_BUFFERS:
+        if (!consumer_answers(keeper))
+            return note_frozen_consumer(keeper);
+        if (report->view == VIEW_STALLED)
+            return mend_stall(keeper, report);
+        if (!is_current)
+            return false;
+        char what[128];
+        FORMAT(what, NO_BUFFERS_TEXT, report->uid);
+        return mend_lack_of_buffers(keeper, report, what);
+    default:
+        return check_shared_memory(keeper, report);
+    }
+}
+
+static void note_gap(struct keeper *keeper, uint64_t since_ns)
+{
+    keeper->work.gap_since_ns = since_ns;
+    keeper->work.gap_until_ns = monotonic_ns();
+}
+
+static bool check_our_rules(struct keeper *keeper)
+{
+    struct keeper_status *work = &keeper->work;
+    struct control_error failure = { 0 };
+    struct rule_findings findings;
+    uint64_t asked_ns = monotonic_ns();
+    if (!event_rules_compare(work->session_name, work->profile, &findings, &failure))
+        return note_failure(keeper, &failure);
+    if (*findings.mismatch)
+        FORMAT(keeper->outdated, "%s", findings.mismatch);
+    if (*findings.switched_off)
+        keeper_suffer(keeper, OUTAGE_EVENTS_DISABLED,
+                      "somebody has switched off %s in the session %s; switching it on again", findings.switched_off,
+                      work->session_name);
+    if ((*findings.mismatch || *findings.switched_off) &&
+        !event_rules_apply(work->session_name, work->profile, &failure))
+        return note_failure(keeper, &failure);
+    if (*findings.mismatch || *findings.switched_off)
+        note_gap(keeper, *findings.switched_off ? keeper->rules_whole_ns : asked_ns);
+    keeper->rules_whole_ns = asked_ns;
+    return true;
+}
+
+static bool check_rules_of_another(struct keeper *keeper)
+{
+    const char *name = keeper->work.session_name;
+    struct control_error failure = { 0 };
+    struct rule_findings findings;
+    uint64_t asked_ns = monotonic_ns();
+    if (!event_rules_inspect(name, &findings, &failure))
+        return note_failure(keeper, &failure);
+    if (*findings.switched_off || keeper->has_rules_off)
+        note_gap(keeper, keeper->rules_whole_ns);
+    keeper->has_rules_off = *findings.switched_off;
+    if (keeper->has_rules_off)
+        return keeper_suffer(keeper, OUTAGE_EVENTS_DISABLED,
+                             "somebody has switched off %s in the session %s, which is not ours to mend; run: %s",
+                             findings.switched_off, name, findings.remedy);
+    keeper->rules_whole_ns = asked_ns;
+    return true;
+}
+
+static bool check_rules(struct keeper *keeper)
+{
+    bool is_due = !keeper->rules_whole_ns || monotonic_ns() - keeper->rules_whole_ns >= RULES_INTERVAL;
+    if (!is_due || !consumer_answers(keeper))
         return true;
-    if (!consumer_answers(keeper))
-        return note_frozen_consumer(keeper);
-    return sighting.as_of_ns > keeper->views_count_ns &&
-           replace_broken(keeper, OUTAGE_BUFFER_STALLED, BUFFER_STALLED_TEXT);
+    return keeper->work.session_is_ours ? check_our_rules(keeper) : check_rules_of_another(keeper);
+}
+
+/* A trace goes on declaring an event that has been switched off, which would pass for a count of zero, and a channel's
+ * sizes are fixed. So it takes a new session, once what the old one holds has been read. */
+static bool replace_outdated(struct keeper *keeper)
+{
+    struct session_report report = keeper_sighting(keeper).report;
+    keeper_suffer(keeper, OUTAGE_SESSION_OUTDATED, "session %s: %s; making it again once its events are read",
+                  keeper->work.session_name, keeper->outdated);
+    return report.has_caught_up && report.as_of_ns > keeper->views_count_ns && create_again(keeper);
 }
 
 void upkeep_distrust_views(struct keeper *keeper)
@@ -239,7 +462,8 @@ bool upkeep_ensure_session(struct keeper *keeper)
     if (!facts.is_active)
         return mend_stop(keeper);
     keeper->active_ns = asked_ns;
-    return heed_viewer(keeper);
+    bool has_whole_rules = check_rules(keeper);
+    return heed_viewer(keeper) && has_whole_rules && (!*keeper->outdated || replace_outdated(keeper));
 }
 
 bool upkeep_remove_session(struct keeper *keeper)

@@ -5,19 +5,22 @@
 #include "common/doorbell.h"
 #include "session/child.h"
 #include "session/keeper.h"
+#include "session/sizes.h"
 
 #include <pthread.h>
 
 struct lttng_daemon {
     struct child child;        /* none unless it is ours; under `children_lock` */
+    const char *program;       /* once we have started one */
+    char first_messages[400];  /* the cause of a failed start comes before its effects */
     unsigned silent_probes;    /* in a row */
     uint64_t awaited_until_ns; /* one that was not ours has ended, and its owner has this long to start it again */
     uint64_t next_start_ns;
 };
 
 struct sighting {
-    enum session_view view;
-    uint64_t since_ns, as_of_ns;
+    struct session_report report;
+    uint64_t since_ns; /* when the view last changed */
 };
 
 struct keeper {
@@ -37,6 +40,14 @@ struct keeper {
     uint64_t active_ns;      /* when the session was last known to record; 0 if never */
     uint64_t views_count_ns; /* a view from before this may not show the session as it is now */
     uint64_t next_create_ns;
+    struct session_sizes sizes; /* if the session is ours */
+    size_t user_count;          /* as the last session had them */
+    int claim_fd;               /* see claim.h; -1 while another clrwatch has the claim */
+    char outdated[512];         /* how our session differs from the settings; empty if it does not */
+    uint64_t rules_whole_ns;    /* when the session was last known to have nothing switched off; 0 if never */
+    bool has_rules_off;
+    uint64_t lacks_room_since_ns;
+    uint64_t retry_pause_ns, next_retry_ns; /* for making a session again that still serves some */
 
     pthread_mutex_t lock; /* for the rest; held only to copy */
     struct keeper_status published;
@@ -58,7 +69,8 @@ bool daemons_ensure_session_daemon(struct keeper *keeper);
 bool daemons_replace_consumer(struct keeper *keeper);          /* or reports that we cannot; returns false */
 void daemons_end_frozen_relay(struct keeper *keeper);          /* if it is ours */
 const char *daemons_relay_folder(const struct keeper *keeper); /* NULL if we do not know it */
-void daemons_leave(struct keeper *keeper);                     /* from the thread that stops the keeper */
+void daemons_log_messages(struct keeper *keeper);
+void daemons_leave(struct keeper *keeper); /* from the thread that stops the keeper */
 
 /* upkeep.c */
 bool upkeep_ensure_session(struct keeper *keeper);

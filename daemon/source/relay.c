@@ -70,7 +70,7 @@ static void forget(struct relay *relay, struct remote_session *session)
 
 static void refuse(struct relay *relay, struct remote_session *session, const char *why)
 {
-    relay->listener->session_refused(session->group.session, why);
+    relay->listener->session_refused(session->group.session, why, false);
     leave(relay, session);
 }
 
@@ -131,7 +131,9 @@ static void on_attach(struct relay *relay, struct remote_session *session, struc
         if (session->state == SESSION_ATTACHED)
             relay->listener->session_attached(session->group.session);
     } else if (reply->status == ATTACH_HAS_VIEWER) {
-        refuse(relay, session, "another viewer is attached, and a session takes only one; waiting for it to leave");
+        relay->listener->session_refused(
+            session->group.session, "another viewer is attached, and a session takes only one; waiting for it to leave",
+            true);
         session->state = SESSION_WAITING;
     } else if (reply->status == ATTACH_NOT_LIVE) {
         refuse(relay, session, "it is not a live session: create it with `lttng create --live`");

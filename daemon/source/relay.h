@@ -18,7 +18,7 @@ struct relay_listener {
 
     void *(*session_opened)(void *context, const struct viewer_session *session);
     void (*session_attached)(void *session);
-    void (*session_refused)(void *session, const char *why);
+    void (*session_refused)(void *session, const char *why, bool has_other_viewer);
     bool (*session_is_dead)(void *session); /* then it is closed, although the relay has not ended it */
     void (*session_closed)(void *session);
 

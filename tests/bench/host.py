@@ -13,9 +13,11 @@ PROGRAMS = BUILD / "tests" / "bench" / "programs"
 
 
 @contextlib.contextmanager
-def watched_host(*flags, token=None):
+def watched_host(*flags, token=None, possible_cpus=None):
     """Gives the sandbox and its ready daemon."""
     with Sandbox() as sandbox:
+        if possible_cpus:
+            sandbox.pretend_possible_cpus(possible_cpus)
         if token:
             (sandbox.folder / "token").write_text(token)
             flags += ("--token-file", sandbox.folder / "token")

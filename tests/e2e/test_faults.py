@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shlex
 import signal
 import threading
 from datetime import datetime
@@ -294,6 +295,62 @@ def test_an_application_is_killed_inside_a_tracepoint(scene, sandbox):
     watch.assert_recovery("buffer_stalled", remedy="making the session again")
     assert watch.process()["totals"]["loss"]["unobserved_seconds"] > 3
     assert [session["state"] for session in status(watch.daemon)["sources"][0]["sessions"]] == ["live"]
+
+
+@needs_root
+def test_an_application_that_is_only_paused_costs_no_session_and_no_other_user_anything(scene, sandbox, any_workload):
+    watch = scene()
+    other = any_workload("throw:1", "wait", "throw:1", "wait", unprivileged=True)
+    process_of(watch.daemon, other, has_thrown(1))
+    paused = sandbox.spawn("taskset", "--cpu-list", FIRST_CPU, FAULTS / "die_in_tracepoint", "pause",
+                           env={"LTTNG_UST_REGISTER_TIMEOUT": "30000"})
+    watch.await_outage("application_paused", f"process {paused.pid} is paused")
+    watch.await_blindness()
+
+    paused.send_signal(signal.SIGCONT)
+    assert paused.wait() == 0
+    watch.assert_recovery("application_paused", remedy="let the process go on")
+    assert watch.daemon.log.count("created the live session") == 1
+    other.release()
+    assert process_of(watch.daemon, other, has_thrown(2))["totals"]["complete"]
+
+
+SWITCHING_OFF = {
+    "all events": ("disable-event", "--channel=clrwatch", "--all-events"),
+    "one event": ("disable-event", "--channel=clrwatch", "DotNETRuntime:ExceptionCatchStart"),
+    "the channel": ("disable-channel", "clrwatch"),
+    "the processes": ("untrack", "--vpid", "--all"),
+}
+
+
+@pytest.mark.parametrize("what", SWITCHING_OFF)
+def test_somebody_switches_off_part_of_our_session(scene, lttng, what):
+    watch = scene()
+    command, *arguments = SWITCHING_OFF[what]
+    # One command, so that clrwatch cannot mend a half of it.
+    with frozen(watch.daemon.process.pid):
+        lttng.run(command, "--userspace", "--session=clrwatch", *arguments)
+    watch.assert_recovery("events_disabled", remedy="switching it on again")
+    assert watch.daemon.log.count("created the live session") == 1
+
+
+@pytest.mark.parametrize("attach, command", [(False, ("disable-event", "--channel=clr", "--all-events")),
+                                             (True, ("disable-channel", "clr"))], ids=["adopted", "attached"])
+@pytest.mark.sanitize
+def test_what_is_switched_off_in_the_session_of_another_is_reported(scene, system, lttng, relay_ports, attach, command):
+    where = ("--userspace", "--session=clrwatch")
+    lttng.live_session(relay_ports, "clrwatch", profile=None)
+    lttng.run("enable-event", *where, "--channel=clr", "DotNETRuntime:*,clrwatch:*")
+    watch = scene(attach=attach)
+    lttng.run(command[0], *where, *command[1:])
+    watch.await_outage("events_disabled", "lttng enable-")
+    watch.await_blindness()
+
+    while outages := status(watch.daemon)["outages"]["open"]:
+        message = outages[0]["message"]
+        lttng.run(*shlex.split(message.partition("run: lttng")[2]))
+        wait_for(lambda: message not in [outage["message"] for outage in status(watch.daemon)["outages"]["open"]])
+    watch.assert_recovery("events_disabled", remedy="lttng enable-")
 
 
 def test_files_wrap_under_a_viewer_that_does_not_read(scene, sandbox, any_workload):

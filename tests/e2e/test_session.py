@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 from pathlib import Path
 
 import pytest
@@ -146,3 +147,12 @@ def test_its_daemons_end_when_it_is_killed(serve, relay_ports, sandbox):
 def test_missing_lttng_tools_are_named(serve, relay_ports):
     daemon = serve(*relay_ports.flags, env={"PATH": "/nonexistent"})
     wait_for(lambda: "install the package lttng-tools" in daemon.request("/readyz").text)
+
+
+@pytest.mark.parametrize("flags", [(), ("--keep-session",)], ids=["own", "kept"])
+def test_a_relay_that_does_not_start_is_quoted(serve, relay_ports, lttng, flags):
+    lttng.start_sessiond()
+    with socket.create_server(("127.0.0.1", relay_ports.data)):
+        daemon = serve(*relay_ports.flags, *flags)
+        wait_for(lambda: "Address already in use" in daemon.request("/readyz").text)
+        daemon.stop()

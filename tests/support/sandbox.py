@@ -88,6 +88,13 @@ class Sandbox:
         groups.chmod(0o644)
         self.run("mount", "--bind", groups, "/etc/group")
 
+    def pretend_possible_cpus(self, count):
+        """LTTng makes a buffer for each possible CPU, online or not. Needs root."""
+        possible = self.folder / "possible"
+        possible.write_text(f"0-{max(count, os.cpu_count()) - 1}\n")
+        possible.chmod(0o644)
+        self.run("mount", "--bind", possible, "/sys/devices/system/cpu/possible")
+
     def spawn(self, *argv, env=None, unprivileged=False, name=None, kind=Process):
         """Starts a command, which the sandbox stops at the end if it still runs."""
         name = name or Path(argv[0]).name
