@@ -3,7 +3,9 @@
 #include "common/clock.h"
 #include "common/text.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <netdb.h>
 #include <poll.h>
 #include <sys/socket.h>
@@ -87,6 +89,21 @@ int endpoint_listen(struct endpoint *endpoint, struct error *error)
     if (fd >= 0 && getsockname(fd, (struct sockaddr *)&bound, &(socklen_t){ sizeof bound }) == 0)
         endpoint->port = ntohs(bound.sin6_port);
     return fd;
+}
+
+bool endpoint_is_loopback(const struct endpoint *endpoint)
+{
+    struct in_addr v4;
+    struct in6_addr v6;
+    if (inet_pton(AF_INET6, endpoint->host, &v6) == 1) {
+        if (!IN6_IS_ADDR_V4MAPPED(&v6))
+            return IN6_IS_ADDR_LOOPBACK(&v6) || IN6_IS_ADDR_UNSPECIFIED(&v6);
+        v4.s_addr = v6.s6_addr32[3];
+    } else if (!inet_aton(endpoint->host, &v4)) {
+        return fnmatch("localhost?(.|.localdomain)", endpoint->host, FNM_CASEFOLD | FNM_EXTMATCH) == 0 ||
+               fnmatch("*.localhost?(.)", endpoint->host, FNM_CASEFOLD | FNM_EXTMATCH) == 0;
+    }
+    return ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET || v4.s_addr == htonl(INADDR_ANY);
 }
 
 bool socket_is_loopback(int fd)

@@ -20,5 +20,8 @@ struct endpoint_text endpoint_format(const struct endpoint *endpoint);
 int endpoint_connect(const struct endpoint *endpoint, uint64_t timeout_ns, struct error *error);
 int endpoint_listen(struct endpoint *endpoint, struct error *error); /* fills in a port that was 0 */
 
+/* Whether connecting to it stays on this host, as far as that is plain without resolving a name. */
+bool endpoint_is_loopback(const struct endpoint *endpoint);
+
 /* Whether a socket is bound to an address that only this host can reach. */
 bool socket_is_loopback(int fd);

@@ -68,6 +68,34 @@ char *text_shell_word(const char *text)
     return out;
 }
 
+static struct number_text with_digits(double value, int significant)
+{
+    struct number_text out;
+    FORMAT(out.text, "%.*e", significant - 1, value);
+    const char *exponent = strchr(out.text, 'e');
+    long decimals = exponent ? significant - 1 - strtol(exponent + 1, NULL, 10) : 0;
+    FORMAT(out.text, "%.*f", (int)MIN(MAX(decimals, 0), 15), value);
+    while (strchr(out.text, '.') && (text_ends_with(out.text, "0") || text_ends_with(out.text, ".")))
+        out.text[strlen(out.text) - 1] = '\0';
+    return out;
+}
+
+struct number_text number_format(double value)
+{
+    return with_digits(value, 6);
+}
+
+struct number_text size_format(double bytes)
+{
+    static const char *const units[] = { "bytes", "KiB", "MiB", "GiB" };
+    size_t power = 0;
+    for (; bytes >= 1024 && power + 1 < COUNT_OF(units); power++)
+        bytes /= 1024;
+    struct number_text out;
+    FORMAT(out.text, "%s %s", with_digits(bytes, 4).text, units[power]);
+    return out;
+}
+
 bool text_to_number(const char *text, uint64_t *ret)
 {
     if (!*text || text[strspn(text, "0123456789")])

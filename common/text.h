@@ -42,6 +42,16 @@ char *text_printable(const char *text);
 /* A copy that a shell reads as one word; quoted only if it has to be. */
 char *text_shell_word(const char *text);
 
+struct number_text {
+    char text[48];
+};
+
+/* For people, so never with an exponent: the whole part in full, and decimals up to six significant digits. */
+struct number_text number_format(double value);
+
+/* In the largest unit that it fills, as a configuration file would take it: "94.11 MiB". */
+struct number_text size_format(double bytes);
+
 /* Decimal digits and nothing else. */
 bool text_to_number(const char *text, uint64_t *ret);
 

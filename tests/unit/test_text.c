@@ -130,6 +130,33 @@ TEST(an_endpoint_is_a_host_and_a_port)
     assert_false(endpoint_parse("localhost", 0, &endpoint));
 }
 
+TEST(a_host_is_loopback_in_any_spelling)
+{
+    static const struct endpoint ours[] = { { "localhost", 1 }, { "LocalHost.", 1 },      { "alerts.localhost", 1 },
+                                            { "127.8.0.2", 1 }, { "127.1", 1 },           { "0.0.0.0", 1 },
+                                            { "::1", 1 },       { "::ffff:127.0.0.1", 1 } };
+    static const struct endpoint others[] = { { "localhost.example", 1 }, { "127.0.0.1.example", 1 },
+                                              { "notlocalhost", 1 },      { "192.0.2.1", 1 },
+                                              { "2001:db8::1", 1 },       { "::ffff:192.0.2.1", 1 } };
+    for (size_t i = 0; i < COUNT_OF(ours); i++)
+        assert_true(endpoint_is_loopback(&ours[i]));
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_false(endpoint_is_loopback(&others[i]));
+}
+
+TEST(a_number_for_people_has_no_exponent)
+{
+    assert_string_equal(number_format(98686012).text, "98686012");
+    assert_string_equal(number_format(1e15).text, "1000000000000000");
+    assert_string_equal(number_format(0.00001234).text, "0.00001234");
+    assert_string_equal(number_format(100.0 / 3).text, "33.3333");
+    assert_string_equal(number_format(100).text, "100");
+    assert_string_equal(number_format(0).text, "0");
+    assert_string_equal(size_format(98686012).text, "94.11 MiB");
+    assert_string_equal(size_format(2.0 * 1024 * MIB).text, "2 GiB");
+    assert_string_equal(size_format(1000).text, "1000 bytes");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -143,6 +170,8 @@ int main(void)
         cmocka_unit_test(a_number_is_digits_that_fit),
         cmocka_unit_test(a_switch_has_several_spellings),
         cmocka_unit_test(an_endpoint_is_a_host_and_a_port),
+        cmocka_unit_test(a_host_is_loopback_in_any_spelling),
+        cmocka_unit_test(a_number_for_people_has_no_exponent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
