@@ -123,6 +123,12 @@ static char *exception_storm_text(const struct exceptions *exceptions, double ra
                        commonest_name(&exceptions->by_type));
 }
 
+static struct number_text amount_text(enum figure figure, double value)
+{
+    enum unit unit = figure_table[figure].unit;
+    return unit == UNIT_BYTES || unit == UNIT_LARGEST ? size_format(value) : number_format(value);
+}
+
 static char *what_it_does(const struct moment *moment, const struct rule *rule, const struct reading *reading)
 {
     double value = reading->value;
@@ -146,9 +152,9 @@ static char *what_it_does(const struct moment *moment, const struct rule *rule, 
     case EXCEPTION_STORM:
         return exception_storm_text(&moment->process->exceptions, value);
     default:
-        return must_format("has %s at %g %s %s, above %g", figure_table[rule->figure].path, value,
-                           rule->is_per_second ? "a second over" : "in", duration_format(rule->window_ns).text,
-                           reading->threshold);
+        return must_format("has %s at %s %s %s, above %s", figure_table[rule->figure].path,
+                           amount_text(rule->figure, value).text, rule->is_per_second ? "a second over" : "in",
+                           duration_format(rule->window_ns).text, amount_text(rule->figure, reading->threshold).text);
     }
 }
 

@@ -210,11 +210,72 @@ static bool check_unit(const struct ini *ini, const struct ini_entry *entry, con
                     rule->name, rule_unit(rule), lacks_rate ? "; for a rate, add per_second = yes" : "");
 }
 
+static bool check_share(const struct ini *ini, const struct ini_entry *entry, struct error *error)
+{
+    struct quantity quantity;
+    if (!entry || !quantity_parse(entry->value, &quantity) ||
+        (quantity.kind <= QUANTITY_SHARE && !quantity.is_per_second))
+        return true;
+    return ini_fail(ini, entry->line, error, "%s = \"%s\": expected a share, such as 0.2 or 20%%", entry->key,
+                    entry->value);
+}
+
+/* JIT time is summed over threads and can pass a second in each second, but a bare 20 is far more likely to mean 20 %.
+ */
+static bool check_jit_time(const struct ini *ini, const struct ini_entry *entry, struct error *error)
+{
+    struct quantity quantity;
+    if (!entry || !quantity_parse(entry->value, &quantity))
+        return true;
+    if (quantity.kind == QUANTITY_SIZE)
+        return ini_fail(ini, entry->line, error, "%s = \"%s\": expected a time in each second, such as 50ms or 5%%",
+                        entry->key, entry->value);
+    struct number_text number = number_format(quantity.value);
+    return quantity.kind != QUANTITY_PLAIN || quantity.value <= 1 ||
+           ini_fail(ini, entry->line, error,
+                    "%s = \"%s\": write %s%% for a share of the time, or %ss/s for that many seconds in each second",
+                    entry->key, entry->value, number.text, number.text);
+}
+
+/* A process cannot be paused for more than all of the time. */
+static bool check_pause_share(const struct ini *ini, const struct ini_section *section, const struct rule *rule,
+                              struct error *error)
+{
+    if (rule->figure != FIGURE_PAUSE_TIME || !rule->is_per_second || rule->threshold < 1)
+        return true;
+    const struct ini_entry *entry = entry_of(section, "threshold");
+    return ini_fail(
+        ini, entry ? entry->line : section->line, error,
+        "%s could never fire: its threshold is a share of the time, and %s means %s%%; write a share as 0.2 or 20%%",
+        rule->name, number_format(rule->threshold).text, number_format(100 * rule->threshold).text);
+}
+
+static bool check_numbers(const struct ini *ini, const struct ini_section *section, const struct rule *rule,
+                          struct error *error)
+{
+    const struct ini_entry *threshold = entry_of(section, "threshold");
+    return check_unit(ini, threshold, rule, error) &&
+           check_unit(ini, entry_of(section, "slow_threshold"), rule, error) &&
+           check_share(ini, entry_of(section, "share"), error) &&
+           check_share(ini, entry_of(section, "resolve_ratio"), error) &&
+           check_jit_time(ini, rule->index == SLOW_WARMUP ? threshold : entry_of(section, "jit_time"), error) &&
+           check_pause_share(ini, section, rule, error);
+}
+
+/* Routes match it letter for letter, so "page." would page nobody. */
+static bool check_severity(const struct ini *ini, const struct ini_entry *entry, struct error *error)
+{
+    if (!entry || !entry->value[strspn(entry->value, NAME_CHARACTERS "-")])
+        return true;
+    return ini_fail(ini, entry->line, error, "severity = \"%s\": expected one word of ASCII letters, digits, - and _",
+                    entry->value);
+}
+
 static bool configure(const struct ini *ini, const struct ini_section *section, struct rule *rule, struct error *error)
 {
     if (!ini_apply(ini, section, rule_setting_table, rule_section(rule), rule, error) ||
-        !resolve_figure(ini, section, rule, error) || !check_unit(ini, entry_of(section, "threshold"), rule, error) ||
-        !check_unit(ini, entry_of(section, "slow_threshold"), rule, error))
+        !resolve_figure(ini, section, rule, error) || !check_numbers(ini, section, rule, error) ||
+        !check_severity(ini, entry_of(section, "severity"), error))
         return false;
     if (rule->index >= BUILT_IN_RULES && !*rule->applications && !entry_of(section, "threshold"))
         return ini_fail(ini, section->line, error, "%s needs a threshold", rule->name);

@@ -2,6 +2,7 @@
 
 #include "common/secret.h"
 #include "common/text.h"
+#include "config/url.h"
 #include "config/value.h"
 
 #define ALERTS_PATH "/api/v2/alerts"
@@ -79,7 +80,7 @@ static bool add_member(struct targets *targets, char *url, const struct target_s
 static bool add_webhook(struct targets *targets, const struct target_settings *settings, struct error *error)
 {
     AUTO_FREE char *url = *settings->url_file ? secret_read(settings->url_file, error) : must_strdup(settings->urls);
-    if (!url || !value_is_url(url))
+    if (!url || !url_is_valid(url))
         return url && fail(error, "%s must hold a URL that starts with http:// or https://", settings->url_file);
     return add_target(targets, TARGET_WEBHOOK, settings->name, must_strdup(url), settings, error);
 }

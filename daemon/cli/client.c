@@ -4,7 +4,7 @@
 #include "common/buffer_text.h"
 #include "common/clock.h"
 #include "common/secret.h"
-#include "config/value.h"
+#include "config/url.h"
 
 #define USUAL_TIMEOUT (10 * SECOND)
 #define MAX_BODY (256 * MIB)
@@ -54,8 +54,8 @@ struct api_client *client_new(const struct invocation *invocation, struct error 
     AUTO_FREE char *token = token_file ? secret_read(token_file, error) : NULL;
     if (token_file && !token)
         return NULL;
-    if (url && !value_is_url(url)) {
-        fail(error, "--url: expected a URL that starts with http:// or https://");
+    if (url && !url_is_base(url)) {
+        fail(error, "--url: expected a URL that starts with http:// or https://, and has no ? or #");
         return NULL;
     }
 
@@ -71,7 +71,8 @@ struct api_client *client_new(const struct invocation *invocation, struct error 
     client->easy = must(curl_easy_init());
     curl_easy_setopt(client->easy, CURLOPT_HTTPHEADER, client->headers);
     curl_easy_setopt(client->easy, CURLOPT_WRITEFUNCTION, collect);
-    curl_easy_setopt(client->easy, CURLOPT_NOPROXY, "localhost,127.0.0.1,::1");
+    if (url_is_loopback(client->url))
+        curl_easy_setopt(client->easy, CURLOPT_PROXY, "");
     if (invocation_option(invocation, "ca-file"))
         curl_easy_setopt(client->easy, CURLOPT_CAINFO, invocation_option(invocation, "ca-file"));
     return client;

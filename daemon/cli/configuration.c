@@ -5,6 +5,8 @@
 #include "common/shared.h"
 #include "http/server.h"
 
+#include <inttypes.h>
+
 void configuration_free_at(struct configuration **configuration)
 {
     if (!*configuration)
@@ -20,6 +22,43 @@ static bool check_labels(const struct ini *ini, const struct settings *settings,
     const char *label = label_that_clashes(settings->alert_labels);
     return !label || ini_fail(ini, ini_line_of(ini, "alerts", "labels"), error,
                               "labels: clrwatch sets the label %s itself; choose another name", label);
+}
+
+/* The relay listens on 127.0.0.1. */
+static bool takes_relay_address(const struct endpoint *listen)
+{
+    static const char *const hosts[] = { "127.0.0.1", "localhost", "0.0.0.0" };
+    for (size_t i = 0; i < COUNT_OF(hosts); i++)
+        if (strcasecmp(listen->host, hosts[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool check_ports(const struct settings *settings, struct error *error)
+{
+    const struct {
+        const char *name;
+        uint64_t number;
+    } ports[] = { { "[relay] control_port", settings->control_port },
+                  { "[relay] data_port", settings->data_port },
+                  { "[relay] live_port", settings->live_port },
+                  { "[http] listen", takes_relay_address(&settings->listen) ? settings->listen.port : 0 } };
+    for (size_t i = 0; i < COUNT_OF(ports); i++)
+        for (size_t j = 0; j < i; j++)
+            if (ports[i].number == ports[j].number)
+                return fail(error, "%s and %s are both port %" PRIu64 "; each needs its own", ports[j].name,
+                            ports[i].name, ports[i].number);
+    return true;
+}
+
+/* These settings matter only where clrwatch makes the session itself. */
+static bool check_own_session(const struct settings *settings, struct error *error)
+{
+    if (settings->attach.count)
+        return true;
+    if (strchr(settings->session, '/'))
+        return fail(error, "[session] name: LTTng takes no / in a session's name");
+    return check_ports(settings, error);
 }
 
 /* A misspelt one would keep alerts from the receiver without any other sign. */
@@ -53,7 +92,8 @@ struct configuration *configuration_load_for_daemon(const struct invocation *inv
                                                     struct error *error)
 {
     struct configuration *configuration = configuration_load(invocation, path, error);
-    if (configuration && (!targets_load(&configuration->targets, &configuration->settings, error) ||
+    if (configuration && (!check_own_session(&configuration->settings, error) ||
+                          !targets_load(&configuration->targets, &configuration->settings, error) ||
                           !server_check(&configuration->settings, error)))
         configuration_free_at(&configuration);
     if (configuration)

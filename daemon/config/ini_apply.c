@@ -32,7 +32,7 @@ static const struct ini_entry *earlier_twin(const struct ini_section *section, c
 /* A relative path starts at the file that holds it, so that it means the same whoever reads the file. */
 static char *full_value(const struct ini *ini, const struct setting *setting, const char *value)
 {
-    if (setting->type != &type_path || *value == '/')
+    if (setting->type != &type_path || *value == '/' || *value == '~')
         return must_strdup(value);
     AUTO_FREE char *path = must_strdup(ini->path);
     return must_format("%s/%s", dirname(path), value);
@@ -46,6 +46,10 @@ static bool apply_entry(const struct ini *ini, const struct ini_section *section
         return ini_fail(ini, entry->line, error, "%s is already set, on line %u", entry->key, twin->line);
     if (!*entry->value) /* left blank, as in a template */
         return true;
+
+    if (setting->type == &type_path && strchr(entry->value, '$'))
+        return ini_fail(ini, entry->line, error, "%s = \"%.80s\": variables are not expanded; write the path in full",
+                        entry->key, entry->value);
 
     struct error cause;
     AUTO_FREE char *value = full_value(ini, setting, entry->value);
@@ -93,6 +97,16 @@ static bool add_webhook(const struct ini *ini, const struct ini_section *section
     return true;
 }
 
+static bool set_alertmanager(const struct ini *ini, const struct ini_section *section, struct target_settings *target,
+                             struct error *error)
+{
+    if (!ini_apply(ini, section, target_setting_table, "alertmanager", target, error))
+        return false;
+    bool is_meant =
+        *target->headers || *target->header_file || *target->token_file || *target->ca_file || *target->severities;
+    return *target->urls || !is_meant || ini_fail(ini, section->line, error, "[alertmanager] needs a url");
+}
+
 static bool apply_section(const struct ini *ini, const struct ini_section *section, struct settings *settings,
                           struct error *error)
 {
@@ -113,7 +127,7 @@ static bool apply_section(const struct ini *ini, const struct ini_section *secti
     if (*section->argument)
         return ini_fail(ini, section->line, error, "the section [%s] takes no name", section->kind);
     if (text_equal(section->kind, "alertmanager"))
-        return ini_apply(ini, section, target_setting_table, section->kind, &settings->alertmanager, error);
+        return set_alertmanager(ini, section, &settings->alertmanager, error);
     return ini_apply(ini, section, setting_table, section->kind, settings, error);
 }
 

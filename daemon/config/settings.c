@@ -76,7 +76,7 @@ const struct setting setting_table[] = {
       HOUR, "How often to write it. It is also written at exit, and when an alert fires or resolves." },
 
     { "alerts", "log", NULL, FIELD(switch, logs_alerts), "yes", 0, 0, "Write alerts to the log or journal." },
-    { "alerts", "external_url", NULL, FIELD(url, external_url), NULL, 0, 0,
+    { "alerts", "external_url", NULL, FIELD(base_url, external_url), NULL, 0, 0,
       "Where people reach this daemon, for the links in alerts. By default, the listen address." },
     { "alerts", "labels", NULL, FIELD(labels, alert_labels), NULL, 0, 0,
       "Labels for every alert, as NAME=VALUE with commas between." },

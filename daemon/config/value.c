@@ -2,13 +2,12 @@
 
 #include "common/clock.h"
 #include "common/text.h"
+#include "config/url.h"
 
-#include <curl/curl.h>
 #include <inttypes.h>
 
 #define RELAY_LIVE_PORT 5344
 #define SEPARATORS ", \t"
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 static bool store_in_range(const struct setting *setting, uint64_t value, void *field)
 {
@@ -73,8 +72,8 @@ static bool parse_real(const struct setting *setting, const char *text, void *fi
     bool is_good = quantity_parse(text, &quantity);
     *(double *)field = quantity.value;
     return (is_good && quantity.value >= (double)setting->min && quantity.value <= (double)setting->max) ||
-           fail(error, "expected a number from %g to %g, with a point for decimals, such as 0.5, 20%%, 10/s or 500ms",
-                (double)setting->min, (double)setting->max);
+           fail(error, "expected a number from %" PRIu64 " to %" PRIu64 ", with a point for decimals, such as %s",
+                setting->min, setting->max, setting->max == 1 ? "0.2 or 20%" : "0.5, 20%, 10/s or 500ms");
 }
 
 static bool parse_count(const struct setting *setting, const char *text, void *field, struct error *error)
@@ -110,6 +109,34 @@ static bool parse_text(const struct setting *setting, const char *text, void *fi
         return fail(error, "expected at most %zu bytes", setting->size - 1);
     format_into(field, setting->size, "%s", text);
     return true;
+}
+
+/* The length of the path up to the end of its last "..", or 0. */
+static size_t through_last_parent(const char *path)
+{
+    size_t length = 0;
+    for (const char *at = path; (at = strstr(at, "..")); at += 2)
+        if ((at == path || at[-1] == '/') && (!at[2] || at[2] == '/'))
+            length = (size_t)(at + 2 - path);
+    return length;
+}
+
+/* The relay refuses a path that is relative or holds "..". Links in the rest stay, since a reload must follow them
+ * anew. */
+static bool parse_path(const struct setting *setting, const char *text, void *field, struct error *error)
+{
+    if (*text == '~')
+        return fail(error, "~ is not expanded here; write the path in full");
+    size_t length = through_last_parent(text);
+    if (!*text || (*text == '/' && !length))
+        return parse_text(setting, text, field, error);
+    AUTO_FREE char *start = length ? must(strndup(text, length)) : must_strdup(".");
+    AUTO_FREE char *folder = realpath(start, NULL);
+    if (!folder)
+        return fail(error, "cannot find %s: %m", start);
+    const char *rest = text + length + (text_starts_with(text + length, "./") ? 2 : text[length] == '/');
+    AUTO_FREE char *path = must_format("%s/%s", text_equal(folder, "/") ? "" : folder, rest);
+    return parse_text(setting, path, field, error);
 }
 
 static bool parse_switch(const struct setting *setting, const char *text, void *field, struct error *error)
@@ -167,19 +194,16 @@ static bool add_line(const struct setting *setting, char *field, const char *lin
     return true;
 }
 
-bool value_is_url(const char *text)
-{
-    CURLU *url = must(curl_url());
-    bool is_good = (strncasecmp(text, "http://", 7) == 0 || strncasecmp(text, "https://", 8) == 0) &&
-                   curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK;
-    curl_url_cleanup(url);
-    return is_good;
-}
-
 static bool parse_url(const struct setting *setting, const char *text, void *field, struct error *error)
 {
-    return value_is_url(text) ? add_line(setting, field, text, error)
+    return url_is_valid(text) ? add_line(setting, field, text, error)
                               : fail(error, "expected a URL that starts with http:// or https://");
+}
+
+static bool parse_base_url(const struct setting *setting, const char *text, void *field, struct error *error)
+{
+    return parse_url(setting, text, field, error) &&
+           (url_is_base(text) || fail(error, "expected a URL with no ? or #, since paths are added to it"));
 }
 
 static bool parse_each(const struct setting *setting, const char *text, const char *separators, void *field,
@@ -193,9 +217,15 @@ static bool parse_each(const struct setting *setting, const char *text, const ch
     return true;
 }
 
+/* A comma within a path or a query belongs to its URL. */
 static bool parse_urls(const struct setting *setting, const char *text, void *field, struct error *error)
 {
-    return parse_each(setting, text, SEPARATORS, field, parse_url, error);
+    AUTO_FREE char *list = must_strdup(text);
+    for (char *comma = list; (comma = strchr(comma, ',')); comma++)
+        if (strchr(" \t", comma[1]) || strncasecmp(comma, ",http://", 8) == 0 ||
+            strncasecmp(comma, ",https://", 9) == 0)
+            *comma = ' ';
+    return parse_each(setting, list, " \t", field, parse_url, error);
 }
 
 static bool parse_word(const struct setting *setting, const char *text, void *field, struct error *error)
@@ -231,6 +261,11 @@ static bool parse_label(const struct setting *setting, const char *text, void *f
     while (value_length && strchr(" \t\"", value[value_length - 1]))
         value_length--;
     AUTO_FREE char *label = must_format("%.*s=%.*s", name_length, text, value_length, value);
+    AUTO_FREE char *earlier = must_format("\n%s\n", (const char *)field);
+    AUTO_FREE char *twin = must_format("\n%.*s=", name_length, text);
+    AUTO_FREE char *same = must_format("\n%s\n", label);
+    if (strstr(earlier, twin) && !strstr(earlier, same))
+        return fail(error, "the label %.*s has another value already", name_length, text);
     return add_line(setting, field, label, error);
 }
 
@@ -244,12 +279,13 @@ const struct setting_type type_size = { "SIZE", parse_size, false, false };
 const struct setting_type type_duration = { "DURATION", parse_duration, false, false };
 const struct setting_type type_real = { "NUMBER", parse_real, false, false };
 const struct setting_type type_text = { "TEXT", parse_text, false, false };
-const struct setting_type type_path = { "PATH", parse_text, false, false };
+const struct setting_type type_path = { "PATH", parse_path, false, false };
 const struct setting_type type_switch = { NULL, parse_switch, false, false };
 const struct setting_type type_profile = { "NAME", parse_profile, false, false };
 const struct setting_type type_endpoint = { "HOST:PORT", parse_endpoint, false, false };
 const struct setting_type type_relay_list = { "net://HOST[:PORT]", parse_relay_list, true, false };
 const struct setting_type type_url = { "URL", parse_url, false, true };
+const struct setting_type type_base_url = { "URL", parse_base_url, false, true };
 const struct setting_type type_urls = { "URL", parse_urls, true, true };
 const struct setting_type type_header = { "HEADER", parse_header, true, true };
 const struct setting_type type_labels = { "NAME=VALUE", parse_labels, true, false };

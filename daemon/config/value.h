@@ -3,6 +3,8 @@
 
 #include "config/settings.h"
 
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
 struct setting_type {
     const char *placeholder;
     bool (*parse)(const struct setting *setting, const char *text, void *field, struct error *error);
@@ -12,7 +14,8 @@ struct setting_type {
 
 /* Numbers are uint64_t, but for `real`, a double from `min` to `max`. Lists of texts hold an item on each line. */
 extern const struct setting_type type_count, type_size, type_duration, type_real, type_text, type_path, type_switch,
-    type_profile, type_endpoint, type_relay_list, type_url, type_urls, type_header, type_labels, type_words;
+    type_profile, type_endpoint, type_relay_list, type_url, type_base_url, type_urls, type_header, type_labels,
+    type_words;
 
 /* A `real` as it was typed: 20, 20%, 500ms, 2GB, or one of these with /s. */
 struct quantity {
@@ -23,5 +26,4 @@ struct quantity {
 
 bool quantity_parse(const char *text, struct quantity *ret);
 
-bool value_is_url(const char *text);
 bool value_is_header(const char *text);

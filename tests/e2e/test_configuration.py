@@ -1,11 +1,12 @@
 """The configuration file: as people write it, when it is wrong, and on reload."""
 
+import os
 import re
 
 import pytest
 
 from support.live import FAST, configured, has_thrown, process_of, status
-from support.recordings import EXITED, run_clrwatch
+from support.recordings import EXITED, STORMS, run_clrwatch
 from support.reference import DEFAULT_FILE, derived_files
 
 CLEAN = """\
@@ -83,6 +84,20 @@ def test_a_long_url_stays_whole(serve, sandbox):
     ("[rule JitStorm]\ntreshold = 5", 2, 'the nearest is "threshold"'),
     ("[rule JitStorm]\nthreshold = 1,5", 2, '"1,5"'),
     ("[rule JitStorm]\nthreshold = 5 MB", 2, "methods_per_second"),
+    ("[rule GcPressure]\nthreshold = 20", 2, "20%"),
+    ("[rule GcPressure for Shop]\nthreshold = 100%", 2, "never fire"),
+    ("[rule Mine]\nfigure = gc.pause_seconds\nper_second = yes\nthreshold = 5", 4, "500%"),
+    ("[rule SlowWarmup]\nthreshold = 10", 2, "write 10% for a share of the time, or 10s/s"),
+    ("[rule JitStorm]\njit_time = 5", 2, "5%"),
+    ("[rule JitStorm]\nshare = 50", 2, "20%"),
+    ("[rule JitStorm]\nresolve_ratio = 500ms", 2, "a share"),
+    ("[rule JitStorm]\nthreshold = -1", 2, "to 1000000000000000,"),
+    ("[rule JitStorm]\nseverity = page.", 2, "one word"),
+    ("[state]\nfolder = ~/state", 2, "~ is not expanded"),
+    ("[relay]\nfolder = /home/$USER/relay", 2, "not expanded"),
+    ("[alerts]\nlabels = team=a\nlabels = team=b", 3, "team"),
+    ("[alerts]\nexternal_url = http://example.com/?key=s3cr3t", 2, "no ? or #"),
+    ("[alertmanager]\nheader = X-Key: s3cr3t", 1, "needs a url"),
     ("[rule JitStrom]\nthreshold = 5", 1, "JitStorm"),
     ("[rule Mine]\nfigure = gc.indced\nthreshold = 5", 2, "gc.induced"),
     ("[rule Mine]\nfigure = gc.induced", 1, "threshold"),
@@ -104,10 +119,39 @@ def test_an_error_names_the_file_the_line_and_the_way_out(tmp_path, content, lin
     (b"#\n" * 600_000, "1 MiB"),
     (b"[webhook]\nurl_file = absent", "absent"),
     (b"[http]\nlisten = 0.0.0.0:9787", "token"),
+    (b"[relay]\ndata_port = 5344", "data_port and [relay] live_port are both port 5344"),
+    (b"[http]\nlisten = localhost:5342", "control_port and [http] listen"),
+    (b"[session]\nname = shop/web", "no /"),
+    (b"[state]\nfolder = absent/state", "absent does not exist"),
+    (b"[state]\nfolder = my.conf", "Not a directory"),
+    (b"[relay]\nfolder = my.conf/relay", "Not a directory"),
 ], ids=lambda value: str(value)[:30])
 def test_the_file_as_a_whole_and_those_that_it_names_are_checked(tmp_path, content, words):
     result = check(tmp_path, content)
     assert result.returncode == 1 and words in result.stderr
+
+
+def test_a_large_share_or_time_can_be_stated_with_its_unit(tmp_path):
+    result = check(tmp_path, "[rule GcPressure]\nthreshold = 99%\n[rule SlowWarmup]\nthreshold = 4s/s\n"
+                             "[rule Locks]\nfigure = contention.seconds\nper_second = yes\nthreshold = 20\n"
+                             "[state]\nfolder = new/")
+    assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("as_flag", [False, True])
+def test_a_relative_relay_folder_starts_where_it_was_named(serve, sandbox, relay_ports, as_flag):
+    folder = sandbox.home() / "relay"
+    path = configured(sandbox, f"[relay]\nfolder = {os.path.relpath(folder, sandbox.folder)}")[1]
+    flags = ("--relay-folder", "relay") if as_flag else ("--config", os.path.relpath(path, sandbox.home()))
+    daemon = serve(*relay_ports.flags, *FAST, *flags).ready()
+    assert os.path.samefile(status(daemon)["control"]["relay_folder"], folder)
+
+
+def test_an_alert_states_a_size_as_the_file_does(tmp_path):
+    path = tmp_path / "my.conf"
+    path.write_text("[rule Busy]\nfigure = gc.allocated_bytes\nthreshold = 1.5M")
+    shown = run_clrwatch("report", "--config", path, STORMS[0].folder).stdout
+    assert re.search(r"gc.allocated_bytes at [\d.]+ [MG]iB in 1m, above 1.5 MiB", " ".join(shown.split()))
 
 
 def test_the_default_file_states_the_defaults(serve, sandbox):
