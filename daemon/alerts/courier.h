@@ -1,31 +1,30 @@
 /* Posts JSON over HTTP from a libev loop, without ever blocking it. */
 #pragma once
 
-#include <curl/curl.h>
+#include "alerts/address.h"
+
 #include <ev.h>
-#include <stdint.h>
 
 struct courier;
 struct delivery;
 
-struct address {
-    char *url;                  /* owned; may be a secret */
-    struct curl_slist *headers; /* owned; may hold secrets */
-    char *ca_file;              /* owned; NULL for the system's */
-    uint64_t timeout_ns;
-};
-
 enum outcome { DELIVERED, WORTH_RETRYING, REFUSED };
 
-/* `problem` names nothing of the address, and is NULL if delivered. The delivery is gone by then. */
-typedef void delivery_done(void *context, enum outcome outcome, const char *problem);
+/* Its texts are safe to show. */
+struct delivery_result {
+    enum outcome outcome;
+    uint64_t retry_after_ns; /* how long the receiver has asked to be left alone; 0 if it has not */
+    char problem[512];       /* empty if delivered */
+    char reason[256];        /* the start of a refusal's body */
+};
+
+/* The delivery is gone by then. */
+typedef void delivery_done(void *context, const struct delivery_result *result);
 
 struct courier *courier_new(struct ev_loop *loop);
 void courier_free(struct courier *courier); /* cancel the deliveries first */
 
-/* The address must stay until it is done or cancelled; the body is copied. */
-struct delivery *courier_post(struct courier *courier, const struct address *address, const char *body,
+/* Copies its arguments. `key` is sent as Idempotency-Key, and may be NULL. */
+struct delivery *courier_post(struct courier *courier, const struct address *address, const char *body, const char *key,
                               delivery_done *done, void *context);
 void courier_cancel(struct delivery *delivery); /* accepts NULL */
-
-void address_clear(struct address *address);

@@ -66,7 +66,7 @@ static const char *callers_text(const json_t *alert)
 
 static json_t *number_text(const json_t *alert, const char *field)
 {
-    return json_sprintf("%g", json_number_value(json_object_get(alert, field)));
+    return json_string(number_format(json_number_value(json_object_get(alert, field))).text);
 }
 
 json_t *alertmanager_message(const json_t *alert, const char *labels, uint64_t now_unix_ns, uint64_t expires_unix_ns)
@@ -92,6 +92,12 @@ json_t *alertmanager_message(const json_t *alert, const char *labels, uint64_t n
                                 annotations, "startsAt", json_time(started_ns), "endsAt", json_time(ended_ns));
     set_if_known(message, "generatorURL", alert_text(alert, "url"));
     return message;
+}
+
+char *notification_key(const json_t *alert)
+{
+    bool has_callers = alert_is(alert, "firing") && json_array_size(json_object_get(alert, "callers"));
+    return must_format("%s-%s", alert_text(alert, "id"), has_callers ? "callers" : alert_text(alert, "state"));
 }
 
 char *alert_line(const json_t *alert)

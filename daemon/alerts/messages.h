@@ -11,5 +11,8 @@ json_t *webhook_message(const json_t *alert, const char *labels);
 /* One of the operator's labels that every alert has already, or NULL. */
 const char *label_that_clashes(const char *labels);
 
+/* Names this change of this alert, the same in every run. The caller frees it. */
+char *notification_key(const json_t *alert);
+
 /* One line for people. The caller frees it. */
 char *alert_line(const json_t *alert);

@@ -6,12 +6,14 @@
 
 #define FIRST_BACKOFF (250 * MILLISECOND)
 #define LONGEST_BACKOFF (10 * SECOND)
-#define MAX_WEBHOOK_ATTEMPTS 360 /* about an hour */
+#define GIVE_UP_AFTER HOUR /* on one message to a webhook */
 #define REPEAT_RESOLVED (5 * MINUTE)
 #define INTERVALS_TO_EXPIRY 4
 
 static void wake_in(struct notifier *notifier, uint64_t delay_ns)
 {
+    delay_ns = MAX(delay_ns, minus_or_zero(notifier->not_before_ns, monotonic_ns()));
+    ev_now_update(notifier->office->loop); /* a timer counts from the loop's idea of now, and would be early */
     ev_timer_stop(notifier->office->loop, &notifier->timer);
     ev_timer_set(&notifier->timer, to_seconds(delay_ns), 0);
     ev_timer_start(notifier->office->loop, &notifier->timer);
@@ -46,47 +48,88 @@ static void forget_settled(struct notifier *notifier, bool all)
             json_array_remove(notifier->queue, i);
 }
 
-static void note_outcome(struct notifier *notifier, const char *problem)
+struct error notifier_problem(const struct notifier *notifier)
 {
-    const char *kind = target_kind_names[notifier->target.kind];
-    if (problem && !text_equal(problem, notifier->problem))
-        log_warning("cannot notify %s %s: %s", kind, notifier->target.name, problem);
-    else if (!problem && *notifier->problem)
-        log_info("%s %s takes notifications again", kind, notifier->target.name);
-    FORMAT(notifier->problem, "%s", problem ?: "");
-    *(problem ? &notifier->failed : &notifier->sent) += 1;
+    struct error problem;
+    fail(&problem, "%s%s%s", notifier->last.problem, *notifier->last.reason ? ": " : "", notifier->last.reason);
+    return problem;
 }
 
-static void on_done(void *context, enum outcome outcome, const char *problem)
+/* A lasting problem is logged once, although its reason may hold a new request id each time. */
+static void note_result(struct notifier *notifier, const struct delivery_result *result, bool is_dropped)
+{
+    const char *kind = target_kind_names[notifier->target.kind], *name = notifier->target.name;
+    bool is_new = !text_equal(result->problem, notifier->last.problem);
+    notifier->last = *result;
+    notifier->not_before_ns = result->retry_after_ns ? monotonic_ns() + result->retry_after_ns : 0;
+    notifier->dropped += is_dropped;
+    if (result->outcome == DELIVERED) {
+        notifier->sent++;
+        if (is_new)
+            log_info("%s %s takes notifications again", kind, name);
+        return;
+    }
+    notifier->failed++;
+    if (is_new || is_dropped)
+        log_warning("cannot notify %s %s%s: %s", kind, name, is_dropped ? ", and the post is dropped" : "",
+                    notifier_problem(notifier).text);
+}
+
+static char *key_of(const json_t *message)
+{
+    return notification_key(json_object_get(message, "alert"));
+}
+
+static void on_done(void *context, const struct delivery_result *result)
 {
     struct notifier *notifier = context;
     notifier->delivery = NULL;
-    note_outcome(notifier, problem);
-    if (outcome == WORTH_RETRYING && (!is_webhook(notifier) || ++notifier->attempts < MAX_WEBHOOK_ATTEMPTS)) {
+    notifier->failing_since_ns = notifier->failing_since_ns ?: monotonic_ns();
+    bool is_given_up = is_webhook(notifier) && monotonic_ns() - notifier->failing_since_ns >= GIVE_UP_AFTER;
+    if (result->outcome == WORTH_RETRYING && !is_given_up) {
+        note_result(notifier, result, false);
         notifier->in_request = 0;
+        notifier->has_news = true;
         notifier->backoff_ns = MIN(MAX(2 * notifier->backoff_ns, FIRST_BACKOFF), LONGEST_BACKOFF);
         wake_in(notifier, notifier->backoff_ns);
         return;
     }
-    notifier->dropped += outcome != DELIVERED && is_webhook(notifier);
+    if (is_webhook(notifier) && notifier->in_request) {
+        AUTO_FREE char *key = key_of(json_array_get(notifier->queue, 0));
+        receipts_note(&notifier->office->receipts, notifier->receipt_slot, notifier->target.name, key);
+    }
+    note_result(notifier, result, result->outcome != DELIVERED && is_webhook(notifier));
     forget_settled(notifier, is_webhook(notifier));
-    notifier->in_request = notifier->attempts = notifier->backoff_ns = 0;
+    notifier->in_request = notifier->failing_since_ns = notifier->backoff_ns = 0;
     wake_in(notifier, is_webhook(notifier) || notifier->has_news ? 0 : notifier->target.resend_ns);
+}
+
+/* NULL or empty if there is nothing to say. */
+static json_t *next_body(const struct notifier *notifier)
+{
+    if (!is_webhook(notifier))
+        return whole_state(notifier);
+    json_t *message = json_array_get(notifier->queue, 0);
+    if (message && notifier->target.is_text_only)
+        return json_pack("{s:s}", "text", alert_text(message, "text"));
+    return json_incref(message);
 }
 
 static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)loop, (void)events;
     struct notifier *notifier = timer->data;
-    json_auto_t *body = is_webhook(notifier) ? json_incref(json_array_get(notifier->queue, 0)) : whole_state(notifier);
+    json_auto_t *body = next_body(notifier);
     notifier->has_news = false;
     if (!json_array_size(body) && !json_object_size(body)) {
         notifier->backoff_ns = 0;
         return;
     }
     AUTO_FREE char *text = json_render(body, false);
+    AUTO_FREE char *key = is_webhook(notifier) ? key_of(json_array_get(notifier->queue, 0)) : NULL;
     notifier->in_request = is_webhook(notifier) ? 1 : json_array_size(notifier->queue);
-    notifier->delivery = courier_post(notifier->office->courier, &notifier->target.address, text, on_done, notifier);
+    notifier->delivery =
+        courier_post(notifier->office->courier, &notifier->target.address, text, key, on_done, notifier);
 }
 
 static void remove_queued(struct notifier *notifier, size_t index)
@@ -118,18 +161,61 @@ void notifier_tell(struct notifier *notifier, json_t *alert)
         wake_in(notifier, 0);
 }
 
-void notifier_retarget(struct notifier *notifier, struct target *target)
+void notifier_restore(struct notifier *notifier, json_t *queue)
 {
-    courier_cancel(notifier->delivery);
-    address_clear(&notifier->target.address);
-    notifier->delivery = NULL;
-    notifier->in_request = notifier->backoff_ns = 0;
-    notifier->target = *target;
-    target->address = (struct address){ 0 };
+    size_t index;
+    json_t *item;
+    json_array_foreach(queue, index, item)
+        if (json_is_object(item))
+            json_array_append(notifier->queue, item);
+}
+
+void notifier_drop_received(struct notifier *notifier)
+{
+    size_t received = 0;
+    for (size_t i = 0; is_webhook(notifier) && i < json_array_size(notifier->queue); i++) {
+        AUTO_FREE char *key = key_of(json_array_get(notifier->queue, i));
+        if (receipts_have(&notifier->office->receipts, notifier->target.name, key))
+            received = i + 1;
+    }
+    while (received--)
+        remove_queued(notifier, 0);
+}
+
+void notifier_hurry(struct notifier *notifier)
+{
+    if (notifier->delivery || !notifier->backoff_ns)
+        return;
+    notifier->backoff_ns = 0;
     wake_in(notifier, 0);
 }
 
-struct notifier *notifier_new(const struct post_office *office, struct target *target)
+bool notifier_is_busy(const struct notifier *notifier, uint64_t deadline_ns)
+{
+    if (notifier->delivery)
+        return true;
+    bool has_work = is_webhook(notifier) ? json_array_size(notifier->queue) > 0 : notifier->has_news;
+    return has_work && (notifier->not_before_ns ? notifier->not_before_ns < deadline_ns : !notifier->backoff_ns);
+}
+
+/* A post that is on its way to the same URL goes on, or the receiver would get it twice. */
+void notifier_retarget(struct notifier *notifier, struct target *target)
+{
+    if (!text_equal(notifier->target.address.url ?: "", target->address.url)) {
+        courier_cancel(notifier->delivery);
+        notifier->delivery = NULL;
+        notifier->in_request = notifier->failing_since_ns = notifier->not_before_ns = 0;
+    }
+    address_clear(&notifier->target.address);
+    notifier->target = *target;
+    target->address = (struct address){ 0 };
+    notifier->backoff_ns = 0;
+    notifier->has_news = true;
+    if (!notifier->delivery)
+        wake_in(notifier, 0);
+}
+
+struct notifier *notifier_new(struct post_office *office, struct target *target)
 {
     struct notifier *notifier = must_zalloc(sizeof *notifier);
     *notifier = (struct notifier){ .office = office, .queue = json_array() };

@@ -6,6 +6,8 @@
 #pragma once
 
 #include "alerts/book.h"
+#include "alerts/courier.h"
+#include "alerts/receipts.h"
 #include "alerts/targets.h"
 
 #define NOTIFIER_QUEUE 256
@@ -16,26 +18,42 @@ struct post_office {
     struct courier *courier;
     const struct alert_book *book;
     char labels[2048];
+    struct receipts receipts;
 };
 
 struct notifier {
-    const struct post_office *office;
+    struct post_office *office;
     struct target target;
-    json_t *queue;     /* a webhook's messages; for Alertmanager, the resolved alerts that it is still to hear of */
-    size_t in_request; /* how many at the front of the queue are on their way */
+    size_t receipt_slot; /* a webhook's */
+    json_t *queue;       /* a webhook's messages; for Alertmanager, the resolved alerts that it is still to hear of */
+    size_t in_request;   /* how many at the front of the queue are on their way */
     bool has_news;
     struct delivery *delivery;
     ev_timer timer;
-    uint64_t backoff_ns, attempts;
+    uint64_t backoff_ns;
+    uint64_t failing_since_ns; /* for the message at the front; 0 if it has not failed */
+    uint64_t not_before_ns;    /* from the last answer's Retry-After; 0 if it had none */
 
     uint64_t sent, failed, dropped;
-    char problem[128]; /* of the last attempt; empty if it went well */
+    struct delivery_result last; /* of the last attempt */
 };
 
 /* Both take over the target. */
-struct notifier *notifier_new(const struct post_office *office, struct target *target);
+struct notifier *notifier_new(struct post_office *office, struct target *target);
 void notifier_retarget(struct notifier *notifier, struct target *target);
 void notifier_free(struct notifier *notifier);
 
 /* The alert has fired, resolved or gained evidence. */
 void notifier_tell(struct notifier *notifier, json_t *alert);
+
+/* Takes back the queue of an earlier run. Once all its messages are queued, those with a receipt are dropped. */
+void notifier_restore(struct notifier *notifier, json_t *queue);
+void notifier_drop_received(struct notifier *notifier);
+
+/* Before an exit: cuts its own pause short, though not one that the receiver has asked for. It is then busy until all
+ * is sent, an attempt fails, or the receiver asks for a pause beyond the deadline. */
+void notifier_hurry(struct notifier *notifier);
+bool notifier_is_busy(const struct notifier *notifier, uint64_t deadline_ns);
+
+/* Why the last attempt failed. */
+struct error notifier_problem(const struct notifier *notifier);

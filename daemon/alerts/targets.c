@@ -5,7 +5,7 @@
 #include "config/url.h"
 #include "config/value.h"
 
-#define ALERTS_PATH "/api/v2/alerts"
+#include <gnutls/x509.h>
 
 const char *const target_kind_names[] = { "alertmanager", "webhook" };
 
@@ -20,9 +20,6 @@ static bool load_headers(struct address *address, const struct target_settings *
     char *rest;
     for (const char *line = strtok_r(lines, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
         add_header(address, line);
-    if (!strcasestr(settings->headers, "Content-Type:"))
-        add_header(address, "Content-Type: application/json");
-    add_header(address, "Expect:"); /* or a large body waits a second for a go-ahead */
 
     if (*settings->header_file) {
         AUTO_FREE char *header = secret_read(settings->header_file, error);
@@ -31,6 +28,10 @@ static bool load_headers(struct address *address, const struct target_settings *
         add_header(address, header);
     }
     if (*settings->token_file) {
+        for (const struct curl_slist *other = address->headers; other; other = other->next)
+            if (strncasecmp(other->data, "Authorization:", strlen("Authorization:")) == 0)
+                return fail(error, "the token in %s and a header both set Authorization; keep one of them",
+                            settings->token_file);
         AUTO_FREE char *token = secret_read(settings->token_file, error);
         if (!token)
             return false;
@@ -40,41 +41,62 @@ static bool load_headers(struct address *address, const struct target_settings *
     return true;
 }
 
+static bool check_ca_file(const char *path, struct error *error)
+{
+    if (access(path, R_OK) < 0)
+        return fail(error, "cannot read %s: %m", path);
+    gnutls_x509_trust_list_t list;
+    if (gnutls_x509_trust_list_init(&list, 0) < 0)
+        return fail(error, "out of memory");
+    int count = gnutls_x509_trust_list_add_trust_file(list, path, NULL, GNUTLS_X509_FMT_PEM, 0, 0);
+    gnutls_x509_trust_list_deinit(list, true);
+    return count > 0 || fail(error, "%s holds no PEM certificate", path);
+}
+
 /* Takes over the URL. */
 static bool add_target(struct targets *targets, enum target_kind kind, const char *name, char *url,
                        const struct target_settings *settings, struct error *error)
 {
-    struct target target = { .kind = kind, .resend_ns = settings->resend_ns };
+    struct target target = { .kind = kind, .resend_ns = settings->resend_ns, .is_text_only = settings->is_text_only };
     target.address =
         (struct address){ url, NULL, *settings->ca_file ? must_strdup(settings->ca_file) : NULL, settings->timeout_ns };
     FORMAT(target.name, "%s", name);
     FORMAT(target.severities, "%s", settings->severities);
     APPEND(targets->items, targets->count, target);
-    if (*settings->ca_file && access(settings->ca_file, R_OK) < 0)
-        return fail(error, "cannot read %s: %m", settings->ca_file);
+    if (*settings->ca_file && !check_ca_file(settings->ca_file, error))
+        return false;
     return load_headers(&targets->items[targets->count - 1].address, settings, error);
 }
 
-/* A member is named by its host and port, since the rest of its URL may hold a password. */
-static bool add_member(struct targets *targets, char *url, const struct target_settings *settings, struct error *error)
+/* The API's path goes after a prefix and before a query. The fragment of a URL from a browser is dropped. */
+static char *alerts_url(const char *url)
 {
-    char *host = NULL, *port = NULL;
-    CURLU *parts = must(curl_url());
-    curl_url_set(parts, CURLUPART_URL, url, 0);
-    curl_url_get(parts, CURLUPART_HOST, &host, 0);
-    curl_url_get(parts, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT);
-    AUTO_FREE char *name = must_format("%s:%s", host, port);
-    curl_free(host);
-    curl_free(port);
-    curl_url_cleanup(parts);
+    const char *query = url + strcspn(url, "?#");
+    AUTO_FREE char *prefix = must(strndup(url, (size_t)(query - url)));
+    while (text_ends_with(prefix, "/"))
+        prefix[strlen(prefix) - 1] = '\0';
+    return must_format("%s%s%.*s", prefix, text_ends_with(prefix, ALERTMANAGER_PATH) ? "" : ALERTMANAGER_PATH,
+                       (int)strcspn(query, "#"), query);
+}
 
-    for (size_t i = 0; i < targets->count; i++)
-        if (text_equal(targets->items[i].name, name))
-            return fail(error, "[alertmanager] lists %s twice", name);
-    while (text_ends_with(url, "/"))
-        url[strlen(url) - 1] = '\0';
-    return add_target(targets, TARGET_ALERTMANAGER, name,
-                      must_format("%s%s", url, text_ends_with(url, ALERTS_PATH) ? "" : ALERTS_PATH), settings, error);
+/* A member is named by its host and port, since the rest of its URL may hold a password. Further ones there get a
+ * number. */
+static bool add_member(struct targets *targets, const char *given, const struct target_settings *settings,
+                       struct error *error)
+{
+    AUTO_FREE char *url = alerts_url(given);
+    AUTO_FREE char *host = url_host_and_port(url);
+    if (strstr(url, "/api/v1/alerts" ALERTMANAGER_PATH))
+        return fail(error, "[alertmanager] %s: clrwatch speaks API v2; take /api/v1/alerts off the url", host);
+    size_t number = 1;
+    for (size_t i = 0; i < targets->count; i++) {
+        if (text_equal(targets->items[i].address.url, url))
+            return fail(error, "[alertmanager] lists the same URL of %s twice", host);
+        AUTO_FREE char *other = url_host_and_port(targets->items[i].address.url);
+        number += text_equal(other, host);
+    }
+    AUTO_FREE char *name = number > 1 ? must_format("%s#%zu", host, number) : must_strdup(host);
+    return add_target(targets, TARGET_ALERTMANAGER, name, must_strdup(url), settings, error);
 }
 
 static bool add_webhook(struct targets *targets, const struct target_settings *settings, struct error *error)
@@ -89,7 +111,7 @@ bool targets_load(struct targets *targets, const struct settings *settings, stru
 {
     AUTO_FREE char *members = must_strdup(settings->alertmanager.urls);
     char *rest;
-    for (char *url = strtok_r(members, "\n", &rest); url; url = strtok_r(NULL, "\n", &rest))
+    for (const char *url = strtok_r(members, "\n", &rest); url; url = strtok_r(NULL, "\n", &rest))
         if (!add_member(targets, url, &settings->alertmanager, error))
             return false;
     for (size_t i = 0; i < settings->webhook_count; i++)

@@ -1,7 +1,7 @@
 /* Where alerts go, with the secrets read from their files. */
 #pragma once
 
-#include "alerts/courier.h"
+#include "alerts/address.h"
 #include "config/settings.h"
 
 enum target_kind { TARGET_ALERTMANAGER, TARGET_WEBHOOK };
@@ -13,6 +13,7 @@ struct target {
     struct address address;
     char severities[256];
     uint64_t resend_ns;
+    bool is_text_only;
 };
 
 /* A zeroed struct is empty. */

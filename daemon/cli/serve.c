@@ -23,6 +23,7 @@ struct daemon {
     struct service service;
     struct scribe *scribe; /* NULL if no checkpoints are kept */
     uint64_t started_ns;
+    bool is_stopping;
 
     ev_signal terminate, interrupt, hang_up;
     ev_timer tick;
@@ -113,6 +114,8 @@ static void on_hang_up(struct ev_loop *loop, ev_signal *watcher, int events)
 {
     (void)watcher, (void)events;
     struct daemon *daemon = ev_userdata(loop);
+    if (daemon->is_stopping)
+        return;
     struct error error;
     service_reloading();
     daemon->engine.counters.reloads++;
@@ -171,8 +174,9 @@ static bool start(struct daemon *daemon, struct checkpoint *checkpoint, struct e
         return false;
     apply_configuration(daemon);
     if (checkpoint) {
-        daemon->scribe =
-            scribe_start(daemon->loop, engine->api.settings, engine->stats, &engine->ingest, &engine->alerts);
+        notifiers_resume(&daemon->notifiers, engine->api.settings->state_folder, checkpoint->unsent);
+        daemon->scribe = scribe_start(daemon->loop, engine->api.settings, engine->stats, &engine->ingest,
+                                      &engine->alerts, &daemon->notifiers);
         engine->api.checkpoints = scribe_status(daemon->scribe);
         engine->api.is_resumed = checkpoint->position;
         checkpoint_clear(checkpoint);
@@ -182,7 +186,6 @@ static bool start(struct daemon *daemon, struct checkpoint *checkpoint, struct e
 
 static void stop(struct daemon *daemon)
 {
-    service_stopping();
     if (daemon->callers.capturer)
         capturer_free(daemon->callers.capturer);
     daemon->callers.capturer = daemon->engine.api.capturer = NULL;
@@ -196,6 +199,7 @@ static void stop(struct daemon *daemon)
         scribe_stop(daemon->scribe);
     }
     input_close(&daemon->input);
+    notifiers_log_unsent(&daemon->notifiers);
     notifiers_destroy(&daemon->notifiers);
     engine_stop(&daemon->engine);
     if (daemon->server)
@@ -232,6 +236,9 @@ static int serve(struct invocation *invocation)
         log_info("serving %s/api/v1/processes", server_url(daemon.server));
         service_ready(&daemon.service);
         ev_run(daemon.loop, 0);
+        daemon.is_stopping = true;
+        service_stopping();
+        notifiers_flush(&daemon.notifiers);
     } else {
         log_error("%s", error.text);
     }

@@ -53,7 +53,7 @@ static int test_alert(struct invocation *invocation)
     for (size_t i = 0; i < notifiers.count; i++) {
         const struct notifier *notifier = notifiers.items[i];
         printf("%s %s: %s%s\n", target_kind_names[notifier->target.kind], notifier->target.name,
-               notifier->sent ? "delivered" : "failed: ", notifier->sent ? "" : notifier->problem);
+               notifier->sent ? "delivered" : "failed: ", notifier->sent ? "" : notifier_problem(notifier).text);
         all_took_it &= notifier->sent > 0;
     }
     notifiers_destroy(&notifiers);

@@ -99,6 +99,8 @@ const struct setting target_setting_table[] = {
       "Each member of the cluster, such as http://127.0.0.1:9093. May repeat." },
     { "webhook", "url", NULL, TARGET(url, urls), NULL, 0, 0, "Where to post." },
     { "webhook", "url_file", NULL, TARGET(path, url_file), NULL, 0, 0, "A file with that URL, if it is a secret." },
+    { "webhook", "text_only", NULL, TARGET(switch, is_text_only), NULL, 0, 0,
+      "With yes, post only the field text, for a receiver that refuses fields it does not know, such as Google Chat." },
     { "alertmanager webhook", "header", NULL, TARGET(header, headers), NULL, 0, 0, "NAME: VALUE. May repeat." },
     { "alertmanager webhook", "header_file", NULL, TARGET(path, header_file), NULL, 0, 0,
       "A file with one such header, if it is a secret." },

@@ -20,6 +20,7 @@ struct target_settings {
     char headers[4096], header_file[MAX_PATH_SETTING], token_file[MAX_PATH_SETTING], ca_file[MAX_PATH_SETTING];
     char severities[256];
     uint64_t timeout_ns, resend_ns;
+    bool is_text_only;
 };
 
 /* Texts are empty unless set. */

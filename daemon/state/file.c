@@ -69,13 +69,13 @@ static bool write_line(gzFile file, json_t *taken)
     return gzputs(file, text) > 0;
 }
 
-static bool write_lines(gzFile file, struct stats *stats, struct ingest *ingest, json_t *alerts)
+static bool write_lines(gzFile file, struct stats *stats, struct ingest *ingest, json_t *alerts, json_t *unsent)
 {
     /* The reader's position first: if it is the older, a restart can only find too little loss, never invent any. */
     AUTO_UNREF const struct ingest_position *position = shelf_get(&ingest->position);
     CLEANUP(roster_clear) struct roster roster = stats_roster(stats);
-    struct codec c = { json_pack("{s:i, s:I, s:O}", "clrwatch_checkpoint", CHECKPOINT_FORMAT, "written_unix_ns",
-                                 (json_int_t)clock_ns(CLOCK_REALTIME), "alerts", alerts),
+    struct codec c = { json_pack("{s:i, s:I, s:O, s:O}", "clrwatch_checkpoint", CHECKPOINT_FORMAT, "written_unix_ns",
+                                 (json_int_t)clock_ns(CLOCK_REALTIME), "alerts", alerts, "unsent", unsent),
                        false, &(bool){ false } };
     code_columns(&c, &(struct columns){ 0 });
     code_position(&c, (struct ingest_position *)position);
@@ -90,14 +90,14 @@ static bool write_lines(gzFile file, struct stats *stats, struct ingest *ingest,
     return write_line(file, json_pack("{s:i}", "end", 1));
 }
 
-bool checkpoint_write(const char *folder, struct stats *stats, struct ingest *ingest, json_t *alerts,
+bool checkpoint_write(const char *folder, struct stats *stats, struct ingest *ingest, json_t *alerts, json_t *unsent,
                       struct error *error)
 {
     AUTO_FREE char *path = must_format("%s/" CHECKPOINT_FILE, folder);
     AUTO_FREE char *draft = must_format("%s.new", path);
     AUTO_CLOSE int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
     gzFile file = fd < 0 ? NULL : gzdopen(fcntl(fd, F_DUPFD_CLOEXEC, 0), "wb1");
-    bool is_written = file && write_lines(file, stats, ingest, alerts);
+    bool is_written = file && write_lines(file, stats, ingest, alerts, unsent);
     if (file && gzclose(file) == Z_OK && is_written && fsync(fd) == 0 && rename(draft, path) == 0)
         return true;
     fail(error, "cannot write %s: %m", path);
@@ -131,6 +131,7 @@ static bool read_lines(gzFile file, const struct policy *policy, struct checkpoi
     code_position(&c, ret->position = ingest_position_new());
     code_traces(&c, "traces_counted", &ret->stats.traces, &ret->stats.trace_count);
     ret->alerts = json_incref(codec_list(&c, "alerts"));
+    ret->unsent = json_incref(codec_part(&c, "unsent").object);
     ret->stats.downtime_ns =
         minus_or_zero(clock_ns(CLOCK_REALTIME), (uint64_t)json_integer_value(json_object_get(head, "written_unix_ns")));
 
@@ -165,5 +166,6 @@ void checkpoint_clear(struct checkpoint *checkpoint)
     saved_stats_clear(&checkpoint->stats);
     shared_unref(checkpoint->position);
     json_decref(checkpoint->alerts);
+    json_decref(checkpoint->unsent);
     *checkpoint = (struct checkpoint){ 0 };
 }

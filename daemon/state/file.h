@@ -1,6 +1,6 @@
 /* The checkpoint's file: lines of JSON, compressed with gzip, whose checksum tells damage.
  *
- *     {"clrwatch_checkpoint": 1, ...}    the format's version, the reader's position and the alerts
+ *     {"clrwatch_checkpoint": 1, ...}    the format's version, the reader's position, the alerts and what is unsent
  *     {"identity": ...}                  a line for each process
  *     {"end": 1}
  */
@@ -18,10 +18,11 @@ struct checkpoint {
     struct saved_stats stats;
     struct ingest_position *position; /* a shared block */
     json_t *alerts;                   /* oldest first */
+    json_t *unsent;                   /* as the notifiers gave it; NULL if the file has none */
 };
 
 /* Replaces the file in one step, or leaves it as it was. Asks the workers, and waits for them. */
-bool checkpoint_write(const char *folder, struct stats *stats, struct ingest *ingest, json_t *alerts,
+bool checkpoint_write(const char *folder, struct stats *stats, struct ingest *ingest, json_t *alerts, json_t *unsent,
                       struct error *error);
 
 /* Clear the checkpoint whatever the result. */

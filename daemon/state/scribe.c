@@ -13,6 +13,7 @@ struct scribe {
     struct stats *stats;
     struct ingest *ingest;
     const struct alert_book *book;
+    struct notifiers *notifiers;
     struct scribe_status status;
 
     ev_timer due;
@@ -22,7 +23,7 @@ struct scribe {
 
     /* The thread's, while it runs. */
     pthread_t thread;
-    json_t *alerts;
+    json_t *alerts, *unsent;
     bool is_written;
     struct error problem;
     uint64_t cpu_ns;
@@ -40,8 +41,8 @@ static json_t *copy_alerts(const struct alert_book *book)
 static void *write_one(void *argument)
 {
     struct scribe *scribe = argument;
-    scribe->is_written =
-        checkpoint_write(scribe->folder, scribe->stats, scribe->ingest, scribe->alerts, &scribe->problem);
+    scribe->is_written = checkpoint_write(scribe->folder, scribe->stats, scribe->ingest, scribe->alerts, scribe->unsent,
+                                          &scribe->problem);
     scribe->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     ev_async_send(scribe->loop, &scribe->finished);
     return NULL;
@@ -50,6 +51,7 @@ static void *write_one(void *argument)
 static void begin(struct scribe *scribe)
 {
     scribe->alerts = copy_alerts(scribe->book);
+    scribe->unsent = notifiers_begin_checkpoint(scribe->notifiers);
     scribe->is_writing = true;
     scribe->status.writing_since_ns = monotonic_ns();
     scribe->is_urgent = false;
@@ -61,6 +63,7 @@ static void finish(struct scribe *scribe)
     struct scribe_status *status = &scribe->status;
     pthread_join(scribe->thread, NULL);
     json_decref(scribe->alerts);
+    json_decref(scribe->unsent);
     scribe->is_writing = false;
     status->writing_since_ns = 0;
     scribe->rested_from_ns = monotonic_ns();
@@ -69,6 +72,7 @@ static void finish(struct scribe *scribe)
     status->problem = scribe->is_written ? (struct error){ "" } : scribe->problem;
     status->written_unix_ns = scribe->is_written ? clock_ns(CLOCK_REALTIME) : status->written_unix_ns;
     *(scribe->is_written ? &status->written : &status->failed) += 1;
+    notifiers_end_checkpoint(scribe->notifiers);
 }
 
 static void schedule(struct scribe *scribe)
@@ -106,7 +110,7 @@ const struct scribe_status *scribe_status(const struct scribe *scribe)
 }
 
 struct scribe *scribe_start(struct ev_loop *loop, const struct settings *settings, struct stats *stats,
-                            struct ingest *ingest, const struct alert_book *book)
+                            struct ingest *ingest, const struct alert_book *book, struct notifiers *notifiers)
 {
     struct scribe *scribe = must_zalloc(sizeof *scribe);
     *scribe = (struct scribe){ .loop = loop,
@@ -115,6 +119,7 @@ struct scribe *scribe_start(struct ev_loop *loop, const struct settings *setting
                                .stats = stats,
                                .ingest = ingest,
                                .book = book,
+                               .notifiers = notifiers,
                                .rested_from_ns = monotonic_ns() };
     ev_init(&scribe->due, on_due);
     ev_async_init(&scribe->finished, on_finished);

@@ -2,7 +2,7 @@
  * thread. */
 #pragma once
 
-#include "alerts/book.h"
+#include "alerts/notifiers.h"
 #include "state/file.h"
 
 #include <ev.h>
@@ -18,9 +18,9 @@ struct scribe;
 
 /* All but the settings is borrowed. */
 struct scribe *scribe_start(struct ev_loop *loop, const struct settings *settings, struct stats *stats,
-                            struct ingest *ingest, const struct alert_book *book);
+                            struct ingest *ingest, const struct alert_book *book, struct notifiers *notifiers);
 
-/* Something has happened that must not happen twice, such as a notification. */
+/* Something has happened that a crash must not undo, and a notification may be waiting for it. */
 void scribe_write_soon(struct scribe *scribe);
 
 const struct scribe_status *scribe_status(const struct scribe *scribe);

@@ -125,6 +125,8 @@ def test_an_error_names_the_file_the_line_and_the_way_out(tmp_path, content, lin
     (b"[state]\nfolder = absent/state", "absent does not exist"),
     (b"[state]\nfolder = my.conf", "Not a directory"),
     (b"[relay]\nfolder = my.conf/relay", "Not a directory"),
+    (b"[webhook]\nurl = https://127.0.0.1:1\nca_file = my.conf", "no PEM certificate"),
+    (b"[alertmanager]\nurl = http://127.0.0.1:1/api/v1/alerts", "API v2"),
 ], ids=lambda value: str(value)[:30])
 def test_the_file_as_a_whole_and_those_that_it_names_are_checked(tmp_path, content, words):
     result = check(tmp_path, content)

@@ -75,11 +75,16 @@ class _Service:
 class Alertmanager(_Service):
     """`url` is known before `start`, and stays after `stop`. With a webhook's URL, it passes alerts on at once."""
 
+    def __init__(self, sandbox, prefix=""):
+        super().__init__(sandbox)
+        self.url += prefix
+
     def start(self, webhook=None):
         receiver = {"name": "all", "webhook_configs": [{"url": webhook}] if webhook else []}
         route = {"receiver": "all", "group_by": ["..."], "group_wait": "0s", "group_interval": "200ms"}
         return self._start("prometheus-alertmanager", {"route": route, "receivers": [receiver]},
-                           f"--storage.path={self.folder}", "--cluster.listen-address=")
+                           f"--storage.path={self.folder}", "--cluster.listen-address=",
+                           f"--web.external-url={self.url}")
 
     def alerts(self, name=None):
         """Those that have not ended."""

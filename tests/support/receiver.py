@@ -4,7 +4,8 @@ import http.client
 import http.server
 import json
 import threading
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 
 from .ports import free_port
 from .waiting import DEADLINE, wait_for
@@ -16,18 +17,30 @@ class Post:
     headers: http.client.HTTPMessage
     body: object  # parsed JSON
     status: int  # what it was answered
+    arrived: float  # by time.monotonic()
+
+
+@dataclass
+class Answer:
+    """Stands in place of a bare status."""
+    status: int
+    headers: dict = field(default_factory=dict)
+    body: bytes = b""
 
 
 class _Handler(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         receiver = self.server.receiver
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status = receiver.statuses.pop(0) if receiver.statuses else receiver.status
-        receiver.posts.append(Post(self.path, self.headers, body, status))
+        answer = receiver.statuses.pop(0) if receiver.statuses else receiver.status
+        answer = answer if isinstance(answer, Answer) else Answer(answer)
+        receiver.posts.append(Post(self.path, self.headers, body, answer.status, time.monotonic()))
         receiver.may_answer.wait(DEADLINE)
-        self.send_response(status)
-        self.send_header("Content-Length", "0")
+        self.send_response(answer.status)
+        for name, value in {**answer.headers, "Content-Length": len(answer.body)}.items():
+            self.send_header(name, value)
         self.end_headers()
+        self.wfile.write(answer.body)
 
     def log_message(self, *_):
         pass
