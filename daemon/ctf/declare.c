@@ -5,41 +5,36 @@
 #define MAX_STREAM_ID 255
 #define MAX_EVENT_ID 65535
 
-#define COPY_VALUE(array, block, name) copy_value(array, sizeof(array), tsdl_value(block, name))
-
-static const struct ctf_role packet_header_roles[] = {
-    { "magic", SLOT_MAGIC }, { "stream_id", SLOT_ID }, { "stream_instance_id", SLOT_INSTANCE }, { 0 }
+static const struct ctf_role_slot packet_header_slots[] = {
+    { ROLE_MAGIC, SLOT_MAGIC }, { ROLE_STREAM_CLASS, SLOT_ID }, { ROLE_INSTANCE, SLOT_INSTANCE }, { 0 }
 };
-static const struct ctf_role packet_context_roles[] = {
-    { "timestamp_begin", SLOT_TIME },
-    { "timestamp_end", SLOT_END_TIME },
-    { "content_size", SLOT_CONTENT_BITS },
-    { "packet_size", SLOT_PACKET_BITS },
-    { "packet_seq_num", SLOT_SEQUENCE },
-    { "events_discarded", SLOT_DISCARDED },
-    { "cpu_id", SLOT_CPU },
+static const struct ctf_role_slot packet_context_slots[] = {
+    { ROLE_TIME, SLOT_TIME },
+    { ROLE_END_TIME, SLOT_END_TIME },
+    { ROLE_CONTENT_BITS, SLOT_CONTENT_BITS },
+    { ROLE_PACKET_BITS, SLOT_PACKET_BITS },
+    { ROLE_SEQUENCE, SLOT_SEQUENCE },
+    { ROLE_DISCARDED, SLOT_DISCARDED },
+    { ROLE_CPU, SLOT_CPU },
     { 0 },
 };
-static const struct ctf_role event_header_roles[] = { { "id", SLOT_ID }, { "timestamp", SLOT_TIME }, { 0 } };
-static const struct ctf_role event_context_roles[] = {
-    { "vpid", SLOT_PID }, { "vtid", SLOT_TID }, { "pid_ns", SLOT_PID_NS }, { 0 }
+static const struct ctf_role_slot event_header_slots[] = { { ROLE_EVENT_CLASS, SLOT_ID },
+                                                           { ROLE_TIME, SLOT_TIME },
+                                                           { 0 } };
+static const struct ctf_role_slot event_context_slots[] = {
+    { ROLE_PID, SLOT_PID }, { ROLE_TID, SLOT_TID }, { ROLE_PID_NS, SLOT_PID_NS }, { 0 }
 };
 
-static void copy_value(char *out, size_t size, struct token value)
-{
-    text_decode((struct raw_text){ .data = (const uint8_t *)value.text, .size = (uint32_t)value.length }, out, size);
-}
-
-static bool refuse(struct ctf_trace *trace, struct error *error, const char *why)
+bool ctf_refuse(struct ctf_trace *trace, struct error *error, const char *why)
 {
     trace->verdict = CTF_REFUSED;
     return fail(error, "%s", why);
 }
 
-static bool compile_one(struct ctf_trace *trace, const struct ctf_type *type, const struct ctf_role *roles,
+static bool compile_one(struct ctf_trace *trace, const struct ctf_type *type, const struct ctf_role_slot *slots,
                         struct ctf_plan *ret, struct error *error)
 {
-    return ctf_plan_compile(&(struct ctf_part){ type, roles }, 1, &trace->parser.field_budget, ret, error);
+    return ctf_plan_compile(&(struct ctf_part){ type, slots }, 1, &trace->parser.field_budget, ret, error);
 }
 
 /* Lengthens an array of pointers until `index` is in it. */
@@ -51,35 +46,33 @@ static void *reach(void *array, size_t *limit, size_t index)
     return pointers;
 }
 
-static bool declare_trace(struct ctf_trace *trace, const struct tsdl_block *block, struct error *error)
+bool ctf_declare_trace(struct ctf_trace *trace, struct raw_text uuid, const struct ctf_type *packet_header,
+                       struct error *error)
 {
-    struct token order = tsdl_value(block, "byte_order");
-    if (token_is(order, "be") || token_is(order, "network"))
-        return refuse(trace, error, "the trace is big-endian, which clrwatch does not read");
     if (trace->packet_header.step_count)
         return fail(error, "the trace is declared twice");
-    COPY_VALUE(trace->uuid, block, "uuid");
-    return compile_one(trace, tsdl_type(block, "packet.header"), packet_header_roles, &trace->packet_header, error);
+    TEXT_DECODE(trace->uuid, uuid);
+    return compile_one(trace, packet_header, packet_header_slots, &trace->packet_header, error);
 }
 
-static void declare_env(struct ctf_trace *trace, const struct tsdl_block *block)
+void ctf_declare_environment(struct ctf_trace *trace, const struct ctf_environment *environment)
 {
     char domain[16], buffering[8];
-    COPY_VALUE(domain, block, "domain");
-    COPY_VALUE(buffering, block, "tracer_buffering_scheme");
-    COPY_VALUE(trace->hostname, block, "hostname");
+    TEXT_DECODE(domain, environment->domain);
+    TEXT_DECODE(buffering, environment->buffering_scheme);
+    TEXT_DECODE(trace->hostname, environment->hostname);
     if (text_equal(domain, "kernel"))
         trace->verdict = CTF_KERNEL;
     if (text_equal(buffering, "uid"))
-        trace->uid = (int64_t)tsdl_number(block, "tracer_buffering_id", UINT64_MAX);
+        trace->uid = environment->buffering_id;
 }
 
-static bool declare_clock(struct ctf_trace *trace, const struct tsdl_block *block, struct error *error)
+bool ctf_declare_clock(struct ctf_trace *trace, const struct ctf_clock *clock, struct error *error)
 {
-    if (tsdl_number(block, "freq", SECOND) != SECOND)
-        return refuse(trace, error, "the trace's clock does not count nanoseconds, as LTTng's own does");
-    COPY_VALUE(trace->boot_id, block, "uuid");
-    trace->clock_offset_ns = tsdl_number(block, "offset_s", 0) * SECOND + tsdl_number(block, "offset", 0);
+    if (clock->frequency != SECOND)
+        return ctf_refuse(trace, error, "the trace's clock does not count nanoseconds, as LTTng's own does");
+    TEXT_DECODE(trace->boot_id, clock->uuid);
+    trace->clock_offset_ns = clock->offset_seconds * SECOND + clock->offset_cycles;
     return true;
 }
 
@@ -92,9 +85,9 @@ static bool join_stream(struct ctf_stream_class *stream, struct ctf_event_class 
     return true;
 }
 
-static bool declare_stream(struct ctf_trace *trace, const struct tsdl_block *block, struct error *error)
+bool ctf_declare_stream(struct ctf_trace *trace, const struct ctf_stream_declaration *declared, struct error *error)
 {
-    uint64_t id = tsdl_number(block, "id", 0);
+    uint64_t id = declared->id;
     if (id > MAX_STREAM_ID)
         return fail(error, "a stream class id is over %d", MAX_STREAM_ID);
     trace->stream_classes = reach(trace->stream_classes, &trace->stream_id_limit, id);
@@ -102,9 +95,9 @@ static bool declare_stream(struct ctf_trace *trace, const struct tsdl_block *blo
         return fail(error, "a stream class is declared twice");
 
     struct ctf_stream_class stream = { 0 };
-    const struct ctf_part header[] = { { tsdl_type(block, "event.header"), event_header_roles },
-                                       { tsdl_type(block, "event.context"), event_context_roles } };
-    if (!compile_one(trace, tsdl_type(block, "packet.context"), packet_context_roles, &stream.packet_context, error) ||
+    const struct ctf_part header[] = { { declared->event_header, event_header_slots },
+                                       { declared->event_context, event_context_slots } };
+    if (!compile_one(trace, declared->packet_context, packet_context_slots, &stream.packet_context, error) ||
         !ctf_plan_compile(header, COUNT_OF(header), &trace->parser.field_budget, &stream.event_header, error)) {
         ctf_plan_clear(&stream.packet_context);
         return false;
@@ -119,45 +112,30 @@ static bool declare_stream(struct ctf_trace *trace, const struct tsdl_block *blo
     return all_joined;
 }
 
-static bool declare_event(struct ctf_trace *trace, const struct tsdl_block *block, struct error *error)
+bool ctf_declare_event(struct ctf_trace *trace, const struct ctf_event_declaration *declared, struct error *error)
 {
-    uint64_t id = tsdl_number(block, "id", 0), stream_id = tsdl_number(block, "stream_id", 0);
+    uint64_t id = declared->id, stream_id = declared->stream_id;
     struct ctf_stream_class *stream = stream_id < trace->stream_id_limit ? trace->stream_classes[stream_id] : NULL;
     if (stream_id > MAX_STREAM_ID)
         return fail(error, "a stream class id is over %d", MAX_STREAM_ID);
     if (id > MAX_EVENT_ID || trace->event_class_count > MAX_EVENT_ID)
         return fail(error, "more than %d event classes", MAX_EVENT_ID + 1);
 
-    const struct ctf_type *payload = tsdl_type(block, "fields");
+    const struct ctf_type *payload = declared->payload;
     struct ctf_event_class event = { .id = (uint32_t)id,
                                      .stream_id = (uint32_t)stream_id,
                                      .index = (uint32_t)trace->event_class_count,
                                      .payload_align_mask = payload ? payload->align_bits - 1 : 0 };
-    if (!compile_one(trace, tsdl_type(block, "context"), NULL, &event.context, error) ||
+    if (!compile_one(trace, declared->context, NULL, &event.context, error) ||
         !compile_one(trace, payload, NULL, &event.payload, error)) {
         ctf_plan_clear(&event.context);
         return false;
     }
-    COPY_VALUE(event.name, block, "name");
+    TEXT_DECODE(event.name, declared->name);
     struct ctf_layout layout;
     if (ctf_layout_of(payload, &layout))
         event.layout = memcpy(must_zalloc(sizeof layout), &layout, sizeof layout);
-    struct ctf_event_class *declared = memcpy(must_zalloc(sizeof event), &event, sizeof event);
-    APPEND(trace->event_classes, trace->event_class_count, declared);
-    return !stream || join_stream(stream, declared, error);
-}
-
-bool ctf_declare(struct ctf_trace *trace, const struct tsdl_block *block, struct error *error)
-{
-    if (token_is(block->keyword, "event"))
-        return declare_event(trace, block, error);
-    if (token_is(block->keyword, "stream"))
-        return declare_stream(trace, block, error);
-    if (token_is(block->keyword, "clock"))
-        return declare_clock(trace, block, error);
-    if (token_is(block->keyword, "trace"))
-        return declare_trace(trace, block, error);
-    if (token_is(block->keyword, "env"))
-        declare_env(trace, block);
-    return true;
+    struct ctf_event_class *kept = memcpy(must_zalloc(sizeof event), &event, sizeof event);
+    APPEND(trace->event_classes, trace->event_class_count, kept);
+    return !stream || join_stream(stream, kept, error);
 }

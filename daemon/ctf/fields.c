@@ -22,7 +22,7 @@ static bool classify(const struct ctf_type *type, const struct ctf_member *previ
     case CTF_SEQUENCE:
         ret->kind = FIELD_BYTES;
         return type->element->kind == CTF_INTEGER && type->element->bits == 8 && type->align_bits == 8 && previous &&
-               previous->type->kind == CTF_INTEGER && text_equal(previous->name, type->reference);
+               previous->type->kind == CTF_INTEGER && previous == type->reference;
     default:
         return false;
     }
@@ -60,7 +60,7 @@ bool ctf_layout_of(const struct ctf_type *payload, struct ctf_layout *ret)
         if (ret->field_count == CTF_MAX_FIELDS || !classify(member->type, previous, field) ||
             !place(ret, field, (uint8_t)(member->type->align_bits / 8)))
             return false;
-        FORMAT(ret->names[ret->field_count], "%s", ctf_plain_name(member->name));
+        FORMAT(ret->names[ret->field_count], "%s", member->name);
         ret->field_count++;
     }
     return payload->kind == CTF_STRUCT && (payload->align_bits >= 8 || !ret->field_count);

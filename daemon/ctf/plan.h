@@ -11,7 +11,7 @@
 /* A capture loads 8 bytes at once, so this many must be readable past the end of the data. */
 #define CTF_SLACK 8
 
-/* Where captured values land. Slots past the named ones hold sequence lengths and variant tags. */
+/* Where captured values land. Slots past the named ones hold sequence lengths and variant selectors. */
 enum ctf_slot {
     SLOT_ID,
     SLOT_TIME,
@@ -30,16 +30,16 @@ enum ctf_slot {
     SLOT_COUNT = 64
 };
 
-/* "Capture the integer of this name." A list ends with a null name. */
-struct ctf_role {
-    const char *name;
+/* "Capture the integer of this role into this slot." A list ends with ROLE_NONE. */
+struct ctf_role_slot {
+    enum ctf_role role;
     enum ctf_slot slot;
 };
 
 /* One of the types that a plan walks in turn. A null type is passed over. */
 struct ctf_part {
     const struct ctf_type *type;
-    const struct ctf_role *roles;
+    const struct ctf_role_slot *slots; /* may be NULL */
 };
 
 struct ctf_capture {
@@ -62,7 +62,7 @@ struct ctf_choice {
 
 struct ctf_step {
     enum { STEP_BLOCK, STEP_STRING, STEP_SEQUENCE, STEP_REPEAT, STEP_VARIANT } op;
-    uint32_t slot; /* holds the count or the tag; SLOT_COUNT for a repeat of fixed length */
+    uint32_t slot; /* holds the count or the selector; SLOT_COUNT for a repeat of fixed length */
     uint64_t align_mask;
     uint64_t size; /* block: bits; sequence: bits per element; repeat: fixed length */
     struct ctf_capture *captures;

@@ -1,15 +1,11 @@
 #include "ctf/plan.h"
 
-#include "common/text.h"
-
-#define MAX_DEPTH 32
 #define MAX_VISIBLE_INTEGERS 512
 #define MAX_ARRAY_LENGTH (UINT64_C(1) << 32)
 
 /* An integer that a later sequence or variant may refer to. It gets a slot only if one does. */
 struct integer_field {
-    const char *name;
-    const struct ctf_type *type;
+    const struct ctf_member *member;
     struct ctf_plan *plan;
     size_t step;
     uint64_t offset_bits;
@@ -17,7 +13,7 @@ struct integer_field {
 };
 
 struct compiler {
-    const struct ctf_role *roles;
+    const struct ctf_role_slot *slots;
     struct integer_field visible[MAX_VISIBLE_INTEGERS];
     size_t visible_count;
     uint32_t next_spare_slot;
@@ -27,7 +23,7 @@ struct compiler {
     struct error *error;
 };
 
-static bool compile(struct compiler *c, struct ctf_plan *plan, const char *name, const struct ctf_type *type);
+static bool compile(struct compiler *c, struct ctf_plan *plan, const struct ctf_member *member);
 
 static struct ctf_step *add_step(struct ctf_plan *plan, struct ctf_step step, uint32_t align_bits)
 {
@@ -50,9 +46,9 @@ static uint64_t add_fixed(struct ctf_plan *plan, uint32_t align_bits, uint64_t b
 
 static bool capture_into(struct compiler *c, struct integer_field *field, uint32_t slot)
 {
-    const struct ctf_type *type = field->type;
+    const struct ctf_type *type = field->member->type;
     if (type->is_big_endian || (type->bits > 57 && type->align_bits < 8))
-        return fail(c->error, "field \"%s\" is big-endian or straddles 9 bytes", field->name);
+        return fail(c->error, "field \"%s\" is big-endian or straddles 9 bytes", field->member->name);
     uint64_t mask = UINT64_MAX >> (64 - type->bits);
     struct ctf_step *block = &field->plan->steps[field->step];
     APPEND(block->captures, block->capture_count,
@@ -62,25 +58,24 @@ static bool capture_into(struct compiler *c, struct integer_field *field, uint32
     return true;
 }
 
-static bool compile_integer(struct compiler *c, struct ctf_plan *plan, const char *name, const struct ctf_type *type)
+static bool compile_integer(struct compiler *c, struct ctf_plan *plan, const struct ctf_member *member)
 {
     if (c->visible_count == MAX_VISIBLE_INTEGERS)
         return fail(c->error, "more than %d integer fields", MAX_VISIBLE_INTEGERS);
-    uint64_t offset = add_fixed(plan, type->align_bits, type->bits);
+    uint64_t offset = add_fixed(plan, member->type->align_bits, member->type->bits);
     struct integer_field *field = &c->visible[c->visible_count++];
-    *field = (struct integer_field){ name, type, plan, plan->step_count - 1, offset, SLOT_COUNT };
-    for (const struct ctf_role *role = c->roles; role && role->name; role++)
-        if (text_equal(role->name, ctf_plain_name(name)))
-            return capture_into(c, field, role->slot);
+    *field = (struct integer_field){ member, plan, plan->step_count - 1, offset, SLOT_COUNT };
+    for (const struct ctf_role_slot *wanted = c->slots; wanted && wanted->role != ROLE_NONE; wanted++)
+        if (wanted->role == member->role)
+            return capture_into(c, field, wanted->slot);
     return true;
 }
 
-static struct integer_field *resolve(struct compiler *c, const char *path)
+static struct integer_field *resolve(struct compiler *c, const struct ctf_member *reference)
 {
-    const char *name = !path ? "" : strrchr(path, '.') ? strrchr(path, '.') + 1 : path;
     for (size_t i = c->visible_count; i-- > 0;) {
         struct integer_field *field = &c->visible[i];
-        if (!text_equal(field->name, name))
+        if (field->member != reference)
             continue;
         if (field->slot != SLOT_COUNT)
             return field;
@@ -90,41 +85,33 @@ static struct integer_field *resolve(struct compiler *c, const char *path)
         }
         return capture_into(c, field, c->next_spare_slot++) ? field : NULL;
     }
-    fail(c->error, "no earlier integer field is named \"%s\"", name);
+    fail(c->error, "a length or a selector is not an earlier integer field");
     return NULL;
 }
 
-/* Compiles a type into a plan of its own. Its fields are out of sight afterwards. */
-static bool add_choice(struct compiler *c, struct ctf_step *step, const struct ctf_label *label,
-                       const struct ctf_type *type)
+static bool compile_unnamed(struct compiler *c, struct ctf_plan *plan, const struct ctf_type *type)
 {
     size_t visible_count = c->visible_count;
-    APPEND(step->choices, step->choice_count, (struct ctf_choice){ .low = label->low, .high = label->high });
-    bool compiled = compile(c, &step->choices[step->choice_count - 1].plan, "", type);
-    c->visible_count = visible_count;
+    bool compiled = compile(c, plan, &(struct ctf_member){ .name = "", .type = type });
+    c->visible_count = visible_count; /* nothing outside can refer to its fields */
     return compiled;
 }
 
-static bool spend(struct compiler *c)
+static bool add_choice(struct compiler *c, struct ctf_step *step, const struct ctf_option *option)
 {
-    if (*c->budget == 0)
-        return fail(c->error, "the metadata declares too many fields");
-    --*c->budget;
-    return true;
+    APPEND(step->choices, step->choice_count, (struct ctf_choice){ .low = option->low, .high = option->high });
+    return compile_unnamed(c, &step->choices[step->choice_count - 1].plan, option->type);
 }
 
 static bool compile_variant(struct compiler *c, struct ctf_plan *plan, const struct ctf_type *type)
 {
-    const struct integer_field *tag = resolve(c, type->reference);
-    if (!tag)
+    const struct integer_field *selector = resolve(c, type->reference);
+    if (!selector)
         return false;
-    struct ctf_step *step = add_step(plan, (struct ctf_step){ .op = STEP_VARIANT, .slot = tag->slot }, 1);
-    for (const struct ctf_label *label = tag->type->labels; label; label = label->next)
-        for (const struct ctf_member *member = type->members; member; member = member->next) {
-            bool selected = text_equal(ctf_plain_name(member->name), ctf_plain_name(label->name));
-            if (!spend(c) || (selected && !add_choice(c, step, label, member->type)))
-                return false;
-        }
+    struct ctf_step *step = add_step(plan, (struct ctf_step){ .op = STEP_VARIANT, .slot = selector->slot }, 1);
+    for (const struct ctf_option *option = type->options; option; option = option->next)
+        if (!add_choice(c, step, option))
+            return false;
     return true;
 }
 
@@ -144,7 +131,7 @@ static bool compile_list(struct compiler *c, struct ctf_plan *plan, const struct
     }
 
     if (!dense)
-        return add_choice(c, add_step(plan, step, type->align_bits), &(struct ctf_label){ 0 }, element);
+        return add_choice(c, add_step(plan, step, type->align_bits), &(struct ctf_option){ .type = element });
     if (type->kind == CTF_ARRAY)
         add_fixed(plan, type->align_bits, type->length * element->bits);
     else
@@ -157,22 +144,24 @@ static bool compile_struct(struct compiler *c, struct ctf_plan *plan, const stru
 {
     add_fixed(plan, type->align_bits, 0);
     for (const struct ctf_member *member = type->members; member; member = member->next)
-        if (!compile(c, plan, member->name, member->type))
+        if (!compile(c, plan, member))
             return false;
     return true;
 }
 
-static bool compile(struct compiler *c, struct ctf_plan *plan, const char *name, const struct ctf_type *type)
+static bool compile(struct compiler *c, struct ctf_plan *plan, const struct ctf_member *member)
 {
-    if (!spend(c))
-        return false;
-    if (c->depth == MAX_DEPTH)
+    const struct ctf_type *type = member->type;
+    if (*c->budget == 0)
+        return fail(c->error, "the metadata declares too many fields");
+    --*c->budget;
+    if (c->depth == CTF_MAX_DEPTH)
         return fail(c->error, "types nest too deeply");
     bool compiled = true;
     c->depth++;
     switch (type->kind) {
     case CTF_INTEGER:
-        compiled = compile_integer(c, plan, name, type);
+        compiled = compile_integer(c, plan, member);
         break;
     case CTF_FLOAT:
         add_fixed(plan, type->align_bits, type->bits);
@@ -201,8 +190,8 @@ bool ctf_plan_compile(const struct ctf_part *parts, size_t part_count, size_t *b
     struct compiler c = { .next_spare_slot = SLOT_FIRST_SPARE, .budget = budget, .error = error };
     struct ctf_plan plan = { 0 };
     for (size_t i = 0; i < part_count; i++) {
-        c.roles = parts[i].roles;
-        if (parts[i].type && !compile(&c, &plan, "", parts[i].type)) {
+        c.slots = parts[i].slots;
+        if (parts[i].type && !compile_unnamed(&c, &plan, parts[i].type)) {
             ctf_plan_clear(&plan);
             return false;
         }

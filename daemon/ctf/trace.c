@@ -1,11 +1,14 @@
 #include "ctf/trace.h"
 
 #include "common/cursor.h"
+#include "ctf/ctf2_declare.h"
 #include "ctf/declare.h"
+#include "ctf/tsdl_declare.h"
 
 #define METADATA_MAGIC 0x75D11D57U
+#define METADATA_MAJOR_AT 35
 #define METADATA_HEADER 37
-#define JSON_SEPARATOR 0x1E
+#define METADATA_HEADER_CTF2 44
 #define FIELD_BUDGET 500000
 
 struct ctf_trace *ctf_trace_new(void)
@@ -41,7 +44,7 @@ void ctf_trace_free(struct ctf_trace *trace)
     ctf_plan_clear(&trace->packet_header);
     buffer_clear(&trace->parser.packets);
     buffer_clear(&trace->parser.text);
-    arena_clear(&trace->parser.scope.arena);
+    arena_clear(&trace->parser.tsdl.arena);
     free(trace);
 }
 
@@ -60,19 +63,14 @@ static void note_damage(struct ctf_trace *trace, const char *what, const char *u
 static void parse_statements(struct ctf_trace *trace)
 {
     struct buffer *text = &trace->parser.text;
-    if (text->size && *buffer_data(text) == JSON_SEPARATOR && !trace->parser.parsed_text)
-        refuse(trace, CTF_2_REMEDY);
+    if (text->size && !trace->parser.parsed_text)
+        trace->parser.is_ctf2 = *buffer_data(text) == CTF2_SEPARATOR;
 
-    while (trace->verdict == CTF_READABLE && text->size) {
-        const char *statement = (const char *)buffer_data(text);
-        size_t length = lexer_statement_length(statement, text->size);
-        if (!length)
-            break;
-        CLEANUP(arena_clear) struct arena scratch = { 0 };
-        struct tsdl_block block;
+    for (size_t length = 1; length && text->size && trace->verdict == CTF_READABLE;) {
+        const char *start = (const char *)buffer_data(text);
         struct error error;
-        if (!tsdl_parse(&trace->parser.scope, &scratch, statement, length, &block, &error) ||
-            !ctf_declare(trace, &block, &error)) {
+        if (!(trace->parser.is_ctf2 ? ctf2_declare_next : tsdl_declare_next)(trace, start, text->size, &length,
+                                                                             &error)) {
             if (trace->verdict == CTF_REFUSED)
                 trace->problem = error;
             note_damage(trace, error.text, "text offset", trace->parser.parsed_text);
@@ -94,7 +92,8 @@ static void skip_damaged_packet(struct ctf_trace *trace)
     buffer_consume(packets, next ? (size_t)(next - start) : packets->size - (sizeof magic - 1));
 }
 
-/* u32 magic, uuid, u32 checksum, u32 content bits, u32 packet bits, 3 bytes of schemes, u8 major, u8 minor, text */
+/* u32 magic, uuid, u32 checksum, u32 content bits, u32 packet bits, 3 bytes of schemes, u8 major, u8 minor, text.
+ * CTF 2 has 7 more bytes before the text. */
 static void unwrap_packets(struct ctf_trace *trace, bool accept_partial)
 {
     struct buffer *packets = &trace->parser.packets;
@@ -103,15 +102,16 @@ static void unwrap_packets(struct ctf_trace *trace, bool accept_partial)
         uint32_t magic = cursor_u32(&header);
         cursor_take(&header, 20);
         size_t content_size = cursor_u32(&header) / 8, packet_size = cursor_u32(&header) / 8;
-        if (magic != METADATA_MAGIC || content_size < METADATA_HEADER || content_size > packet_size ||
+        size_t header_size = buffer_data(packets)[METADATA_MAJOR_AT] == 2 ? METADATA_HEADER_CTF2 : METADATA_HEADER;
+        if (magic != METADATA_MAGIC || content_size < header_size || content_size > packet_size ||
             packet_size > CTF_MAX_METADATA) {
             skip_damaged_packet(trace);
             continue;
         }
-        if (packet_size > packets->size && !accept_partial)
+        if (packets->size < (accept_partial ? header_size : packet_size))
             return;
-        buffer_append(&trace->parser.text, buffer_data(packets) + METADATA_HEADER,
-                      MIN(content_size, packets->size) - METADATA_HEADER);
+        buffer_append(&trace->parser.text, buffer_data(packets) + header_size,
+                      MIN(content_size, packets->size) - header_size);
         buffer_consume(packets, MIN(packet_size, packets->size));
     }
 }
@@ -133,7 +133,7 @@ void ctf_trace_add_metadata(struct ctf_trace *trace, const void *bytes, size_t s
         uint32_t magic = cursor_u32(&start);
         trace->parser.form = magic == METADATA_MAGIC ? FORM_PACKETS : FORM_TEXT;
         if (magic == __builtin_bswap32(METADATA_MAGIC))
-            refuse(trace, "the trace is big-endian, which clrwatch does not read");
+            refuse(trace, CTF_BIG_ENDIAN_PROBLEM);
     }
     if (trace->parser.form == FORM_PACKETS) {
         unwrap_packets(trace, false);
@@ -154,7 +154,9 @@ void ctf_trace_finish_metadata(struct ctf_trace *trace)
         return;
 
     const struct buffer *rest = &trace->parser.text;
-    if (cut || (rest->size && lexer_over((const char *)buffer_data(rest), rest->size).token.kind != TOKEN_END))
+    if (rest->size) /* TSDL may end in blanks and comments */
+        cut |= trace->parser.is_ctf2 || lexer_over((const char *)buffer_data(rest), rest->size).token.kind != TOKEN_END;
+    if (cut)
         note_damage(trace, "the metadata is cut off", "offset", trace->parser.received);
     if (!trace->packet_header.step_count) {
         note_damage(trace, "no CTF trace is declared", "offset", 0);

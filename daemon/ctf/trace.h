@@ -1,4 +1,5 @@
-/* What a trace's metadata says, compiled. Metadata may arrive in pieces of any size, and grows while a session runs. */
+/* What a trace's metadata says, compiled. It may be CTF 1.8 or CTF 2, bare or in packets; it may arrive in pieces of
+ * any size, and grows while a session runs. */
 #pragma once
 
 #include "common/buffer.h"
@@ -8,9 +9,6 @@
 
 #define CTF_MAX_METADATA (16 * MIB)
 #define CTF_UUID_TEXT 37
-
-#define CTF_2_REMEDY                                                                                                   \
-    "the trace is CTF 2, and clrwatch reads CTF 1.8: create the session with `lttng create --trace-format=ctf-1.8`"
 
 struct ctf_event_class {
     char name[256];
@@ -56,14 +54,19 @@ struct ctf_trace {
         enum { FORM_UNKNOWN, FORM_PACKETS, FORM_TEXT } form;
         struct buffer packets, text; /* what has arrived and is not whole yet */
         size_t received, parsed_text, field_budget;
-        struct tsdl_scope scope;
+        bool is_ctf2;
+        struct tsdl_scope tsdl;
+        struct {
+            char uuid[CTF_UUID_TEXT]; /* from the preamble */
+            bool has_clock;
+        } ctf2;
     } parser;
 };
 
 struct ctf_trace *ctf_trace_new(void);
 void ctf_trace_free(struct ctf_trace *trace); /* accepts NULL */
 
-/* Compiles every statement that is whole by now. A damaged one is passed over. */
+/* Compiles every statement or fragment that is whole by now. A damaged one is passed over. */
 void ctf_trace_add_metadata(struct ctf_trace *trace, const void *bytes, size_t size);
 
 /* No more is coming: uses what it can of a cut-off end, and notes it as a problem. */

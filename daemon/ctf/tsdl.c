@@ -2,18 +2,53 @@
 
 #include "common/text.h"
 
-#define MAX_DEPTH 32
 #define MAX_NAMED_TYPES 1024
-#define MAX_ALIGN_BITS 4096
+#define MAX_COMPARISONS 1000000
+
+struct label {
+    struct label *next;
+    const char *name;
+    uint64_t low, high;
+};
+
+/* TSDL chooses a variant's option by name: the one that is named as the label of the tag's value. */
+struct tsdl_names {
+    struct label *labels;       /* enumeration */
+    struct ctf_member *options; /* variant */
+    const char *tag;            /* variant */
+};
+
+/* A struct whose members are being parsed. */
+struct open_struct {
+    const struct open_struct *outer;
+    const struct ctf_type *type;
+};
 
 struct parser {
     struct lexer lexer;
     struct tsdl_scope *scope;
     struct arena *arena;
     struct error *error;
+    const struct open_struct *innermost;
     unsigned depth;
     bool failed; /* once set, the input reads as ended, so every loop winds down by itself */
     bool may_declare;
+};
+
+/* CTF 1.8 has no roles, but fixed names for the same fields. */
+static const struct ctf_role_word role_names[] = {
+    { "magic", ROLE_MAGIC },
+    { "stream_id", ROLE_STREAM_CLASS },
+    { "stream_instance_id", ROLE_INSTANCE },
+    { "timestamp", ROLE_TIME },
+    { "timestamp_begin", ROLE_TIME },
+    { "timestamp_end", ROLE_END_TIME },
+    { "content_size", ROLE_CONTENT_BITS },
+    { "packet_size", ROLE_PACKET_BITS },
+    { "packet_seq_num", ROLE_SEQUENCE },
+    { "events_discarded", ROLE_DISCARDED },
+    { "id", ROLE_EVENT_CLASS },
+    { 0 },
 };
 
 /* Stands in for a type that could not be parsed, so that callers need no test for NULL. */
@@ -139,7 +174,7 @@ static struct tsdl_block parse_block(struct parser *p)
 
 static uint32_t checked_alignment(struct parser *p, uint64_t bits)
 {
-    if (bits && bits <= MAX_ALIGN_BITS && powerof2(bits))
+    if (bits && bits <= CTF_MAX_ALIGN_BITS && powerof2(bits))
         return (uint32_t)bits;
     reject(p, "invalid alignment");
     return 1;
@@ -152,15 +187,13 @@ static const struct ctf_type *parse_number_type(struct parser *p, enum ctf_kind 
                                         : tsdl_number(&block, "exp_dig", 0) + tsdl_number(&block, "mant_dig", 0);
     if (bits == 0 || bits > 64)
         reject(p, "invalid size");
-    struct token sign = tsdl_value(&block, "signed"), order = tsdl_value(&block, "byte_order");
-    struct token encoding = tsdl_value(&block, "encoding");
+    struct token sign = tsdl_value(&block, "signed");
     return new_type(p, (struct ctf_type){
                            .kind = kind,
                            .bits = (uint32_t)bits,
                            .align_bits = checked_alignment(p, tsdl_number(&block, "align", bits % 8 ? 1 : 8)),
                            .is_signed = sign.number || token_is(sign, "true") || token_is(sign, "TRUE"),
-                           .is_text = encoding.length && !token_is(encoding, "none"),
-                           .is_big_endian = token_is(order, "be") || token_is(order, "network"),
+                           .is_big_endian = tsdl_is_big_endian(&block),
                        });
 }
 
@@ -175,34 +208,110 @@ static const struct ctf_type *parse_string_type(struct parser *p)
     return new_type(p, (struct ctf_type){ .kind = CTF_STRING, .align_bits = 8 });
 }
 
+/* Writers put one underscore before a name, so that it cannot be a keyword. */
+static const char *plain_name(const char *name)
+{
+    return name + (*name == '_');
+}
+
+static bool names_match(struct parser *p, const char *a, const char *b)
+{
+    if (++p->scope->comparisons > MAX_COMPARISONS)
+        reject(p, "too many sequences and variants");
+    return text_equal(a, b);
+}
+
+static const struct ctf_member *member_named(struct parser *p, const struct ctf_type *type, const char *name)
+{
+    for (const struct ctf_member *member = type->members; member && !p->failed; member = member->next)
+        if (names_match(p, member->name, plain_name(name)))
+            return member;
+    return NULL;
+}
+
+/* A path starts in the nearest struct that has its first name. Leading words such as "event.fields" match none. */
+static const struct ctf_member *find_integer(struct parser *p, const char *path)
+{
+    const struct ctf_member *found = NULL;
+    for (char *rest = arena_strndup(p->arena, path, strlen(path)), *name; (name = strsep(&rest, "."));) {
+        found = found ? member_named(p, found->type, name) : NULL;
+        for (const struct open_struct *open = p->innermost; open && !found; open = open->outer)
+            found = member_named(p, open->type, name);
+    }
+    if (found && found->type->kind == CTF_INTEGER)
+        return found;
+    char problem[160];
+    FORMAT(problem, "no earlier integer field is named \"%s\"", path);
+    reject(p, problem);
+    return NULL;
+}
+
+/* Gives a variant its ranges where it becomes a member, since only there is its tag known. */
+static const struct ctf_type *bind_variant(struct parser *p, const struct ctf_type *unbound)
+{
+    struct ctf_type *variant = new_type(p, *unbound);
+    variant->reference = find_integer(p, unbound->names->tag ?: "");
+    const struct tsdl_names *enumeration = variant->reference ? variant->reference->type->names : NULL;
+    if (!enumeration || !unbound->names->options)
+        return variant;
+
+    struct ctf_option **end = &variant->options;
+    for (const struct label *label = enumeration->labels; label && !p->failed; label = label->next)
+        for (const struct ctf_member *option = unbound->names->options; option; option = option->next) {
+            if (!names_match(p, option->name, plain_name(label->name)))
+                continue;
+            *end = arena_zalloc(p->arena, sizeof **end);
+            **end = (struct ctf_option){ .low = label->low, .high = label->high, .type = option->type };
+            end = &(*end)->next;
+        }
+    return variant;
+}
+
 static const struct ctf_type *parse_dimensions(struct parser *p, const struct ctf_type *element, unsigned depth)
 {
     if (!accept_token(p, "["))
         return element;
-    if (depth == MAX_DEPTH)
+    if (depth == CTF_MAX_DEPTH)
         reject(p, "too many dimensions");
     struct ctf_type *type = new_type(p, (struct ctf_type){ .kind = CTF_ARRAY, .align_bits = element->align_bits });
     if (p->lexer.token.kind == TOKEN_NUMBER) {
         type->length = take(p, TOKEN_NUMBER).number;
     } else {
         type->kind = CTF_SEQUENCE;
-        type->reference = take_text(p, TOKEN_WORD);
+        type->reference = find_integer(p, take_text(p, TOKEN_WORD));
     }
     expect(p, "]");
     type->element = parse_dimensions(p, element, depth + 1);
     return type;
 }
 
+static struct ctf_member *parse_member(struct parser *p)
+{
+    const struct ctf_type *type = parse_type(p, true);
+    const char *name = plain_name(take_text(p, TOKEN_WORD));
+    if (type->kind == CTF_VARIANT)
+        type = bind_variant(p, type);
+    struct ctf_member *member = new_member(p, name, parse_dimensions(p, type, 0));
+    member->role = ctf_role_of(role_names, name) ?: ctf_role_of_context(name);
+    expect(p, ";");
+    return member;
+}
+
+static void parse_options(struct parser *p, struct tsdl_names *variant)
+{
+    for (struct ctf_member **end = &variant->options; more_in_braces(p); end = &(*end)->next)
+        *end = parse_member(p);
+}
+
 static void parse_members(struct parser *p, struct ctf_type *compound)
 {
+    struct open_struct open = { p->innermost, compound };
+    p->innermost = &open;
     for (struct ctf_member **end = &compound->members; more_in_braces(p); end = &(*end)->next) {
-        const struct ctf_type *type = parse_type(p, true);
-        const char *name = take_text(p, TOKEN_WORD);
-        *end = new_member(p, name, parse_dimensions(p, type, 0));
-        expect(p, ";");
-        if (compound->kind == CTF_STRUCT)
-            compound->align_bits = MAX(compound->align_bits, type->align_bits);
+        *end = parse_member(p);
+        compound->align_bits = MAX(compound->align_bits, (*end)->type->align_bits);
     }
+    p->innermost = open.outer;
     if (accept_token(p, "align")) {
         expect(p, "(");
         uint32_t align_bits = checked_alignment(p, take(p, TOKEN_NUMBER).number);
@@ -211,12 +320,11 @@ static void parse_members(struct parser *p, struct ctf_type *compound)
     }
 }
 
-static void parse_labels(struct parser *p, struct ctf_type *enumeration)
+static void parse_labels(struct parser *p, struct tsdl_names *enumeration)
 {
     uint64_t next_value = 0;
-    enumeration->labels = NULL;
-    for (struct ctf_label **end = &enumeration->labels; more_in_braces(p); end = &(*end)->next) {
-        struct ctf_label *label = *end = arena_zalloc(p->arena, sizeof *label);
+    for (struct label **end = &enumeration->labels; more_in_braces(p); end = &(*end)->next) {
+        struct label *label = *end = arena_zalloc(p->arena, sizeof *label);
         label->name = take_text(p, p->lexer.token.kind == TOKEN_STRING ? TOKEN_STRING : TOKEN_WORD);
         label->low = accept_token(p, "=") ? take(p, TOKEN_NUMBER).number : next_value;
         label->high = accept_token(p, "...") ? take(p, TOKEN_NUMBER).number : label->low;
@@ -244,16 +352,21 @@ static const struct ctf_type *parse_compound(struct parser *p)
     }
 
     bool has_body = accept_token(p, "{");
-    if (!has_body)
+    struct tsdl_names names = { 0 };
+    if (!has_body) {
         type = *look_up(p, name);
-    else if (is_enum && type.kind != CTF_INTEGER)
+        names = type.names ? *type.names : names;
+    } else if (is_enum && type.kind != CTF_INTEGER) {
         reject(p, "an enumeration needs an integer type");
-    else if (is_enum)
-        parse_labels(p, &type);
-    else
+    } else if (is_enum) {
+        parse_labels(p, &names);
+    } else if (type.kind == CTF_VARIANT) {
+        parse_options(p, &names);
+    } else {
         parse_members(p, &type);
-    if (tag)
-        type.reference = tag;
+    }
+    names.tag = tag ?: names.tag;
+    type.names = memcpy(arena_zalloc(p->arena, sizeof names), &names, sizeof names);
 
     const struct ctf_type *kept = new_type(p, type);
     if (has_body && *name)
@@ -265,7 +378,7 @@ static const struct ctf_type *parse_type(struct parser *p, bool name_follows)
 {
     const struct ctf_type *type = &broken_type;
     struct token first = p->lexer.token;
-    if (++p->depth > MAX_DEPTH) {
+    if (++p->depth > CTF_MAX_DEPTH) {
         reject(p, "types nest too deeply");
     } else if (token_is(first, "integer")) {
         type = parse_number_type(p, CTF_INTEGER);
@@ -343,4 +456,10 @@ struct token tsdl_value(const struct tsdl_block *block, const char *name)
 {
     struct token value = find_attribute(block, name)->value;
     return value.text ? value : (struct token){ .text = "" };
+}
+
+bool tsdl_is_big_endian(const struct tsdl_block *block)
+{
+    struct token order = tsdl_value(block, "byte_order");
+    return token_is(order, "be") || token_is(order, "network");
 }

@@ -11,6 +11,7 @@ struct tsdl_scope {
     struct arena arena;
     struct ctf_member *types;
     size_t type_count;
+    size_t comparisons; /* of names, to find lengths, tags and options */
 };
 
 /* `name = value;` or `name := type;` */
@@ -33,3 +34,5 @@ bool tsdl_parse(struct tsdl_scope *scope, struct arena *scratch, const char *tex
 const struct ctf_type *tsdl_type(const struct tsdl_block *block, const char *name);
 uint64_t tsdl_number(const struct tsdl_block *block, const char *name, uint64_t fallback);
 struct token tsdl_value(const struct tsdl_block *block, const char *name);
+
+bool tsdl_is_big_endian(const struct tsdl_block *block);

@@ -215,8 +215,6 @@ struct live_session *live_session_new(struct ingest *ingest, const struct viewer
     session->list = list;
     feed_init(&session->feed, ingest, about->name, true);
     DL_APPEND(*list, session);
-    if (about->is_ctf2)
-        refuse(session, CTF_2_REMEDY);
     return session;
 }
 

@@ -56,7 +56,7 @@ struct viewer_session viewer_take_session(struct cursor *body, uint32_t minor)
     if (minor >= MINOR_WITH_FORMATS) {
         hostname_size = cursor_be32(body);
         name_size = cursor_be32(body);
-        session.is_ctf2 = cursor_be32(body) != 0;
+        cursor_take(body, 4); /* the trace format, which the metadata shows too */
     }
     take_name(body, hostname_size, session.hostname, sizeof session.hostname);
     take_name(body, name_size, session.name, sizeof session.name);

@@ -7,7 +7,7 @@
 
 #define VIEWER_DEFAULT_PORT 5344
 #define VIEWER_MAJOR 2
-#define VIEWER_MINOR 15 /* a relay hides CTF 2 sessions from older viewers, and we want to explain them */
+#define VIEWER_MINOR 15 /* a relay hides CTF 2 sessions from older viewers */
 #define VIEWER_MAX_PAYLOAD (UINT64_C(256) << 20)
 
 enum viewer_command {
@@ -38,7 +38,6 @@ struct viewer_request {
 struct viewer_session {
     uint64_t id;
     uint64_t live_timer_ns;
-    bool is_ctf2;
     char hostname[256], name[256];
 };
 

@@ -86,8 +86,6 @@ static void on_listed(struct relay *relay, const struct viewer_session *listed)
         session->group.table = &relay->streams;
         session->group.session = relay->listener->session_opened(relay->context, listed);
         HASH_ADD(hh, relay->sessions, id, sizeof session->id, session);
-        if (listed->is_ctf2)
-            leave(relay, session);
     }
     session->is_listed = true;
     if (session->state == SESSION_WAITING) {

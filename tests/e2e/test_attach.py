@@ -6,7 +6,6 @@ import pytest
 
 from support.live import has_thrown, process_of, processes, sessions, status
 from support.lttng import RelayPorts
-from support.mock_relay import ctf2_relay
 from support.paths import BUILD
 from support.waiting import wait_for
 
@@ -105,11 +104,3 @@ def test_a_second_viewer_waits_for_the_first_to_leave(serve, lttng, relay):
     wait_for(lambda: "another viewer" in second.request("/readyz").text)
     first.stop()
     second.ready()
-
-
-def test_ctf_2_is_refused_with_the_flag_for_ctf_1_8(serve, relay_ports):
-    with ctf2_relay(relay_ports.live):
-        daemon = serve("--attach", relay_ports.url)
-        await_states(daemon, {"modern": "unusable"})
-        assert "--trace-format=ctf-1.8" in daemon.request("/readyz").text
-        assert daemon.log.count("--trace-format=ctf-1.8") == 1

@@ -112,15 +112,28 @@ TEST(an_event_may_be_declared_before_its_stream)
     assert_string_equal(trace->stream_classes[1]->events_by_id[2]->name, "early");
 }
 
-TEST(ctf_2_is_refused_with_the_flag_for_ctf_1_8)
+TEST(lengths_and_tags_are_found_by_their_paths)
 {
-    static const char fragment[] = "\x1e{\"type\": \"preamble\", \"version\": 2}\n";
-    CLEANUP(buffer_clear) struct buffer packets = in_packets(fragment, 100);
-    struct ctf_trace *traces[] = { parse(fragment, strlen(fragment)), parse(packets.block, packets.size) };
-    for (size_t i = 0; i < COUNT_OF(traces); i++) {
-        assert_int_equal(traces[i]->verdict, CTF_REFUSED);
-        assert_contains(traces[i]->problem.text, "--trace-format=ctf-1.8");
-        ctf_trace_free(traces[i]);
+    static const struct {
+        const char *fields;
+        uint8_t payload[32];
+        uint64_t size;
+    } cases[] = {
+        { "u8 _n; struct { u8 n; u8 x[n]; } s;", { 3, 9 }, 11 },
+        { "u8 _n; struct { u8 n; } s; u8 x[_n];", { 3, 9 }, 5 },
+        { "u8 n; struct { u8 n; } s; u8 x[event.fields.s.n];", { 3, 9 }, 11 },
+        { "enum : u8 { a, b = 4 ... 6, a = 9 } t; variant either <t> v;", { 5 }, 5 },
+        { "enum : u8 { a, b = 4 ... 6, a = 9 } t; variant either <t> v[2];", { 9 }, 3 },
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO_TRACE struct ctf_trace *trace = sample_trace(x86);
+        AUTO_FREE char *class = must_format("event { id = 9; fields := struct { %s }; };", cases[i].fields);
+        add_text(trace, "variant either { u8 _a; u32 _b; };");
+        add_text(trace, class);
+        assert_string_equal(trace->problem.text, "");
+        uint64_t slots[SLOT_COUNT] = { 0 };
+        const struct ctf_plan *plan = &trace->stream_classes[0]->events_by_id[9]->payload;
+        assert_int_equal(ctf_plan_run(plan, cases[i].payload, 0, 128, slots), 8 * cases[i].size);
     }
 }
 
@@ -262,7 +275,7 @@ int main(void)
         cmocka_unit_test(packets_may_split_the_text_anywhere_and_arrive_in_any_pieces),
         cmocka_unit_test(growth_leaves_earlier_classes_in_place),
         cmocka_unit_test(an_event_may_be_declared_before_its_stream),
-        cmocka_unit_test(ctf_2_is_refused_with_the_flag_for_ctf_1_8),
+        cmocka_unit_test(lengths_and_tags_are_found_by_their_paths),
         cmocka_unit_test(what_cannot_be_read_is_refused_with_the_reason),
         cmocka_unit_test(metadata_has_a_ceiling),
         cmocka_unit_test(a_kernel_trace_is_set_aside_without_a_complaint),

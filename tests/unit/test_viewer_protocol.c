@@ -100,13 +100,11 @@ TEST(sessions_are_listed_in_the_record_of_either_version)
         struct viewer_session session = viewer_take_session(&reply.body, minor);
         assert_string_equal(session.hostname, "bad\uFFFD");
         assert_int_equal(strlen(session.name), 255);
-        assert_false(session.is_ctf2);
         session = viewer_take_session(&reply.body, minor);
         assert_int_equal(session.id, 2);
         assert_int_equal(session.live_timer_ns, 250000000);
         assert_string_equal(session.hostname, "web1");
         assert_string_equal(session.name, "clrwatch");
-        assert_int_equal(session.is_ctf2, minor == 15);
         assert_int_equal(cursor_left(&reply.body), 0);
     }
 }
