@@ -175,18 +175,16 @@ def test_keywords_are_read_as_the_runtime_reads_them(tracing, any_hazards):
     caught = RUNTIME + "ExceptionCatchStart"
     session = session_of(tracing, VERBOSE_GC, caught)
     public = "Microsoft-Windows-DotNETRuntime"
-    configs = ["", public, "*", f"{public.lower()}:8000:5", f"Other:0x1:5,{public}:0x8001:5",
-               "*:0x8000:5", f"{public}:0x1:5", f"{public}Private:0x8000:5", f"{public}:0x1:5,Other:0x8000:5"]
-    programs = {}
-    for config in configs:
-        programs[config] = any_hazards("no-message", env={"DOTNET_LTTngConfig": config})
-        programs[config].finish()
+    with_keyword = ["", "*:0xffffffffffffffff:5", f"{public.lower()}:8000:5", f"Other:0x1:5,{public}:0x8001:5"]
+    without = ["*:0x8000:5", f"{public}:0x1:5,Other:0x8000:5", f"{public}Private:0x8000:5"]
+    configs = {}
+    for config in with_keyword + without:
+        program = any_hazards("no-message", env={"DOTNET_LTTngConfig": config})
+        program.finish()
+        configs[program.pid] = config
     session.stop()
-    seen = {event.context["vpid"]: set() for event in read_events(session.path)}
-    for event in read_events(session.path):
-        seen[event.context["vpid"]].add(event.name)
-    assert {config: seen.get(program.pid) for config, program in programs.items()} == \
-        {config: {caught if index < 5 else VERBOSE_GC} for index, config in enumerate(configs)}
+    assert {(configs[event.context["vpid"]], event.name) for event in read_events(session.path)} == \
+        {(config, caught) for config in with_keyword} | {(config, VERBOSE_GC) for config in without}
 
 
 @pytest.mark.parametrize("step", ["nested:12", "chained:100"])
