@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "debug.h"
+#include "room.h"
 
 #define TRACER_SONAME "liblttng-ust.so.1"
 
@@ -28,6 +29,9 @@ bool tracer_load(void)
     if (tried)
         return tracer_is_loaded();
     tried = true;
+    if (!room_for_tracer())
+        return false;
+    room_raise_descriptor_limit();
 
     void *library = dlopen(TRACER_SONAME, RTLD_NOW | RTLD_NODELETE);
     if (!library) {

@@ -19,7 +19,10 @@ struct tracer {
 /* Until tracer_load() succeeds, read_lock and read_unlock do nothing and the other members are NULL. */
 extern struct tracer tracer;
 
-/* Tries once and remembers the outcome. Loading starts the tracer's threads and contacts the session daemon. */
+/*
+ * Tries once, if the process has room, and remembers the outcome. Loading starts the tracer's threads and contacts the
+ * session daemon.
+ */
 bool tracer_load(void);
 
 bool tracer_is_loaded(void);

@@ -21,6 +21,9 @@ void examine_host(struct exam *exam, const struct error *no_answer);
 /* The pid 0 stands for every .NET process. */
 void examine_processes(struct exam *exam, uint32_t only);
 
+/* If the bridge found no room for the tracer in that process, says why and returns true. */
+bool explain_lack_of_room(struct exam *exam, uint32_t pid);
+
 static inline const char *text_at(const json_t *object, const char *path)
 {
     return json_string_value(json_get_path(object, path)) ?: "";

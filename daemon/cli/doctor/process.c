@@ -96,7 +96,7 @@ static void examine_libraries(struct exam *exam, const struct patient *patient)
     else if (!has_provider)
         exam_say(exam, GRADE_PROBLEM, "ls \"$(dirname \"$(realpath \"$(which dotnet)\")\")\"/shared/*/*" PROVIDER,
                  "the runtime has not loaded its provider; a build of .NET without that file cannot be traced");
-    else
+    else if (!explain_lack_of_room(exam, patient->pid))
         exam_say(exam, GRADE_PROBLEM, "sudo apt-get install liblttng-ust1  # where it runs; then restart it",
                  "the bridge has found no tracer");
 }
