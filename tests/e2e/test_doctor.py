@@ -88,3 +88,10 @@ def test_a_silent_process_of_a_private_daemons_own_user_is_no_problem(sandbox, s
     program = any_workload("ready", "wait", unprivileged=True, env={"DOTNET_TieredCompilation": "0"}).ready()
     text, problems = doctor(sandbox, serve(*relay_ports.flags, unprivileged=True).ready().url, program.pid)
     assert problems == {} and ("has had no event of it" in text or "clrwatch sees it" in text)
+
+
+@pytest.mark.skipif(not IS_ROOT, reason="mounts over /dev/shm")
+def test_a_full_shared_memory_is_a_problem_at_the_default_sizes(sandbox):
+    sandbox.run("mount", "-o", "remount,size=1M", "/dev/shm")
+    sandbox.run("fallocate", "--length=1M", "/dev/shm/filler")
+    assert "PROBLEM  /dev/shm has 0 MiB free" in doctor(sandbox, f"http://127.0.0.1:{free_port()}", os.getpid())[0]

@@ -21,9 +21,7 @@ def start_session(lttng):
 
 @pytest.fixture
 def session_on_128_cpus(sandbox, lttng):
-    possible = sandbox.folder / "possible"
-    possible.write_text("0-127\n")
-    sandbox.run("mount", "--bind", possible, "/sys/devices/system/cpu/possible")
+    sandbox.pretend_possible_cpus(128)
     return start_session(lttng)
 
 

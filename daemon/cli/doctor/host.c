@@ -2,6 +2,7 @@
 #include "cli/doctor/exam.h"
 #include "config/ini.h"
 #include "session/control.h"
+#include "session/sizes.h"
 
 #include <grp.h>
 #include <inttypes.h>
@@ -57,16 +58,17 @@ static void examine_group(struct exam *exam)
              "user %u is not in the group tracing, so its clrwatch sees only that user's processes", uid);
 }
 
-static void examine_room(struct exam *exam, const char *folder, uint64_t bytes_per_cpu, const char *purpose)
+static void examine_room(struct exam *exam, const char *folder, uint64_t needed_bytes, const char *purpose)
 {
     struct statvfs disk;
-    if (statvfs(folder, &disk) < 0)
+    /* A tmpfs with no limit reports no blocks at all. */
+    if (statvfs(folder, &disk) < 0 || !disk.f_blocks)
         return;
-    uint64_t free_mib = disk.f_bavail * disk.f_frsize / MIB;
-    uint64_t needed_mib = bytes_per_cpu * (uint64_t)sysconf(_SC_NPROCESSORS_CONF) / MIB;
+    uint64_t free_bytes = disk.f_bavail * disk.f_frsize;
+    uint64_t free_mib = free_bytes / MIB, needed_mib = (needed_bytes + MIB - 1) / MIB;
     AUTO_FREE char *word = text_shell_word(folder);
     AUTO_FREE char *mend = must_format("sudo du -xh -d1 %s | sort -h  # then free some space, or enlarge it", word);
-    if (free_mib >= needed_mib)
+    if (free_bytes >= needed_bytes)
         exam_say(exam, GRADE_OK, NULL, "%s has %" PRIu64 " MiB free for %s", folder, free_mib, purpose);
     else
         exam_say(exam, GRADE_PROBLEM, mend,
@@ -123,7 +125,9 @@ void examine_host(struct exam *exam, const struct error *no_answer)
     const struct settings *settings = exam->settings;
     const char *folder = text_at(exam->status, "control.relay_folder");
     examine_group(exam);
-    examine_room(exam, *folder ? folder : control_home(), settings->trace_file_bytes * settings->trace_file_count,
+    struct host_room room = host_room_now();
+    struct session_sizes sizes = session_sizes_choose(settings, room, 0);
+    examine_room(exam, *folder ? folder : control_home(), sizes.file_bytes * settings->trace_file_count * room.cpus,
                  "the relay's files");
-    examine_room(exam, "/dev/shm", settings->buffer_bytes, "the buffers");
+    examine_room(exam, SHARED_MEMORY_FOLDER, sizes.user_bytes, "the buffers");
 }
