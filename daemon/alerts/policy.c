@@ -89,10 +89,10 @@ static const struct rule built_in[BUILT_IN_RULES] = {
         .advice = "Look at that collection's generation, reason and suspension time." },
     [EXCEPTION_STORM] = {
         .name = "ExceptionStorm", .kind = RULE_LEVEL, .severity = "ticket", .unit = "exceptions_per_second",
-        .description = "A process throws many exceptions, caught or not.",
+        .description = "A process throws and catches many exceptions.",
         .figure = FIGURE_EXCEPTIONS, .minus = FIGURE_COUNT, .is_per_second = true, .threshold = 100,
         .window_ns = MINUTE, .for_ns = MINUTE, .resolve_ratio = 0.5, .resolve_after_ns = 2 * MINUTE,
-        .advice = "Look at its exceptions by type: a dependency is failing, or they are used for control flow." },
+        .advice = "Look at where they are caught: a dependency is failing, or they are used for control flow." },
     [EVENTS_LOST] = {
         .name = "EventsLost", .kind = RULE_DAEMON, .severity = "ticket", .unit = "events_and_packets",
         .description = "LTTng has discarded events or lost packets.",

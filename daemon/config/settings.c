@@ -65,7 +65,7 @@ const struct setting setting_table[] = {
     { "stats", "detail_memory", "detail-memory", FIELD(size, detail_bytes), NULL, MIB, 65536 * MIB,
       "Memory for the timelines, code maps and tables of all processes. By default 1M for each, from 12M to 48M." },
     { "stats", "exception_messages", "exception-messages", FIELD(switch, keeps_exception_messages), "no", 0, 0,
-      "Keep and show a message for each exception type of a recording or a session that has types. Messages can hold "
+      "Keep and show a message for each exception type that a stack capture or a recording shows. Messages can hold "
       "secrets." },
     { "stats", "command_lines", "command-lines", FIELD(switch, shows_command_lines), "no", 0, 0,
       "Show the command lines of local processes. They can hold secrets." },

@@ -69,7 +69,14 @@ static void share_rundown(const struct job *job, const struct detail *detail, co
         if (event->kind != CLR_METHOD_LOAD ||
             (event->method.flags & METHOD_JITTED && !code_map_find(&known, event->method.address)))
             APPEND(news, count, event);
-    shared_unref(detail_as_of(job, 0, &(struct rundown){ news, count, samples->has_whole_rundown }));
+    shared_unref(detail_as_of(
+        job, 0, &(struct rundown){ .events = news, .count = count, .is_whole = samples->has_whole_rundown }));
+}
+
+static void share_exception_types(const struct job *job, const struct capture *capture)
+{
+    struct rundown news = { .exception_types = &capture->samples.exception_types, .since_ns = capture->started_ns };
+    shared_unref(detail_as_of(job, 0, &news));
 }
 
 /* 0 if it cannot be captured. */
@@ -105,6 +112,8 @@ static void do_job(struct job *job)
     job->result = stacks_json(&capture, symbols, &detail->view.summary->identity, job->order.wants_rundown);
     if (capture.samples.rundown_count && !detail_knows_all_code(detail))
         share_rundown(job, detail, &capture.samples);
+    if (capture.samples.exception_types.count)
+        share_exception_types(job, &capture);
 }
 
 static void *run_job(void *argument)

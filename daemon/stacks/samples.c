@@ -3,6 +3,8 @@
 #include "clr/packed.h"
 #include "common/clock.h"
 #include "config/profile.h"
+#include "stats/exceptions.h"
+#include "stats/names.h"
 
 #define MAX_DEPTH 100 /* as in the runtime */
 #define MAX_DISTINCT 20000
@@ -56,6 +58,13 @@ static bool is_wanted_compilation(const struct samples *samples, const struct ne
            is_dynamic == (samples->compilations == DYNAMIC_COMPILATIONS);
 }
 
+static void count_exception(struct samples *samples, struct cursor payload)
+{
+    AUTO_FREE char *type = text_decoded(cursor_utf16(&payload), MAX_TABLE_NAME);
+    struct topk_row *row = count_name(&samples->exception_types, raw_text_of(type), 0, MAX_EXCEPTION_TYPES);
+    row->sample = row->sample ?: text_decoded(cursor_utf16(&payload), MAX_TABLE_NAME);
+}
+
 static void add_to_rundown(struct samples *samples, const struct nettrace_event *event)
 {
     struct clr_event found = { .kind = event->id == RUNDOWN_METHOD    ? CLR_METHOD_LOAD
@@ -90,7 +99,10 @@ void samples_add(void *context, const struct nettrace_event *event)
     } else if (samples->kind == STACKS_ALLOCATIONS) {
         cursor_take(&payload, 10); /* a 32-bit amount, the kind and the instance */
         add_stack(samples, event->stack, 0, false, (double)cursor_u64(&payload));
-    } else if (samples->kind == STACKS_EXCEPTIONS || is_wanted_compilation(samples, event)) {
+    } else if (samples->kind == STACKS_EXCEPTIONS) {
+        count_exception(samples, payload);
+        add_stack(samples, event->stack, 0, false, 1);
+    } else if (is_wanted_compilation(samples, event)) {
         add_stack(samples, event->stack, 0, false, 1);
     }
 }
@@ -125,6 +137,7 @@ void samples_weigh_by_cpu(struct samples *samples, const struct id_map *cpu_ns_b
 void samples_clear(struct samples *samples)
 {
     HASH_CLEAR(hh, samples->table);
+    topk_clear(&samples->exception_types);
     free(samples->rundown);
     arena_clear(&samples->arena);
 }

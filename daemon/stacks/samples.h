@@ -4,6 +4,7 @@
 #include "clr/event.h"
 #include "common/arena.h"
 #include "common/hash.h"
+#include "common/topk.h"
 #include "stacks/nettrace.h"
 
 /* name, spelling, unit, the runtime's keyword */
@@ -37,7 +38,8 @@ struct samples {
     enum compilations compilations;
 
     struct sample *table;
-    uint64_t events_left_out; /* for want of room */
+    uint64_t events_left_out;    /* for want of room */
+    struct topk exception_types; /* the sample is the first message */
 
     struct clr_event *rundown; /* the runtime's start, and loads of modules and of methods */
     size_t rundown_count, rundown_bytes;

@@ -134,6 +134,18 @@ static json_t *list_json(const struct stack *stacks)
     return rows;
 }
 
+/* Without the messages, which can hold secrets. */
+static json_t *types_json(const struct samples *samples)
+{
+    CLEANUP(topk_clear) struct topk types = topk_copy(&samples->exception_types);
+    topk_sort(&types, 0);
+    json_t *rows = json_array();
+    for (size_t i = 0; i < types.count; i++)
+        json_array_append_new(rows, json_pack("{s:o, s:o}", "type", json_text(types.rows[i].name), "count",
+                                              json_count(types.rows[i].sums[0])));
+    return rows;
+}
+
 json_t *stacks_json(const struct capture *capture, struct symbols *symbols, const struct identity *identity,
                     bool has_asked_for_rundown)
 {
@@ -152,7 +164,7 @@ json_t *stacks_json(const struct capture *capture, struct symbols *symbols, cons
         json_array_append_new(notes, json_string("The rundown is incomplete, so some frames may lack their names."));
 
     /* clang-format off */
-    json_t *json = json_pack("{s:s, s:s, s:o, s:o, s:s, s:f, s:b, s:o, s:o, s:o}",
+    json_t *json = json_pack("{s:s, s:s, s:o, s:o, s:s, s:f, s:b, s:o, s:o, s:o, s:o}",
         "process_id", identity->id,
         "kind", stack_kind_names[capture->samples.kind],
         "started", json_time(capture->started_ns + identity->clock_offset_ns),
@@ -162,6 +174,7 @@ json_t *stacks_json(const struct capture *capture, struct symbols *symbols, cons
         "complete", !json_array_size(notes),
         "notes", notes,
         "callers", callers_json(stacks, total),
+        "by_type", json_if(capture->samples.kind == STACKS_EXCEPTIONS, types_json(&capture->samples)),
         "stacks", list_json(stacks));
     /* clang-format on */
     HASH_CLEAR(hh, stacks);

@@ -59,6 +59,8 @@ void census_answer_questions(struct census *census)
         HASH_FIND(by_id, census->all, question->process_id, sizeof question->process_id, process);
         if (process && question->rundown) {
             process_take_rundown(process, question->rundown);
+            if (question->rundown->exception_types)
+                exceptions_take_types(process, question->rundown->exception_types, question->rundown->since_ns);
             census->has_news = true;
         }
         question->detail = process ? detail_of(census, process) : NULL;

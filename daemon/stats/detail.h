@@ -33,6 +33,8 @@ struct rundown {
     const struct clr_event *const *events;
     size_t count;
     bool is_whole;
+    const struct topk *exception_types; /* may be NULL */
+    uint64_t since_ns;                  /* when it began to list those */
 };
 
 /* Stays the asker's, and must live until it is answered. */

@@ -1,14 +1,14 @@
 #include "stats/process.h"
 
-#define MAX_TYPES 64
 #define MAX_CATCHERS 64
 #define LONGEST_UNWINDING MINUTE /* a throw has no catch if another replaces it, or if native code takes it */
 
 RARE void exceptions_thrown(struct process *process, const struct clr_event *event, uint64_t *row)
 {
     row[FIGURE_EXCEPTIONS]++;
+    process->exceptions.last_throw_ns = event->time_ns;
     spans_nest(&process->exceptions.uncaught, (struct span){ .tid = event->tid, .start_ns = event->time_ns });
-    struct topk_row *type = count_name(&process->exceptions.by_type, event->exception.type, 0, MAX_TYPES);
+    struct topk_row *type = count_name(&process->exceptions.by_type, event->exception.type, 0, MAX_EXCEPTION_TYPES);
     if (!type->sample && process->context->keeps_exception_messages)
         type->sample = text_decoded(event->exception.message, MAX_TABLE_NAME);
     jit_note_throw(process, event);
@@ -40,6 +40,18 @@ RARE void exceptions_caught(struct process *process, const struct clr_event *eve
         return;
     row[FIGURE_EXCEPTIONS]++;
     jit_note_catch(process, event);
+}
+
+void exceptions_take_types(struct process *process, const struct topk *types, uint64_t since_ns)
+{
+    if (process->exceptions.last_throw_ns >= since_ns)
+        return;
+    for (const struct topk_row *seen = types->rows; seen != types->rows + types->count; seen++) {
+        struct topk_row *type = name_row(&process->exceptions.by_type, raw_text_of(seen->name), 0, MAX_EXCEPTION_TYPES);
+        type->sums[0] += seen->sums[0];
+        if (!type->sample && process->context->keeps_exception_messages)
+            type->sample = must_strdup(seen->sample);
+    }
 }
 
 size_t exceptions_bytes(const struct exceptions *exceptions)

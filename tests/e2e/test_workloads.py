@@ -30,7 +30,7 @@ def test_a_report_equals_the_whole_trace_of_a_waiting_process(lttng, workload, d
     assert count("MethodLoadVerbose_V1", "MethodLoadVerbose_V2") == report["jit_count"]
     assert count("AssemblyLoad_V1") - count("AssemblyUnload_V1") == report["assemblies"]
     assert count("AssemblyUnload_V1") == 2
-    assert count("ExceptionThrown_V1") == report["first_chance_exceptions"]
+    assert count("ExceptionCatchStart") == report["first_chance_exceptions"]
     assert count("ContentionStop_V1") == report["lock_contentions"]
     assert count("GCEnd_V1") == len(depths)
     for generation in range(3):
@@ -47,7 +47,7 @@ def test_the_sandbox_traces_an_unprivileged_program(lttng, any_workload):
     program.finish()
     session.stop()
 
-    thrown = list(read_events(session.path, clr("ExceptionThrown_V1")))
+    thrown = list(read_events(session.path, clr("ExceptionCatchStart")))
     assert [event.context["vpid"] for event in thrown] == [program.pid] * 4
     assert not (session.path / "ust/uid/0").exists()
 

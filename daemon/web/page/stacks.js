@@ -2,9 +2,9 @@
 
 import { callerLine } from "./alerts.js";
 import { ask, save } from "./api.js";
-import { card, choice, h, muted, show } from "./dom.js";
+import { card, choice, h, muted, show, table } from "./dom.js";
 import { flameChart } from "./flame.js";
-import { count, percent, seconds } from "./format.js";
+import { code, count, figure, percent, seconds } from "./format.js";
 
 const APPLICATION = 4, OTHER = 2;
 
@@ -50,7 +50,9 @@ export function stacksTab() {
     text = result.stacks.map(stack => `${folded(stack)} ${stack.weight}\n`).join("");
     show(word, `${count(result.total)} ${result.unit} in ${seconds(result.seconds)}. `, result.notes.join(" "));
     show(callers, result.total > 0 && card("Called from", result.callers.map(callerLine),
-      !result.callers.length && muted("No stack holds a frame of the application.")));
+      !result.callers.length && muted("No stack holds a frame of the application.")),
+    result.total > 0 && result.by_type &&
+      card("Types", table([code("Type", "type"), figure("Thrown", "count")], result.by_type)));
     graph.hidden = !result.total;
     chart.set([{ title: "Outermost first", spans: spansOf(result) }]);
   }

@@ -72,6 +72,7 @@ interface Stacks {
   seconds: number;
   notes: string[];
   callers: Caller[];
+  by_type: Row[] | null;
   stacks: { weight: number; frames: { name: string; application: boolean }[] }[];
 }
 
