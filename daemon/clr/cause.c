@@ -70,7 +70,9 @@ enum jit_class jit_class_of(const struct clr_method *method, bool module_is_gene
         return CLASS_DYNAMIC;
     if (module_is_generated)
         return CLASS_GENERATED;
-    return clr_method_tier(method->flags) >= TIER_1 ? CLASS_TIER_UP : CLASS_FIRST;
+    /* Up to .NET 8, a method with AggressiveOptimization starts at tier 1. One with a loop can start instrumented. */
+    unsigned tier = clr_method_tier(method->flags);
+    return tier == TIER_OSR || (tier >= TIER_1 && method->is_recompiled) ? CLASS_TIER_UP : CLASS_FIRST;
 }
 
 /* 0 past the end. */

@@ -51,6 +51,8 @@ enum { MODULE_DYNAMIC = 0x4, MODULE_READY_TO_RUN = 0x20 };
 enum { SUSPEND_FOR_GC = 1, SUSPEND_FOR_GC_PREP = 6 };
 enum { STARTUP_CONCURRENT_GC = 0x1, STARTUP_SERVER_GC = 0x1000 };
 enum { GC_BLOCKING, GC_BACKGROUND, GC_FOREGROUND };
+enum { GC_INDUCED_NOT_FORCED = 7 }; /* a reason; GC.AddMemoryPressure gives it too */
+enum { ROOT_MARK_STOLEN = 8 };      /* only a server GC's threads take work from each other */
 enum { TIER_MINOPTS = 1, TIER_1 = 4, TIER_OSR = 5, TIER_COUNT = 8 };
 
 #define HEAP_PARTS 5 /* generations 0 to 2, large objects, pinned objects */
@@ -169,5 +171,5 @@ static inline unsigned clr_method_tier(uint32_t flags)
 
 static inline bool clr_gc_is_induced(uint32_t reason)
 {
-    return reason == 1 || reason == 7 || reason == 10 || reason == 17;
+    return reason == 1 || reason == GC_INDUCED_NOT_FORCED || reason == 10 || reason == 17;
 }

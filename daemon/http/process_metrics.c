@@ -59,14 +59,17 @@ static void write_figures(struct exposition *e, const struct subjects *subjects)
 
 static void write_histograms(struct exposition *e, const struct subjects *subjects)
 {
-    static const char *const generations[] = { "generation=\"gen0\"", "generation=\"gen1\"", "generation=\"gen2\"" };
     exposition_begin(e, "jit_duration_seconds", "histogram", "Wall time of each compilation.");
     EACH_MEASURING(subject, subjects, ASPECT_JIT_TIME)
         exposition_histogram(e, subject->labels, NULL, &subject->summary->distributions.jit);
     exposition_begin(e, "gc_pause_duration_seconds", "histogram", "GC pauses, by the oldest generation collected.");
     EACH_MEASURING(subject, subjects, ASPECT_GC_PAUSES)
-        for (size_t i = 0; i < COUNT_OF(generations); i++)
-            exposition_histogram(e, subject->labels, generations[i], &subject->summary->distributions.pauses[i]);
+        for (size_t i = 0; i < PAUSE_GENERATIONS; i++) {
+            const struct histogram *pauses = &subject->summary->distributions.pauses[i];
+            AUTO_FREE char *label = label_list("generation", pause_generation_name(i), NULL);
+            if (i != NO_GENERATION || pauses->sum_ns) /* most processes never have one */
+                exposition_histogram(e, subject->labels, label, pauses);
+        }
 }
 
 static void write_causes(struct exposition *e, const struct subjects *subjects)

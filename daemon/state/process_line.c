@@ -60,7 +60,7 @@ static void code_distributions(const struct codec *parent, struct distributions 
     struct codec heap = codec_part(parent, "heap");
     code_histogram(parent, "jit", &distributions->jit);
     for (size_t i = 0; i < COUNT_OF(distributions->pauses); i++)
-        code_histogram(&pauses, figure_last_word(FIGURE_GEN0 + i), &distributions->pauses[i]);
+        code_histogram(&pauses, pause_generation_name(i), &distributions->pauses[i]);
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         codec_integers(&causes, cause_name(cause), distributions->causes[cause], TOPK_SUMS);
     CODE_ARRAY(&heap, &distributions->heap, size);

@@ -5,9 +5,18 @@
 #include "common/histogram.h"
 #include "common/topk.h"
 
+/* The GC also stops a process without collecting, as to change its number of heaps or to start a no-GC region. */
+enum { NO_GENERATION = 3, PAUSE_GENERATIONS };
+
+static inline const char *pause_generation_name(size_t generation)
+{
+    static const char *const names[PAUSE_GENERATIONS] = { "gen0", "gen1", "gen2", "none" };
+    return names[generation];
+}
+
 struct distributions {
     struct histogram jit;
-    struct histogram pauses[3]; /* by the oldest generation collected in them */
+    struct histogram pauses[PAUSE_GENERATIONS]; /* by the oldest generation collected in them */
     uint64_t causes[CAUSE_COUNT][TOPK_SUMS];
     struct clr_heap_stats heap; /* after the latest collection */
 };

@@ -46,7 +46,7 @@ enum unit {
     X(GEN0, "gc.by_generation.gen0", COUNT, COLLECTIONS, "Collections, each under its oldest generation only.")        \
     X(GEN1, "gc.by_generation.gen1", COUNT, COLLECTIONS, NULL)                                                         \
     X(GEN2, "gc.by_generation.gen2", COUNT, COLLECTIONS, NULL)                                                         \
-    X(INDUCED, "gc.induced", COUNT, GC_REASONS, "Collections that the program asked for.")                             \
+    X(INDUCED, "gc.induced", COUNT, GC_REASONS, "Collections asked for by GC.Collect or GC.AddMemoryPressure.")        \
     X(PAUSES, "gc.pauses", COUNT, GC_PAUSES, "Times that the GC stopped all managed threads.")                         \
     X(PAUSE_TIME, "gc.pause_seconds", TIME, GC_PAUSES, "Time that managed threads were stopped for the GC.")           \
     X(PAUSE_MAX, "gc.pause_max_seconds", LONGEST, GC_PAUSES, "The longest GC pause.")                                  \
@@ -61,8 +61,9 @@ enum unit {
     X(PEAK_LARGE, "gc.peak_bytes_by_generation.loh", LARGEST, HEAP_SIZES, NULL)                                        \
     X(PEAK_PINNED, "gc.peak_bytes_by_generation.poh", LARGEST, HEAP_SIZES, NULL)                                       \
     X(EXCEPTIONS, "exceptions.thrown", COUNT, EXCEPTIONS, "Exceptions, each counted where it is caught.")              \
-    X(CONTENTIONS, "contention.waits", COUNT, CONTENTION, "Times that a thread waited for a lock.")                    \
-    X(CONTENTION_TIME, "contention.seconds", TIME, CONTENTION, "Time spent waiting for locks, summed over threads.")   \
+    X(CONTENTIONS, "contention.waits", COUNT, CONTENTION,                                                              \
+      "Times that a thread waited for a Monitor. Lock is not covered.")                                                \
+    X(CONTENTION_TIME, "contention.seconds", TIME, CONTENTION, "Time spent in those waits, summed over threads.")      \
     X(EVENTS_DISCARDED, "loss.events_discarded", COUNT, ALWAYS,                                                        \
       "Events discarded from the buffers that this process shares with others of its user.")                           \
     X(PACKETS_LOST, "loss.packets_lost", COUNT, ALWAYS, "Packets of those buffers that are missing or damaged.")       \

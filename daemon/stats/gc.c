@@ -79,6 +79,8 @@ void gc_collection(struct process *process, const struct clr_event *event, uint6
         begin(process, collection, event);
     collection->stage = COLLECTION_ENDED;
     collection->end_ns = event->time_ns;
+    if (collection->heap_count && !collection->has_gap)
+        gc->sums.heap_count = collection->heap_count;
     gc->awaits_heap = collection;
     heap_collected(&process->heap, event->gc.number);
 }
@@ -86,12 +88,14 @@ void gc_collection(struct process *process, const struct clr_event *event, uint6
 void gc_marked(struct gc *gc, const struct clr_event *event)
 {
     bool is_background = gc->blocking.stage != COLLECTION_STARTED && gc->background.stage == COLLECTION_STARTED;
-    struct collection_body *body = is_background ? &gc->background.body : &gc->blocking.body;
+    struct collection *collection = is_background ? &gc->background : &gc->blocking;
+    struct collection_body *body = &collection->body;
     size_t kind = MIN(event->mark.kind, ROOT_KINDS - 1);
     body->has_roots = true;
     body->root_bytes[kind] += event->mark.bytes;
     gc->sums.root_bytes[kind] += event->mark.bytes;
-    gc->sums.heap_count = MAX(gc->sums.heap_count, MIN(event->mark.heap, MAX_HEAPS) + 1);
+    collection->heap_count = MAX(collection->heap_count, MIN(event->mark.heap, MAX_HEAPS) + 1);
+    gc->sums.is_server |= event->mark.heap > 0 || event->mark.kind == ROOT_MARK_STOLEN;
 }
 
 void gc_heap_measured(struct process *process, const struct clr_event *event, uint64_t *row)
@@ -104,7 +108,7 @@ void gc_heap_measured(struct process *process, const struct clr_event *event, ui
         return;
     gc->awaits_heap->body.heap = event->heap;
     gc->awaits_heap->body.has_heap = true;
-    if (gc->awaits_heap == &gc->background)
+    if (gc->awaits_heap == &gc->background && !gc->background.is_in_pause)
         finish(process, &gc->background);
     gc->awaits_heap = NULL;
 }
@@ -119,7 +123,7 @@ static unsigned charge_pause(struct gc *gc, const struct span *start, uint64_t p
 {
     struct collection *both[] = { &gc->blocking, &gc->background };
     bool is_background = start->detail == SUSPEND_FOR_GC_PREP;
-    unsigned generation = is_background ? OLDEST : 0;
+    unsigned generation = NO_GENERATION;
     for (size_t i = 0; i < COUNT_OF(both); i++) {
         struct collection *collection = both[i];
         if (is_background ? collection != &gc->background || !collection->stage : !collection->is_in_pause)
@@ -129,7 +133,7 @@ static unsigned charge_pause(struct gc *gc, const struct span *start, uint64_t p
         collection->is_in_pause = false;
         collection->body.pause_ns += pause_ns;
         collection->body.suspension_ns += MIN(minus_or_zero(gc->suspended_ns, start->start_ns), pause_ns);
-        generation = MAX(generation, collection->body.generation);
+        generation = MAX(generation == NO_GENERATION ? 0 : generation, collection->body.generation);
     }
     return generation;
 }
@@ -154,6 +158,8 @@ void gc_restarted(struct process *process, const struct clr_event *event, uint64
     row[FIGURE_PAUSE_TIME] += pause_ns;
     row[FIGURE_PAUSE_MAX] = MAX(row[FIGURE_PAUSE_MAX], pause_ns);
     histogram_add(&process->distributions.pauses[charge_pause(gc, &start, pause_ns)], pause_ns);
+    if (gc->background.body.has_heap) /* the GC can announce a background collection, and then do it all in the pause */
+        finish(process, &gc->background);
     if (gc->blocking.stage == COLLECTION_ENDED)
         finish(process, &gc->blocking);
 }

@@ -16,8 +16,9 @@ struct process;
 /* One whose events are still coming. */
 struct collection {
     enum { COLLECTION_NONE, COLLECTION_STARTED, COLLECTION_ENDED } stage;
-    bool is_in_pause; /* it started in the pause that is open */
-    bool has_gap;     /* so the marks that it holds may be those of a later one */
+    bool is_in_pause;    /* it started in the pause that is open */
+    bool has_gap;        /* so the marks that it holds may be those of a later one */
+    uint32_t heap_count; /* as far as its marks have shown */
     uint64_t start_ns, end_ns;
     struct collection_body body;
 };
@@ -27,7 +28,8 @@ struct gc_sums {
     uint64_t induced_by_generation[3];
     uint64_t root_bytes[ROOT_KINDS];
     uint64_t other_pauses, other_pause_ns, other_pause_max_ns; /* suspensions that are not for the GC */
-    uint32_t heap_count;                                       /* 0 if unknown */
+    uint32_t heap_count;                                       /* of the latest collection; 0 if unknown */
+    bool is_server;                                            /* marks have proved it */
 };
 
 struct gc {

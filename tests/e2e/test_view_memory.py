@@ -22,7 +22,7 @@ def test_collections_one_by_one_add_up_to_the_runtimes_counts(recording):
     assert gc["without_induced"]["collections"] == sum(not row["induced"] for row in rows) > 0
     assert sum(row["pause_seconds"] or 0 for row in rows) == pytest.approx(gc["totals"]["pause_seconds"])
     assert all(row["suspension_seconds"] < row["pause_seconds"] for row in rows if row["suspension_seconds"])
-    assert gc["mode"] == {"kind": "workstation", "concurrent": True, "heaps": 1}
+    assert gc["mode"] == {"kind": "workstation", "configured": "workstation", "concurrent": True, "heaps": 1}
     assert gc["allocation"]["sampled_types"][0]["type"] == "System.Byte[]"
 
 

@@ -42,18 +42,22 @@ TEST(the_first_class_that_fits_wins)
     static const struct {
         const char *name;
         uint32_t flags;
-        bool is_in_generated_module;
+        bool is_in_generated_module, is_recompiled;
         enum jit_class class;
     } cases[] = {
-        { "IL_STUB_PInvoke", METHOD_DYNAMIC, true, CLASS_STUB },
-        { "lambda_method1", METHOD_DYNAMIC, true, CLASS_DYNAMIC },
-        { "Write", TIER(TIER_1), true, CLASS_GENERATED },
-        { "Write", TIER(TIER_1), false, CLASS_TIER_UP },
-        { "Write", TIER(7), false, CLASS_TIER_UP },
-        { "Write", TIER(3), false, CLASS_FIRST },
+        { "IL_STUB_PInvoke", METHOD_DYNAMIC, true, false, CLASS_STUB },
+        { "lambda_method1", METHOD_DYNAMIC, true, false, CLASS_DYNAMIC },
+        { "Write", TIER(TIER_1), true, false, CLASS_GENERATED },
+        { "Write", TIER(TIER_1), false, true, CLASS_TIER_UP },
+        { "Write", TIER(7), false, true, CLASS_TIER_UP },
+        { "Write", TIER(TIER_OSR), false, false, CLASS_TIER_UP },
+        { "Write", TIER(TIER_1), false, false, CLASS_FIRST },
+        { "Write", TIER(3), false, false, CLASS_FIRST },
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct clr_method method = { .flags = cases[i].flags, .name.name = utf16_of(cases[i].name) };
+        struct clr_method method = { .flags = cases[i].flags,
+                                     .is_recompiled = cases[i].is_recompiled,
+                                     .name.name = utf16_of(cases[i].name) };
         assert_int_equal(jit_class_of(&method, cases[i].is_in_generated_module), cases[i].class);
     }
 }

@@ -21,10 +21,14 @@ static char *unbounded_compilation(const struct detail *detail)
 static char *induced_collections(const struct detail *detail)
 {
     uint64_t induced = detail->gc.induced_by_generation[2];
-    return induced < 3
-               ? NULL
-               : must_format("%" PRIu64 " of %" PRIu64 " generation 2 collections were asked for by the program.",
-                             induced, total_of(detail, FIGURE_GEN2));
+    if (induced < 3)
+        return NULL;
+    uint64_t unforced = detail->gc.by_reason[GC_INDUCED_NOT_FORCED];
+    return must_format("%" PRIu64 " of %" PRIu64 " generation 2 collections were asked for by the program.%s", induced,
+                       total_of(detail, FIGURE_GEN2),
+                       unforced ? " Those with the reason induced_not_forced come from GC.AddMemoryPressure, or from a "
+                                  "GC.Collect that is optimized or does not block."
+                                : "");
 }
 
 static char *large_objects(const struct detail *detail)

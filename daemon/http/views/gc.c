@@ -46,9 +46,9 @@ static json_t *pauses_json(const struct detail *detail)
     const struct histogram *by_generation = detail->view.summary->distributions.pauses;
     struct histogram all = { 0 };
     json_t *generations = json_object();
-    for (size_t i = 0; i < 3; i++) {
+    for (size_t i = 0; i < PAUSE_GENERATIONS; i++) {
         histogram_merge(&all, &by_generation[i]);
-        json_object_set_new(generations, figure_last_word(FIGURE_GEN0 + i), percentiles_json(&by_generation[i]));
+        json_object_set_new(generations, pause_generation_name(i), percentiles_json(&by_generation[i]));
     }
     uint64_t watched_ns = minus_or_zero(detail->view.end_ns, detail->view.summary->identity.first_seen_ns);
     /* clang-format off */
@@ -82,18 +82,23 @@ static json_t *allocation_json(const struct detail *detail)
                      json_count(detail->allocated_types.others[SUM_BYTES]));
 }
 
+/* A process that asks for a server GC gets a workstation GC if it has one CPU, and its start flags do not say so. */
 static json_t *mode_json(const struct detail *detail)
 {
     const struct identity *identity = &detail->view.summary->identity;
-    bool is_server = identity->startup_flags & STARTUP_SERVER_GC || detail->gc.heap_count > 1;
-    return json_pack(
-        "{s:s?, s:o, s:o}", "kind",
-        is_server                     ? "server"
-        : identity->has_startup_flags ? "workstation"
-                                      : NULL,
-        "concurrent",
-        json_if(identity->has_startup_flags, json_boolean(identity->startup_flags & STARTUP_CONCURRENT_GC)), "heaps",
-        json_if(detail->gc.heap_count, json_count(detail->gc.heap_count)));
+    bool asks_for_server = identity->startup_flags & STARTUP_SERVER_GC;
+    const char *kind = NULL;
+    if (detail->gc.is_server)
+        kind = "server";
+    else if (identity->has_startup_flags && !asks_for_server)
+        kind = "workstation";
+    /* clang-format off */
+    return json_pack("{s:s?, s:o, s:o, s:o}",
+        "kind", kind,
+        "configured", json_if(identity->has_startup_flags, json_string(asks_for_server ? "server" : "workstation")),
+        "concurrent", json_if(identity->has_startup_flags, json_boolean(identity->startup_flags & STARTUP_CONCURRENT_GC)),
+        "heaps", json_if(detail->gc.heap_count, json_count(detail->gc.heap_count)));
+    /* clang-format on */
 }
 
 static json_t *without_induced_json(const struct detail *detail)

@@ -48,8 +48,10 @@ static void show_contention(struct request *request)
 {
     const struct detail *detail = request->detail;
     reply_view(request, view_json(detail, 0),
-               json_pack("{s:o, s:o, s:o}", "waits", total_json(detail, FIGURE_CONTENTIONS), "seconds",
-                         total_json(detail, FIGURE_CONTENTION_TIME), "mean_seconds",
+               json_pack("{s:s, s:o, s:o, s:o}", "note",
+                         "Only Monitor is covered. Waits for a System.Threading.Lock are not.", "waits",
+                         total_json(detail, FIGURE_CONTENTIONS), "seconds", total_json(detail, FIGURE_CONTENTION_TIME),
+                         "mean_seconds",
                          ratio_json(to_seconds(total_of(detail, FIGURE_CONTENTION_TIME)),
                                     (double)total_of(detail, FIGURE_CONTENTIONS))));
 }
@@ -63,6 +65,6 @@ const struct route route_exceptions = {
     .needs = ASPECT_EXCEPTIONS,
 };
 const struct route route_contention = {
-    DETAIL_VIEW("contention"), .handle = show_contention,  .summary = "Waits for locks.",
+    DETAIL_VIEW("contention"), .handle = show_contention,  .summary = "Waits for a Monitor, as in `lock` on an object.",
     .schema = "Contention",    .needs = ASPECT_CONTENTION,
 };

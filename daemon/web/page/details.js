@@ -101,7 +101,7 @@ export const memoryTab = () => tableTab([`gc?limit=${ROWS}`, "roots?limit=1"], (
   return [downloadLink(process, "gc?limit=10000", "gc.json"), [
     h("div.columns", {},
       card("In all", facts([
-        ["Mode", gc.mode.kind],
+        ["Mode", gc.mode.kind || (gc.mode.configured && `configured as ${gc.mode.configured}`)],
         ["Collections", generations.map(([name, number]) => `${count(number)} ${name}`).join(", ")],
         ["Induced", count(totals.induced)],
         ["Paused", pauses && `${seconds(totals.pause_seconds)}, ${percent(pauses.share_of_time)} of the time`],
