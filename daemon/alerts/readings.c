@@ -14,10 +14,10 @@ static double value_in(const struct figures *figures, const struct rule *rule)
     return figure_value(figures, rule->figure) - (rule->minus == FIGURE_COUNT ? 0 : figure_value(figures, rule->minus));
 }
 
-static bool is_measured(const struct process *process, const struct rule *rule)
+static bool is_measured(const struct process *process, const struct rule *rule, const struct figures *figures)
 {
-    return coverage_has(&process->coverage, figure_table[rule->figure].aspect) &&
-           (rule->minus == FIGURE_COUNT || coverage_has(&process->coverage, figure_table[rule->minus].aspect));
+    return figure_is_measured(&process->coverage, figures, rule->figure) &&
+           (rule->minus == FIGURE_COUNT || figure_is_measured(&process->coverage, figures, rule->minus));
 }
 
 /* The age is taken where the step starts, so that no work of a young process counts. */
@@ -26,8 +26,8 @@ static struct reading begin_reading(const struct moment *moment, const struct ru
 {
     const struct process *process = moment->process;
     struct reading reading = { .threshold = rule->threshold, .unit = rule->unit, .reason = REASON_HOLDS };
-    reading.is_blind = !figures_are_whole(figures) || process->unwatched_ns || !is_measured(process, rule);
-    if (!is_measured(process, rule))
+    reading.is_blind = !figures_are_whole(figures) || process->unwatched_ns || !is_measured(process, rule, figures);
+    if (!is_measured(process, rule, figures))
         reading.reason = REASON_NOT_MEASURED;
     else if (identity_age_ns(&process->identity, minus_or_zero(moment->end_ns, step_ns)) < rule->min_age_ns)
         reading.reason = REASON_TOO_YOUNG;

@@ -51,6 +51,11 @@ static void bridge_start(const struct fields *f, struct clr_event *e)
     e->bridge.lttng_config = text(f, 1);
 }
 
+static void hold(const struct fields *f, struct clr_event *e)
+{
+    e->hold.reason = (enum hold_reason)MIN(number(f, 0), HOLD_OTHER);
+}
+
 static void jit_start(const struct fields *f, struct clr_event *e)
 {
     e->jit_start.method_id = number(f, 0);
@@ -171,6 +176,7 @@ static void contention(const struct fields *f, struct clr_event *e)
 
 static const struct clr_decoder decoders[] = {
     { "clrwatch:process_start", CLR_BRIDGE_START, 0, bridge_start, { "enable_event_log", "lttng_config" }, NULL },
+    { "clrwatch:verbose_gc", CLR_HOLD, 0, hold, { "held" }, NULL },
     PACKED("RuntimeInformationStart", RUNTIME_START, 0, runtime_start),
     BARE("AppDomainUnload_V1", EXIT, 0),
 

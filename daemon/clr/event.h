@@ -39,6 +39,7 @@ enum clr_kind {
     CLR_EXCEPTION,
     CLR_CONTENTION,
     CLR_CATCH,
+    CLR_HOLD, /* the bridge's own: whether it holds CLR_TICK_SWITCH off */
     CLR_KIND_COUNT
 };
 
@@ -54,6 +55,9 @@ enum { GC_BLOCKING, GC_BACKGROUND, GC_FOREGROUND };
 enum { GC_INDUCED_NOT_FORCED = 7 }; /* a reason; GC.AddMemoryPressure gives it too */
 enum { ROOT_MARK_STOLEN = 8 };      /* only a server GC's threads take work from each other */
 enum { TIER_MINOPTS = 1, TIER_1 = 4, TIER_OSR = 5, TIER_COUNT = 8 };
+
+/* Why the bridge holds the switch off. Checkpoints hold these numbers too. */
+enum hold_reason { HOLD_NONE, HOLD_MANY_PINS, HOLD_LIGHT_PROFILE, HOLD_LONG_NAMES, HOLD_OTHER };
 
 #define HEAP_PARTS 5 /* generations 0 to 2, large objects, pinned objects */
 
@@ -91,6 +95,9 @@ struct clr_event {
         struct {
             struct raw_text enable_event_log, lttng_config;
         } bridge;
+        struct {
+            enum hold_reason reason;
+        } hold;
         struct {
             uint16_t version[3];
             uint32_t startup_flags;

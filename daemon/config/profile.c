@@ -42,7 +42,8 @@ const struct tracepoint tracepoints[] = {
     CLR("GCHeapStats_V2", LIGHT),
 
     { "DotNETRuntime:GCJoin_V2", PROFILE_STANDARD,
-      "Heap < 0" }, /* switches ticks on; the filter drops its own events */
+      "Heap < 0" },                                    /* switches ticks on; the filter drops its own events */
+    { "clrwatch:verbose_gc", PROFILE_STANDARD, NULL }, /* says when the bridge holds that switch off */
     CLR("GCAllocationTick_V3", STANDARD),
     CLR("GCAllocationTick_V4", STANDARD),
     CLR("GCMarkWithType", STANDARD),

@@ -6,9 +6,21 @@
 
 json_t *figure_json(const struct process_view *view, const struct figures *figures, enum figure figure)
 {
-    if (!coverage_has(&view->summary->coverage, figure_table[figure].aspect))
+    if (!figure_is_measured(&view->summary->coverage, figures, figure))
         return json_null();
     return figure_table[figure].unit >= UNIT_TIME ? json_seconds(figures->of[figure]) : json_count(figures->of[figure]);
+}
+
+bool live_count(const struct process_view *view, enum figure added, enum figure removed, uint64_t *ret)
+{
+    const struct summary *summary = view->summary;
+    const struct figures *totals = &summary->history.totals;
+    if (!summary->identity.seen_from_start || !view_is_complete(view, totals, view->now_ns) ||
+        !figure_is_measured(&summary->coverage, totals, added) ||
+        !figure_is_measured(&summary->coverage, totals, removed) || totals->of[removed] > totals->of[added])
+        return false;
+    *ret = totals->of[added] - totals->of[removed];
+    return true;
 }
 
 json_t *figures_json(const struct process_view *view, const struct figures *figures)
@@ -37,7 +49,7 @@ static json_t *window_json(const struct process_view *view, uint64_t span_ns)
             continue;
         char name[80];
         FORMAT(name, "%s_per_second", figure_flat_name(figure).text);
-        bool is_known = seconds > 0 && coverage_has(&view->summary->coverage, figure_table[figure].aspect);
+        bool is_known = seconds > 0 && figure_is_measured(&view->summary->coverage, &window.figures, figure);
         json_object_set_new(rates, name,
                             is_known ? json_real(figure_value(&window.figures, figure) / seconds) : json_null());
     }
@@ -50,6 +62,31 @@ static json_t *window_json(const struct process_view *view, uint64_t span_ns)
 static void add_note(json_t *notes, const char *code, json_t *message)
 {
     json_array_append_new(notes, json_pack("{s:s, s:o}", "code", code, "message", message));
+}
+
+static void add_note_on_holds(json_t *notes, const struct summary *summary)
+{
+    static const char *const reasons[] = {
+        [HOLD_NONE] = "",
+        [HOLD_MANY_PINS] = "it has many pinned objects, and reporting them makes each collection longer",
+        [HOLD_LIGHT_PROFILE] = "it was not started with the profile standard or detailed",
+        [HOLD_LONG_NAMES] = "it allocates types whose names are too long to report safely",
+        [HOLD_OTHER] = "its bridge has switched those reports off",
+    };
+    const struct holds *holds = &summary->history.holds;
+    bool is_light = summary->coverage.keywords_are_known && coverage_may_be_held_for_good(&summary->coverage);
+    if (holds_go_on(holds) || is_light)
+        add_note(notes, "allocation_not_measured",
+                 json_sprintf("Its allocations and pinned types are not measured, because %s.",
+                              reasons[is_light ? HOLD_LIGHT_PROFILE : holds->reason]));
+    else if (holds->count)
+        add_note(notes, "allocation_not_measured",
+                 json_sprintf("Its allocations and pinned types are measured again, but are null in totals and in "
+                              "windows that reach back to when they were not. The reason then: %s.",
+                              reasons[holds->reason]));
+    else if (coverage_may_be_held_for_good(&summary->coverage))
+        add_note(notes, "allocation_not_measured",
+                 json_string("It has reported no allocation yet, and may run a profile that reports none."));
 }
 
 static json_t *notes_json(const struct process_view *view)
@@ -73,6 +110,11 @@ static json_t *notes_json(const struct process_view *view)
         add_note(notes, "not_started_for_tracing",
                  json_string("It was started without the tracing variables, so only the GC reports. Start it with "
                              "`clrwatch run`."));
+    if (coverage_runtime_is_silent(&summary->coverage))
+        add_note(notes, "runtime_is_silent",
+                 json_string("Its runtime has sent no event, so nothing is measured. Microsoft's build of .NET 11.0.0 "
+                             "sends none to LTTng."));
+    add_note_on_holds(notes, summary);
     if (!summary->identity.seen_from_start)
         add_note(notes, "start_not_seen",
                  json_string("Its start was not recorded, so its totals begin at first_seen."));

@@ -11,3 +11,6 @@ json_t *figures_json(const struct process_view *view, const struct figures *figu
 
 /* Null if the figure is not being measured. */
 json_t *figure_json(const struct process_view *view, const struct figures *figures, enum figure figure);
+
+/* The difference of two totals. False if either may lack something, since that difference is then no bound at all. */
+bool live_count(const struct process_view *view, enum figure added, enum figure removed, uint64_t *ret);

@@ -1,5 +1,6 @@
 /* The metrics of each process. Most are the figures, named after their paths. */
 #include "http/metrics.h"
+#include "http/process_json.h"
 
 #define KEEP_EXITED (5 * MINUTE) /* a few scrapes, so that its last counts are seen */
 
@@ -52,7 +53,8 @@ static void write_figures(struct exposition *e, const struct subjects *subjects)
                 window = view_window(subject->view, MINUTE);
                 figures = &window.figures;
             }
-            exposition_sample(e, subject->labels, part, figure_value(figures, figure));
+            if (figure_is_measured(&subject->summary->coverage, figures, figure))
+                exposition_sample(e, subject->labels, part, figure_value(figures, figure));
         }
     }
 }
@@ -62,7 +64,8 @@ static void write_histograms(struct exposition *e, const struct subjects *subjec
     exposition_begin(e, "jit_duration_seconds", "histogram", "Wall time of each compilation.");
     EACH_MEASURING(subject, subjects, ASPECT_JIT_TIME)
         exposition_histogram(e, subject->labels, NULL, &subject->summary->distributions.jit);
-    exposition_begin(e, "gc_pause_duration_seconds", "histogram", "GC pauses, by the oldest generation collected.");
+    exposition_begin(e, "gc_pause_duration_seconds", "histogram",
+                     "GC pauses, by the oldest generation collected, or none.");
     EACH_MEASURING(subject, subjects, ASPECT_GC_PAUSES)
         for (size_t i = 0; i < PAUSE_GENERATIONS; i++) {
             const struct histogram *pauses = &subject->summary->distributions.pauses[i];
@@ -86,19 +89,19 @@ static void write_causes(struct exposition *e, const struct subjects *subjects)
 static void write_live_count(struct exposition *e, const struct subjects *subjects, enum figure added,
                              enum figure removed)
 {
-    EACH_MEASURING(subject, subjects, figure_table[removed].aspect)
-        if (coverage_has(&subject->summary->coverage, figure_table[added].aspect))
-            exposition_sample(e, subject->labels, NULL,
-                              figure_value(&subject->summary->history.totals, added) -
-                                  figure_value(&subject->summary->history.totals, removed));
+    uint64_t count;
+    EACH_MEASURING(subject, subjects, ASPECT_ALWAYS)
+        if (live_count(subject->view, added, removed, &count))
+            exposition_sample(e, subject->labels, NULL, (double)count);
 }
 
 static void write_gauges(struct exposition *e, const struct subjects *subjects)
 {
     exposition_begin(e, "jit_dynamic_methods_live", "gauge",
-                     "Dynamic methods compiled and not collected, since first seen.");
+                     "Dynamic methods compiled and not collected. Absent if any event was missed.");
     write_live_count(e, subjects, FIGURE_JIT_DYNAMIC, FIGURE_DYNAMIC_UNLOADED);
-    exposition_begin(e, "loader_assemblies_live", "gauge", "Assemblies loaded and not unloaded, since first seen.");
+    exposition_begin(e, "loader_assemblies_live", "gauge",
+                     "Assemblies loaded and not unloaded. Absent if any event was missed.");
     write_live_count(e, subjects, FIGURE_ASSEMBLIES_LOADED, FIGURE_ASSEMBLIES_UNLOADED);
 
     exposition_begin(e, "gc_heap_size_bytes", "gauge", "Size after the latest collection.");

@@ -80,9 +80,9 @@ static struct ranked rank(const struct process_view *view, size_t position, cons
     const struct summary *summary = view->summary;
     struct ranked ranked = { .view = view, .position = position };
     if (by->key >= BY_WINDOW) {
-        ranked.value =
-            (by->key == BY_TOTAL ? summary->history.totals : view_window(view, window_ns).figures).of[by->figure];
-        ranked.is_null = !coverage_has(&summary->coverage, figure_table[by->figure].aspect);
+        struct figures figures = by->key == BY_TOTAL ? summary->history.totals : view_window(view, window_ns).figures;
+        ranked.value = figures.of[by->figure];
+        ranked.is_null = !figure_is_measured(&summary->coverage, &figures, by->figure);
     } else if (by->key == BY_NAME) {
         ranked.is_null = !*summary->identity.name;
     } else {

@@ -30,6 +30,20 @@ static void code_coverage(const struct codec *parent, struct coverage *coverage)
     CODE(&c, coverage, runtime_major);
 }
 
+static void code_holds(const struct codec *parent, struct holds *holds)
+{
+    if (!parent->is_reading && !holds->count)
+        return;
+    struct codec c = codec_part(parent, "holds");
+    CODE_ARRAY(&c, holds, from_ns);
+    CODE_ARRAY(&c, holds, until_ns);
+    CODE(&c, holds, count);
+    CODE(&c, holds, reason);
+    CODE(&c, holds, silent_collections);
+    if (holds->count > MAX_HOLDS || holds->reason > HOLD_OTHER)
+        *c.has_failed = true;
+}
+
 static void code_whereabouts(const struct codec *parent, struct whereabouts *where)
 {
     struct codec c = codec_part(parent, "whereabouts");
@@ -166,6 +180,7 @@ static void code_common(const struct codec *c, struct summary *summary, struct w
 {
     code_identity(c, &summary->identity);
     code_coverage(c, &summary->coverage);
+    code_holds(c, &summary->history.holds);
     code_distributions(c, &summary->distributions);
     code_whereabouts(c, where);
     CODE(c, modules, is_bundled);
@@ -197,6 +212,7 @@ struct saved_process *process_line_read(json_t *line, const struct columns *colu
     code_common(&c, &saved->summary, &saved->whereabouts, &saved->modules);
     code_verdicts(&c, verdicts);
     history->totals = read_row(json_array_get(codec_list(&c, "totals"), 0), columns);
+    history->totals.has_hold = history->holds.count;
     read_series(codec_list(&c, "seconds"), columns, &history->seconds);
     read_series(codec_list(&c, "buckets"), columns, &history->buckets);
     read_modules(codec_list(&c, "modules"), &saved->modules);

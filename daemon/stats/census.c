@@ -3,8 +3,9 @@
 #include "common/log.h"
 
 #define START_KINDS (CLR_KIND(BRIDGE_START) | CLR_KIND(RUNTIME_START))
-#define LAST_WORDS (5 * SECOND)       /* a few events follow the exit event */
-#define TWIN_SLACK (50 * MILLISECOND) /* two sessions stamp the same event one after the other */
+#define EARLY_KINDS (START_KINDS | CLR_KIND(HOLD)) /* the bridge can report a hold before the runtime starts */
+#define LAST_WORDS (5 * SECOND)                    /* a few events follow the exit event */
+#define TWIN_SLACK (50 * MILLISECOND)              /* two sessions stamp the same event one after the other */
 
 static struct process **list_of(struct process *process)
 {
@@ -97,7 +98,7 @@ static bool is_of_a_successor(const struct process *process, const struct clr_ev
     if (kind & START_KINDS) {
         uint64_t known_until_ns =
             is_own_trace ? process->identity.first_seen_ns : process->identity.last_seen_ns + TWIN_SLACK;
-        return event->time_ns > known_until_ns && process->coverage.seen & (kind | ~START_KINDS);
+        return event->time_ns > known_until_ns && process->coverage.seen & (kind | ~EARLY_KINDS);
     }
     if (process->presence == PRESENCE_FOUND)
         return process->gone_ns && event->time_ns > process->gone_ns;

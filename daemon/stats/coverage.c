@@ -1,6 +1,9 @@
 #include "stats/coverage.h"
 
 #define GC_SWITCHES (CLR_KIND(GC_SWITCH) | CLR_KIND(TICK_SWITCH))
+#define BRIDGE_KINDS (CLR_KIND(BRIDGE_START) | CLR_KIND(HOLD))
+#define FIRST_SILENT_MAJOR 11
+#define FIRST_MAJOR_WITH_MANAGED_LOCKS 11 /* managed code sends its contention events to EventPipe only */
 
 static const struct {
     enum profile profile;
@@ -54,17 +57,42 @@ static uint64_t keywords_of(const struct coverage *coverage)
     return seen & ~standard ? profile_keywords(PROFILE_DETAILED) : seen ? standard : 0;
 }
 
+bool aspect_can_be_held(enum aspect aspect)
+{
+    return aspects[aspect].switches & CLR_KIND(TICK_SWITCH);
+}
+
+bool coverage_may_be_held_for_good(const struct coverage *coverage)
+{
+    if (!(coverage->enabled & CLR_KIND(HOLD)))
+        return false;
+    bool has_ticked = coverage->seen & CLR_KIND(ALLOCATION_TICK);
+    if (!coverage->keywords_are_known)
+        return !has_ticked;
+    bool has_not_said_so = has_ticked && coverage->seen & CLR_KIND(BRIDGE_START);
+    return profile_of_keywords(coverage->keywords) < PROFILE_STANDARD && !has_not_said_so;
+}
+
+bool coverage_runtime_is_silent(const struct coverage *coverage)
+{
+    return coverage->runtime_major >= FIRST_SILENT_MAJOR && !(coverage->seen & ~BRIDGE_KINDS);
+}
+
 bool coverage_has(const struct coverage *coverage, enum aspect aspect)
 {
     if (aspect == ASPECT_HEAP_DUMP || aspect == ASPECT_LOCAL)
         return aspect == ASPECT_LOCAL ? coverage->is_in_proc : (coverage->seen & CLR_KIND(DUMP_ROOTS)) != 0;
-    if (!has_events_for(coverage->enabled, aspect))
+    if (!has_events_for(coverage->enabled, aspect) || (aspect != ASPECT_ALWAYS && coverage_runtime_is_silent(coverage)))
+        return false;
+    if (aspect_can_be_held(aspect) && coverage_may_be_held_for_good(coverage))
         return false;
     if (has_events_for(coverage->seen, aspect))
         return true;
 
     uint64_t keywords = keywords_of(coverage);
     if (aspect == ASPECT_ALLOCATIONS && coverage->runtime_major >= 10 && keywords & KEYWORD_ALLOCATION_SAMPLING)
+        return false;
+    if (aspect == ASPECT_CONTENTION && coverage->runtime_major >= FIRST_MAJOR_WITH_MANAGED_LOCKS)
         return false;
     return contains(coverage->enabled, aspects[aspect].switches) &&
            (!aspects[aspect].keywords || keywords & aspects[aspect].keywords) &&

@@ -43,6 +43,15 @@ struct coverage {
 
 bool coverage_has(const struct coverage *coverage, enum aspect aspect);
 
+/* Microsoft's .NET 11.0.0 registers no tracepoints, so its figures are unknown until an event proves otherwise. */
+bool coverage_runtime_is_silent(const struct coverage *coverage);
+
+/* Whether it needs the switch that the bridge can hold off. */
+bool aspect_can_be_held(enum aspect aspect);
+
+/* The bridge holds that switch off for good in a process below the standard profile, and says so only at its start. */
+bool coverage_may_be_held_for_good(const struct coverage *coverage);
+
 /* The least profile that measures it, or PROFILE_NONE. */
 enum profile aspect_profile(enum aspect aspect);
 

@@ -75,6 +75,12 @@ bool detail_is_whole(const struct detail *detail)
            view_is_complete(view, &view->summary->history.totals, view->now_ns);
 }
 
+bool detail_covers(const struct detail *detail, enum aspect aspect)
+{
+    const struct summary *summary = detail->view.summary;
+    return coverage_has(&summary->coverage, aspect) && !(summary->history.holds.count && aspect_can_be_held(aspect));
+}
+
 bool detail_knows_all_code(const struct detail *detail)
 {
     const struct process_view *view = &detail->view;

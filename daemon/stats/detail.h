@@ -28,7 +28,8 @@ struct detail {
     struct topk exception_types, catchers;
 };
 
-/* What a process has listed of itself on request: its runtime's start, and loads of modules and methods. */
+/* What a process has listed of itself on request: its runtime's start, loads of modules and methods, and the types of
+ * the exceptions that it threw meanwhile. */
 struct rundown {
     const struct clr_event *const *events;
     size_t count;
@@ -48,6 +49,9 @@ struct question {
 
 /* Whether its tables cover the process's whole life. */
 bool detail_is_whole(const struct detail *detail);
+
+/* Whether that aspect has been measured for all the time that the process was watched. */
+bool detail_covers(const struct detail *detail, enum aspect aspect);
 
 /* Whether every compiled method has been put into its code map. Some may have been evicted since. */
 bool detail_knows_all_code(const struct detail *detail);

@@ -15,6 +15,12 @@ void figures_add(uint64_t *sum, const uint64_t *row)
         sum[i] = figure_is_peak(i) ? MAX(sum[i], row[i]) : sum[i] + row[i];
 }
 
+bool figure_is_measured(const struct coverage *coverage, const struct figures *figures, enum figure figure)
+{
+    enum aspect aspect = figure_table[figure].aspect;
+    return coverage_has(coverage, aspect) && !(figures->has_hold && aspect_can_be_held(aspect));
+}
+
 bool figures_are_whole(const struct figures *figures)
 {
     const uint64_t *of = figures->of;

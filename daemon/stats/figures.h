@@ -89,6 +89,7 @@ extern const struct figure_info figure_table[FIGURE_COUNT];
 
 struct figures {
     uint64_t of[FIGURE_COUNT];
+    bool has_hold; /* somewhere in their time; see holds.h */
 };
 
 static inline bool figure_is_peak(enum figure figure)
@@ -97,6 +98,9 @@ static inline bool figure_is_peak(enum figure figure)
 }
 
 void figures_add(uint64_t *sum, const uint64_t *row);
+
+/* False if that figure among them has to be shown as null. */
+bool figure_is_measured(const struct coverage *coverage, const struct figures *figures, enum figure figure);
 
 /* True if nothing is known to be missing from them. */
 bool figures_are_whole(const struct figures *figures);

@@ -156,6 +156,26 @@ RARE static void on_module(struct process *process, const struct clr_event *even
                 identity_age_ns(&process->identity, event->time_ns) >= warm_up_ns);
 }
 
+/* The checkpoint has the holds of repeated events already. */
+RARE static void follow_holds(struct process *process, const struct clr_event *event)
+{
+    struct history *history = &process->tally.history;
+    if (process->before_repeats)
+        return;
+    if (event->kind == CLR_GC_START) {
+        holds_note_collection(&history->holds);
+    } else if (event->kind == CLR_ALLOCATION_TICK) {
+        holds_note_tick(&history->holds, event->time_ns);
+    } else {
+        /* Without a tick so far, the hold may have begun before we could hear of it. */
+        bool has_ticked = process->coverage.seen & CLR_KIND(ALLOCATION_TICK);
+        bool is_new = has_ticked || history->holds.count;
+        holds_note_report(&history->holds, event->hold.reason,
+                          is_new ? event->time_ns : process->identity.first_seen_ns);
+        history->totals.has_hold = history->holds.count;
+    }
+}
+
 /* A repeated event counts into a row that nobody reads. What it adds to the distributions is undone afterwards. */
 RARE static uint64_t *row_after_restart(struct process *process, uint64_t time_ns)
 {
@@ -207,7 +227,11 @@ void process_apply(struct process *process, const struct clr_event *event)
     case CLR_R2R_START:        loader_lookup_started(process, event); break;
     case CLR_R2R_LOOKUP:       loader_lookup_ended(process, event, row); break;
 
+    case CLR_HOLD:             follow_holds(process, event); break;
     case CLR_GC_START:
+        follow_holds(process, event);
+        gc_collection(process, event, row);
+        break;
     case CLR_GC_END:           gc_collection(process, event, row); break;
     case CLR_HEAP_STATS:       gc_heap_measured(process, event, row); break;
     case CLR_ROOT_MARK:        gc_marked(&process->gc, event); break;
@@ -215,7 +239,11 @@ void process_apply(struct process *process, const struct clr_event *event)
     case CLR_SUSPEND_END:      process->gc.suspended_ns = event->time_ns; break;
     case CLR_RESTART_END:      gc_restarted(process, event, row); break;
 
-    case CLR_ALLOCATION_TICK:  heap_allocated(&process->heap, event, row); break;
+    case CLR_ALLOCATION_TICK:
+        if (process->tally.history.holds.count)
+            follow_holds(process, event);
+        heap_allocated(&process->heap, event, row);
+        break;
     case CLR_HANDLE_CREATED:   heap_handle_created(&process->heap, event); break;
     case CLR_HANDLE_DESTROYED: heap_handle_destroyed(&process->heap, event); break;
     case CLR_PINNED:           heap_pinned(&process->heap, event); break;

@@ -26,7 +26,8 @@ void tally_fold(struct tally *tally)
 
 struct history history_share(const struct history *history)
 {
-    return (struct history){ history->totals, series_share(&history->seconds), series_share(&history->buckets) };
+    return (struct history){ history->totals, series_share(&history->seconds), series_share(&history->buckets),
+                             history->holds };
 }
 
 void history_clear(struct history *history)
@@ -47,12 +48,13 @@ struct window history_window(const struct history *history, uint64_t first_seen_
     uint64_t from_ns = roundup(minus_or_zero(now_ns, span_ns), series->shape->bucket_ns);
     struct window window = { .from_ns = MIN(MAX(from_ns, first_seen_ns), now_ns), .to_ns = now_ns };
     series_sum(series, from_ns, UINT64_MAX, window.figures.of);
+    window.figures.has_hold = holds_touch(&history->holds, from_ns, UINT64_MAX);
     return window;
 }
 
 struct figures history_between(const struct history *history, uint64_t from_ns, uint64_t to_ns)
 {
-    struct figures sum = { 0 };
+    struct figures sum = { .has_hold = holds_touch(&history->holds, from_ns, to_ns) };
     series_sum(&history->buckets, from_ns, to_ns, sum.of);
     return sum;
 }

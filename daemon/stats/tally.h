@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "common/series.h"
 #include "stats/figures.h"
+#include "stats/holds.h"
 
 #define HISTORY_BUCKET (10 * SECOND)
 #define SHORTEST_WINDOW (10 * SECOND)
@@ -15,6 +16,7 @@ struct history {
     struct figures totals;
     struct series seconds; /* the last minute */
     struct series buckets; /* the last hour */
+    struct holds holds;
 };
 
 struct tally {

@@ -23,6 +23,7 @@ def event_rules(profile):
     if profile != "light":
         # The GC sends allocation ticks only while this tracepoint is on. The filter drops its own events.
         rules.append(["DotNETRuntime:GCJoin_V2", "--filter", "Heap < 0"])
+        rules[0][0] += ",clrwatch:verbose_gc"
     return rules
 
 

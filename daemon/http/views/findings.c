@@ -103,7 +103,8 @@ static char *failed_compilations(const struct detail *detail)
 static char *pinning(const struct detail *detail)
 {
     uint32_t count = detail->view.summary->distributions.heap.pinned_objects;
-    const char *type = detail->pinned_types.count ? detail->pinned_types.rows->name : NULL;
+    const char *type =
+        detail_covers(detail, ASPECT_PINNING) && detail->pinned_types.count ? detail->pinned_types.rows->name : NULL;
     return count < 100 ? NULL
                        : must_format("The latest collection met %u pinned objects%s%s.", count,
                                      type ? "; most pinned bytes are of " : "", type ?: "");
@@ -146,9 +147,9 @@ static void list_findings(struct request *request)
 {
     json_t *view = view_json(request->detail, 0), *findings = json_array();
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
-        char *evidence = view_has(request->detail, view, checks[i].code, checks[i].needs)
-                             ? checks[i].evidence(request->detail)
-                             : NULL;
+        bool can_check = view_has(request->detail, view, checks[i].code, checks[i].needs) &&
+                         detail_covers(request->detail, checks[i].needs);
+        char *evidence = can_check ? checks[i].evidence(request->detail) : NULL;
         if (evidence)
             json_array_append_new(
                 findings, json_pack("{s:s, s:s, s:o, s:o}", "code", checks[i].code, "title", checks[i].title,

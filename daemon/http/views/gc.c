@@ -122,6 +122,8 @@ static void show_gc(struct request *request)
         json_array_append_new(rows, collection_json(detail, entries.items[entries.count - 1 - i]));
     json_auto_t *totals = figures_json(&detail->view, &summary->history.totals);
     bool has_reasons = view_has(detail, view, "by_reason", ASPECT_GC_REASONS);
+    bool has_allocation =
+        view_has(detail, view, "allocation", ASPECT_ALLOCATIONS) && detail_covers(detail, ASPECT_ALLOCATIONS);
     /* clang-format off */
     reply_view(request, view, json_pack("{s:O, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}",
         "totals", json_object_get(totals, "gc"),
@@ -131,7 +133,7 @@ static void show_gc(struct request *request)
         "by_type", json_if(has_reasons, counts_json(gc_type_names, detail->gc.by_type, 3, true)),
         "size_bytes", json_if(summary->coverage.seen & CLR_KIND(HEAP_STATS), parts_json(FIGURE_PEAK_GEN0, summary->distributions.heap.size, HEAP_PARTS)),
         "pauses", json_if(view_has(detail, view, "pauses", ASPECT_GC_PAUSES), pauses_json(detail)),
-        "allocation", json_if(view_has(detail, view, "allocation", ASPECT_ALLOCATIONS), allocation_json(detail)),
+        "allocation", json_if(has_allocation, allocation_json(detail)),
         "collections", rows,
         "page", page_json(page)));
     /* clang-format on */

@@ -132,12 +132,13 @@ static void show_loader(struct request *request)
     free(all.items);
 
     json_auto_t *totals = figures_json(&detail->view, &detail->view.summary->history.totals);
-    bool knows_live =
-        detail->view.summary->identity.seen_from_start && view_has(detail, view, "live", ASPECT_ASSEMBLY_UNLOADS);
+    uint64_t live = 0;
+    bool knows_live = view_has(detail, view, "live", ASPECT_ASSEMBLY_UNLOADS) &&
+                      live_count(&detail->view, FIGURE_ASSEMBLIES_LOADED, FIGURE_ASSEMBLIES_UNLOADED, &live);
     /* clang-format off */
     reply_view(request, view, json_pack("{s:O, s:o, s:o, s:o, s:o}",
         "totals", json_object_get(totals, "loader"),
-        "live", json_if(knows_live, json_count(minus_or_zero(total_of(detail, FIGURE_ASSEMBLIES_LOADED), total_of(detail, FIGURE_ASSEMBLIES_UNLOADED)))),
+        "live", json_if(knows_live, json_count(live)),
         "failed_binds", json_if(view_has(detail, view, "failed_binds", ASPECT_BINDS), failed_binds_json(&detail->failed_binds)),
         "assemblies", rows,
         "page", page_json(page)));

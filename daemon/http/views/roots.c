@@ -57,24 +57,26 @@ static json_t *marks_json(const struct detail *detail, const struct entry *entry
                      event_time_json(detail, entry->start_ns), "generation", body->generation, "bytes", bytes);
 }
 
-static json_t *handle_kind_json(const struct handle_sums *handles, size_t kind)
+static json_t *handle_kind_json(const struct detail *detail, size_t kind)
 {
+    const struct handle_sums *handles = &detail->handles;
     /* clang-format off */
     return json_pack("{s:s, s:o, s:o, s:o, s:o}",
         "kind", handle_kind_names[kind],
-        "live", json_count(handles->created[kind] - handles->destroyed[kind]),
+        "live", json_if(detail_is_whole(detail), json_count(handles->created[kind] - handles->destroyed[kind])),
         "created", json_count(handles->created[kind]),
         "destroyed", json_count(handles->destroyed[kind]),
         "assignments", json_count(handles->assignments[kind]));
     /* clang-format on */
 }
 
-static json_t *handles_json(const struct handle_sums *handles)
+static json_t *handles_json(const struct detail *detail)
 {
+    const struct handle_sums *handles = &detail->handles;
     json_t *rows = json_array();
     for (size_t kind = 0; kind < HANDLE_KINDS; kind++)
         if (handles->created[kind])
-            json_array_append_new(rows, handle_kind_json(handles, kind));
+            json_array_append_new(rows, handle_kind_json(detail, kind));
     return json_pack("{s:o, s:o}", "by_kind", rows, "destroyed_of_unknown_kind",
                      json_count(handles->destroyed_unknown));
 }
@@ -103,11 +105,12 @@ static void show_roots(struct request *request)
     json_t *view = view_json(detail, 1U << LOG_COLLECTIONS), *rows = json_array();
     for (size_t i = page.first; i < page.end; i++)
         json_array_append_new(rows, marks_json(detail, marked.items[marked.count - 1 - i]));
+    bool has_pinning = view_has(detail, view, "pinned", ASPECT_PINNING) && detail_covers(detail, ASPECT_PINNING);
     /* clang-format off */
     reply_view(request, view, json_pack("{s:o, s:o, s:o, s:o, s:o}",
         "by_source", sources_json(detail, &marked),
-        "handles", json_if(view_has(detail, view, "handles", ASPECT_HANDLES), handles_json(&detail->handles)),
-        "pinned", json_if(view_has(detail, view, "pinned", ASPECT_PINNING), pinned_json(&detail->pinned_types)),
+        "handles", json_if(view_has(detail, view, "handles", ASPECT_HANDLES), handles_json(detail)),
+        "pinned", json_if(has_pinning, pinned_json(&detail->pinned_types)),
         "collections", rows,
         "page", page_json(page)));
     /* clang-format on */

@@ -20,6 +20,12 @@ export function needs(profile) {
   return muted(`Not recorded. The session and the process both need the profile ${profile}.`);
 }
 
+/** Says why a part of a view is null. The process's notes have the reason if no profile would help.
+ * @param {Row} view @param {string} part */
+function missing(view, part) {
+  return view.needs_profile[part] ? needs(view.needs_profile[part]) : muted("Not measured for this process.");
+}
+
 /** @param {Row} view */
 function caveat(view) {
   return h("span.muted", {}, !view.complete && "Its start or some of its events were not seen. ",
@@ -110,7 +116,7 @@ export const memoryTab = () => tableTab([`gc?limit=${ROWS}`, "roots?limit=1"], (
         ["Heap", bytes(sumOf(gc.size_bytes))],
         ["Allocated", bytes(totals.allocated_bytes)],
       ])),
-      card("Allocated most, by samples", !gc.allocation ? needs("standard") : table(
+      card("Allocated most, by samples", !gc.allocation ? missing(gc, "allocation") : table(
         [code("Type", "type"), figure("Bytes", "bytes", bytes)], gc.allocation.sampled_types.slice(0, 6))),
       rootCards(roots)),
     card("Latest collections", table([figure("Number", "number"), WHEN, figure("Generation", "generation"),
@@ -132,7 +138,8 @@ export const loaderTab = () => tableTab(["loader?limit=500", `exceptions?limit=$
       card("Failed binds", !loader.failed_binds ? needs("detailed") : table(
         [code("Assembly", "name"), code("For", "requester"), figure("Times", "count")],
         loader.failed_binds.slice(0, ROWS)))),
-    card(`Assemblies: ${count(loader.live)} live`, table([code("Name", "name"), term("Version", "version"),
+    card(loader.live === null ? "Assemblies" : `Assemblies: ${count(loader.live)} live`, table([
+      code("Name", "name"), term("Version", "version"),
       { heading: "Is", cell: row => ["dynamic", "collectible", "ready_to_run", "unloaded"]
         .filter(flag => row[flag]).map(words).join(", ") },
       WHEN, figure("Bind", "bind_seconds", seconds)], loader.assemblies),
