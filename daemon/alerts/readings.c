@@ -95,10 +95,35 @@ static struct reading read_churn(const struct moment *moment, const struct rule 
     return reading;
 }
 
+static bool has_heap_sizes(const uint64_t sizes[static HEAP_PARTS])
+{
+    for (size_t part = 0; part < HEAP_PARTS; part++)
+        if (sizes[part])
+            return true;
+    return false;
+}
+
+/* The heap is measured only by a collection, so in a window without one the latest sizes still hold. Returns false if
+ * they are not known. Before a process's first collection they are 0. */
+static bool carry_heap_sizes(const struct process *process, struct figures *figures)
+{
+    uint64_t *peaks = &figures->of[FIGURE_PEAK_GEN0];
+    const struct distributions *latest = process->before_repeats ?: &process->distributions;
+    if (!has_heap_sizes(peaks))
+        for (size_t part = 0; part < HEAP_PARTS; part++)
+            peaks[part] = latest->heap.size[part];
+    return has_heap_sizes(peaks) ||
+           (process->identity.seen_from_start && figures_are_whole(&process->tally.history.totals));
+}
+
 static struct reading read_level(const struct moment *moment, const struct rule *rule, struct verdict *verdict)
 {
     struct figures figures = figures_over(moment, rule->window_ns);
     struct reading reading = begin_reading(moment, rule, &figures, rule->window_ns);
+    if (figure_table[rule->figure].unit == UNIT_LARGEST && !carry_heap_sizes(moment->process, &figures)) {
+        reading.is_blind = true;
+        require(&reading, false, REASON_NO_COLLECTION);
+    }
     /* Over the whole window even if the process is younger, so that its first seconds cannot look like a high rate. */
     reading.value = value_in(&figures, rule) / (rule->is_per_second ? to_seconds(rule->window_ns) : 1);
     reading.is_calm = reading.value <= rule->resolve_ratio * rule->threshold;

@@ -21,6 +21,7 @@ extern const char *const rule_state_names[];
     X(TOO_FEW_PERIODS, "too_few_periods", "Fewer than seven periods have passed without loss.")                        \
     X(NOT_STEADY, "not_steady", "The minimum has not risen in every period.")                                          \
     X(BLIND, "blind", "Events are missing, so the value is a lower bound.")                                            \
+    X(NO_COLLECTION, "no_collection_seen", "Only a collection measures the heap, and none has been seen.")             \
     X(HOLDS, "condition_holds", "The condition holds.")                                                                \
     X(EXITED, "exited", "The process has exited.")
 

@@ -194,6 +194,47 @@ TEST(an_operators_rule_keeps_its_state_over_a_reload_and_ends_with_its_section)
     assert_string_equal(alert_text(simulated_alert(s, "Throws"), "resolution"), "rule_disabled");
 }
 
+static struct simulation *simulation_with_heap_rule(enum figure figure)
+{
+    AUTO_FREE char *configuration =
+        must_format("[rule Heap]\nfigure = %s\nwindow = 30s\nthreshold = 1000\n", figure_table[figure].path);
+    return simulation_new(configuration);
+}
+
+static void measure_heap(struct simulation *s, size_t part, uint64_t bytes)
+{
+    struct clr_event event = { .kind = CLR_HEAP_STATS, .heap.size = { 24, 24, 24, 24, 24 } };
+    event.heap.size[part] = bytes;
+    simulate_event(s, event);
+}
+
+TEST(a_heap_size_holds_until_the_next_collection)
+{
+    for (size_t part = 0; part < HEAP_PARTS; part++) {
+        AUTO_SIMULATION struct simulation *s = simulation_with_heap_rule(FIGURE_PEAK_GEN0 + part);
+        IDLE(MINUTE);
+        measure_heap(s, part, 5000);
+        IDLE(3 * HOUR);
+        assert_state("Heap", "firing");
+        assert_true(json_number_value(json_object_get(simulated_alert(s, "Heap"), "current_value")) == 5000);
+        measure_heap(s, part, 0);
+        IDLE(10 * MINUTE);
+        assert_state("Heap", "resolved");
+        assert_int_equal(s->book.fired, 1);
+    }
+}
+
+TEST(the_heap_of_a_process_that_was_met_late_is_unknown_until_a_collection)
+{
+    AUTO_SIMULATION struct simulation *s = simulation_with_heap_rule(FIGURE_PEAK_GEN2);
+    IDLE(MINUTE);
+    assert_int_equal(((const struct verdicts *)s->process->verdicts)->of[BUILT_IN_RULES].reading.reason, REASON_BELOW);
+    s->process->identity.seen_from_start = false;
+    IDLE(MINUTE);
+    assert_int_equal(((const struct verdicts *)s->process->verdicts)->of[BUILT_IN_RULES].reading.reason,
+                     REASON_NO_COLLECTION);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -211,6 +252,8 @@ int main(void)
         cmocka_unit_test(each_level_rule_fires_above_its_threshold_alone),
         cmocka_unit_test(the_first_variant_that_fits_the_name_applies),
         cmocka_unit_test(an_operators_rule_keeps_its_state_over_a_reload_and_ends_with_its_section),
+        cmocka_unit_test(a_heap_size_holds_until_the_next_collection),
+        cmocka_unit_test(the_heap_of_a_process_that_was_met_late_is_unknown_until_a_collection),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
