@@ -2,9 +2,7 @@
 
 #include "common/log.h"
 #include "pipeline/feed.h"
-#include "source/recording.h"
-
-#include <ctype.h>
+#include "source/inventory.h"
 
 #define STEP_BYTES (8 * MIB)
 #define HEADER_BYTES 512 /* more than any packet header and context that LTTng writes */
@@ -68,31 +66,37 @@ static struct ctf_trace *read_metadata(struct replay *replay, struct recording_f
     return ctf;
 }
 
-/* LTTng ends the name of a stream file with a number. Any other file has to show that it is one. */
+/* A file with another name than LTTng gives has to show that it is a stream. */
 static bool is_stream(struct replay *replay, struct recording_file *file)
 {
     uint32_t magic = 0;
-    if (isdigit((unsigned char)file->path[strlen(file->path) - 1]))
+    if (recording_is_stream_name(file->path))
         return true;
     recording_read(replay->recording, file, 0, &magic, sizeof magic);
     recording_file_rest(file);
     return magic == CTF_PACKET_MAGIC;
 }
 
-static void add_trace(struct replay *replay, const struct recording_trace *recorded, struct ctf_trace *ctf)
+static void add_stream(struct replay *replay, struct feed_trace *trace, struct recording_file *file)
+{
+    struct file_stream *stream = feed_add_stream(trace, sizeof *stream, file->path);
+    stream->file = file;
+    replay->bytes_total += file->size;
+}
+
+static void add_trace(struct replay *replay, struct recording_trace *recorded, struct ctf_trace *ctf)
 {
     if (ctf_trace_lacks_pid(ctf)) {
         AUTO_FREE char *remedy = feed_context_remedy("NAME");
         warn(replay, recorded->metadata->path, remedy);
     }
     struct feed_trace *trace = feed_add_trace(&timeline_for(replay, ctf)->feed, ctf);
-    for (struct recording_file *file = recorded->files; file < recorded->files + recorded->file_count; file++) {
-        if (!is_stream(replay, file))
-            continue;
-        struct file_stream *stream = feed_add_stream(trace, sizeof *stream, file->path);
-        stream->file = file;
-        replay->bytes_total += file->size;
-    }
+    inventory_check(replay->recording, recorded);
+    for (struct recording_file *file = recorded->files; file < recorded->files + recorded->file_count; file++)
+        if (is_stream(replay, file))
+            add_stream(replay, trace, file);
+    if (recorded->missing.path)
+        add_stream(replay, trace, &recorded->missing);
     feed_trace_release(trace);
 }
 
@@ -241,10 +245,6 @@ struct replay *replay_open(struct ingest *ingest, const char *path, struct error
         return NULL;
     struct replay *replay = must_zalloc(sizeof *replay);
     *replay = (struct replay){ .ingest = ingest, .recording = recording, .path = must_strdup(path) };
-    ingest->counters.damaged_places += recording->fault_count;
-    for (size_t i = 0; i < MIN(recording->fault_count, RECORDING_MAX_FAULTS); i++)
-        warn(replay, "", recording->faults[i]);
-
     fail(error, "%s holds only kernel traces, and .NET events are in user-space ones", path);
     for (size_t i = 0; i < recording->trace_count; i++) {
         struct recording_file *metadata = recording->traces[i].metadata;
@@ -260,6 +260,9 @@ struct replay *replay_open(struct ingest *ingest, const char *path, struct error
         else
             ctf_trace_free(ctf);
     }
+    ingest->counters.damaged_places += recording->fault_count;
+    for (size_t i = 0; i < MIN(recording->fault_count, RECORDING_MAX_FAULTS); i++)
+        warn(replay, "", recording->faults[i]);
     if (replay->timeline_count)
         return replay;
     replay_free(replay);

@@ -4,7 +4,6 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
 
@@ -31,11 +30,12 @@ static const char *reason_of(struct archive *archive)
     return archive_error_string(archive) ?: "the archive is cut off";
 }
 
-/* LTTng ends the name of each stream file with a number. This leaves out perfcollect's large perf.data. */
+/* This leaves out perfcollect's large perf.data. */
 static bool is_trace_file(const char *path)
 {
     const char *name = strrchr(path, '/') + 1;
-    return text_equal(name, "metadata") || (*name && *name != '.' && isdigit((unsigned char)name[strlen(name) - 1]));
+    return text_equal(name, "metadata") ||
+           (*name != '.' && (recording_is_stream_name(name) || text_ends_with(name, ".idx")));
 }
 
 static enum outcome copy_data(struct unpacker *u, struct archive *archive, struct recording_file *file)
@@ -95,6 +95,7 @@ static bool copy_entries(struct unpacker *u)
     for (size_t index = 0;; index++) {
         struct archive_entry *entry;
         int result = archive_read_next_header(archive, &entry);
+        u->recording->is_cut_off = result != ARCHIVE_EOF; /* until a pass comes this far */
         if (result == ARCHIVE_EOF)
             return false;
         if (result != ARCHIVE_OK && result != ARCHIVE_WARN) {

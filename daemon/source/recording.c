@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "source/archive.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
@@ -28,8 +29,9 @@ static size_t folder_length(const char *path)
     return slash ? (size_t)(slash - path) : 0;
 }
 
-static int compare_folders(const struct recording_file *a, const struct recording_file *b)
+static int compare_folders(const void *first, const void *second)
 {
+    const struct recording_file *a = first, *b = second;
     size_t a_length = folder_length(a->path), b_length = folder_length(b->path);
     int order = memcmp(a->path, b->path, MIN(a_length, b_length));
     return order ? order : (a_length > b_length) - (a_length < b_length);
@@ -39,6 +41,31 @@ static int compare_files(const void *a, const void *b)
 {
     int order = compare_folders(a, b);
     return order ? order : strcmp(((const struct recording_file *)a)->path, ((const struct recording_file *)b)->path);
+}
+
+bool recording_is_stream_name(const char *path)
+{
+    return *path && isdigit((unsigned char)path[strlen(path) - 1]);
+}
+
+struct recording_file *recording_find(const struct recording *recording, const char *path)
+{
+    return bsearch(&(struct recording_file){ .path = (char *)path }, recording->files, recording->file_count,
+                   sizeof *recording->files, compare_files);
+}
+
+struct recording_file *recording_files_in(const struct recording *recording, const char *folder, size_t *ret_count)
+{
+    struct recording_file key = { .path = (char *)folder }, *end = recording->files + recording->file_count;
+    struct recording_file *first = bsearch(&key, recording->files, recording->file_count, sizeof key, compare_folders);
+    *ret_count = 0;
+    if (!first)
+        return NULL;
+    while (first > recording->files && compare_folders(&key, first - 1) == 0)
+        first--;
+    while (first + *ret_count < end && compare_folders(&key, first + *ret_count) == 0)
+        ++*ret_count;
+    return first;
 }
 
 static void list_folder(struct recording *recording, const char *path)
@@ -61,7 +88,7 @@ static void find_traces(struct recording *recording)
         return;
     qsort(recording->files, recording->file_count, sizeof *recording->files, compare_files);
     for (struct recording_file *file = recording->files, *end = file + recording->file_count; file < end;) {
-        struct recording_trace trace = { .files = file };
+        struct recording_trace trace = { .files = file, .missing = { .fd = -1, .is_damaged = true } };
         for (; file < end && compare_folders(trace.files, file) == 0; file++, trace.file_count++)
             if (text_ends_with(file->path, "/metadata"))
                 trace.metadata = file;
@@ -101,6 +128,8 @@ void recording_free(struct recording *recording)
         recording_file_rest(&recording->files[i]);
         free(recording->files[i].path);
     }
+    for (size_t i = 0; i < recording->trace_count; i++)
+        free(recording->traces[i].missing.path);
     for (size_t i = 0; i < RECORDING_MAX_FAULTS; i++)
         free(recording->faults[i]);
     close_at(&recording->spool_fd);

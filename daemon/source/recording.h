@@ -8,7 +8,7 @@ struct recording_file {
     uint64_t size;
     uint64_t spool_at; /* where an archive's entry lies in the spool */
     int fd;            /* of a plain file, while it is being read; else -1 */
-    bool is_damaged;   /* an archive gave only its start, or bytes that fail their checksum */
+    bool is_damaged;   /* only its start is there, or an archive gave bytes that fail their checksum */
 };
 
 /* A folder that holds a file named `metadata`. */
@@ -16,6 +16,7 @@ struct recording_trace {
     struct recording_file *metadata;
     struct recording_file *files; /* all in that folder, the metadata among them */
     size_t file_count;
+    struct recording_file missing; /* empty and damaged; stands for all that are missing, and has a path if any is */
 };
 
 #define RECORDING_MAX_FAULTS 20
@@ -26,6 +27,7 @@ struct recording {
     struct recording_file *files; /* owned; sorted, so that a folder's files lie together */
     size_t file_count;
     int spool_fd;                       /* an unnamed temporary file with the archive's entries; -1 for a folder */
+    bool is_cut_off;                    /* an archive could not be read to its end */
     char *faults[RECORDING_MAX_FAULTS]; /* owned; what kept parts from being listed or unpacked */
     size_t fault_count;                 /* of which only the first have their text kept */
 };
@@ -33,6 +35,14 @@ struct recording {
 /* NULL if there is no trace at that path. */
 struct recording *recording_open(const char *path, struct error *error);
 void recording_free(struct recording *recording);
+
+/* LTTng ends the name of each stream file with a number. */
+bool recording_is_stream_name(const char *path);
+
+struct recording_file *recording_find(const struct recording *recording, const char *path); /* or NULL */
+
+/* The folder's path ends with a slash. */
+struct recording_file *recording_files_in(const struct recording *recording, const char *folder, size_t *ret_count);
 
 /* Returns false, like fail(). */
 bool recording_note_fault(struct recording *recording, const char *format, ...) PRINTF_LIKE(2);

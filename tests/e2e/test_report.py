@@ -94,7 +94,9 @@ def test_figures_equal_those_derived_through_babeltrace(recording):
 
 @pytest.mark.parametrize("recording, events", external_with_count(), ids=name_of)
 def test_zips_of_other_tracer_versions_are_read_whole(recording, events):
-    assert report(recording.archive)["ingest"]["events"] == events
+    parsed, warnings = report_with_warnings(recording.archive)
+    assert parsed["ingest"]["events"] == events
+    assert all(" is missing, " in line for line in warnings.splitlines())  # one was published with a single stream
 
 
 @pytest.mark.parametrize("packing", ["zip", "tar", "gztar"])

@@ -12,10 +12,11 @@ import zipfile
 import pytest
 
 from support.babeltrace import count_events
-from support.recordings import (EXITED, KILLED, metadata_of, packets_of, report_with_warnings, run_clrwatch,
+from support.recordings import (EXITED, KILLED, metadata_of, packets_of, report, report_with_warnings, run_clrwatch,
                                 streams_of)
 
 HEADER_SIZE = 84
+INDEX_HEADER_SIZE = 16
 
 
 def overwrite(path, offset, content):
@@ -126,6 +127,45 @@ def test_an_unreadable_trace_leaves_the_others(tmp_path, folder):
     assert f"{metadata_of(folder)}: the metadata is cut off at offset 100" in warnings
 
 
+@pytest.mark.parametrize("has_index", [True, False])
+@pytest.mark.parametrize("fault", ["is missing", "is empty"])
+def test_a_recording_without_one_of_its_streams_is_incomplete(folder, fault, has_index):
+    stream = streams_of(folder)[0]
+    if not has_index:
+        shutil.rmtree(stream.parent / "index")
+    if fault == "is missing":
+        stream.unlink()
+    else:
+        os.truncate(stream, 0)
+    parsed, warnings = report_with_warnings(folder)
+    assert f"{stream} {fault}" in warnings
+    assert_incomplete(parsed)
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar"])
+def test_the_index_in_an_archive_tells_that_the_last_stream_is_missing(tmp_path, folder, kind):
+    stream = streams_of(folder)[-1]
+    stream.unlink()
+    parsed, warnings = report_with_warnings(shutil.make_archive(tmp_path / "packed", kind, folder))
+    assert f"/{stream.name} is missing" in warnings
+    assert_incomplete(parsed)
+
+
+def test_the_index_tells_that_a_stream_is_cut_between_packets(folder):
+    stream = max(streams_of(folder), key=lambda path: len(packets_of(path)))
+    os.truncate(stream, packets_of(stream)[-1].offset)
+    parsed, warnings = report_with_warnings(folder)
+    assert f"{stream} has {stream.stat().st_size} bytes, although its index lists" in warnings
+    assert_incomplete(parsed)
+
+
+def test_a_stream_that_has_had_no_packet_is_whole(folder):
+    trace = metadata_of(folder).parent
+    (trace / "clr_2").touch()
+    (trace / "index" / "clr_2.idx").write_bytes((trace / "index" / "clr_0.idx").read_bytes()[:INDEX_HEADER_SIZE])
+    assert [process["totals"]["complete"] for process in report(folder)["processes"]] == [True]
+
+
 def pack(archive, files):
     """Keeps the order of the files."""
     if archive.suffix == ".zip":
@@ -152,6 +192,13 @@ def test_a_cut_archive_gives_its_start(tmp_path, name):
     assert 0 < parsed["ingest"]["events"] < EXITED.truth["events"]
     assert re.search(rf"{re.escape(str(archive))}/clr_\d+: offset \d+: ", warnings)
     assert_incomplete(parsed)
+
+
+def test_an_archive_that_is_cut_between_two_streams_is_incomplete(tmp_path):
+    archive = pack(tmp_path / "cut.tar", files_of(EXITED.folder))
+    with tarfile.open(archive) as packed:
+        os.truncate(archive, packed.getmembers()[-1].offset + 100)
+    assert_incomplete(report_with_warnings(archive)[0])
 
 
 @pytest.mark.sanitize
