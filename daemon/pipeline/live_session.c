@@ -125,28 +125,48 @@ static uint64_t believable(const struct live_session *session, uint64_t time_ns,
     return session->is_local && time_ns > now_ns ? now_ns : time_ns;
 }
 
+static void take_in(struct live_stream *stream, struct ctf_packet *packet, const struct viewer_index *index)
+{
+    /* When files wrap under a slow viewer, the relay can serve other bytes than the index meant, and call that a
+     * success. The next packet's sequence number tells the loss. */
+    struct error error;
+    bool parsed = ctf_packet_parse(packet, stream->stream.trace->ctf, &error);
+    if (!parsed || packet->info.begin_ns != index->begin_ns) {
+        feed_note_damage(&stream->stream, index->offset, parsed ? "the relay has overwritten this packet" : error.text);
+        free(packet);
+        return;
+    }
+    packet->info.end_ns = believable(stream->session, packet->info.end_ns, monotonic_ns());
+    live_health_inspect_packet(stream, packet);
+    feed_push(&stream->stream, packet);
+}
+
+static void take_in_oldest(struct live_stream *stream)
+{
+    struct viewer_index index;
+    struct ctf_packet *packet = early_packets_take(&stream->early, &index);
+    if (!index_is_described(&index, stream->stream.trace->ctf))
+        stream->next_sequence++; /* we drop it ourselves, so the gap is no sign that the session was cleared */
+    take_in(stream, packet, &index);
+}
+
 static void on_packet(void *handle, const struct viewer_index *index, const uint8_t *bytes, size_t size)
 {
     struct live_stream *stream = handle;
     struct ctf_packet *packet = ctf_packet_new(size);
-    struct error error;
     memcpy(packet->data, bytes, size);
     packet->file_offset = index->offset;
     stream->session->has_news = true;
     stream->moved_ns = monotonic_ns();
     stream->excused_ns = 0;
 
-    /* When files wrap under a slow viewer, the relay can serve other bytes than the index meant, and call that a
-     * success. The next packet's sequence number tells the loss. */
-    bool parsed = ctf_packet_parse(packet, stream->stream.trace->ctf, &error);
-    if (!parsed || packet->info.begin_ns != index->begin_ns) {
-        feed_note_damage(&stream->stream, index->offset, parsed ? "the relay has overwritten this packet" : error.text);
-        free(packet);
-    } else {
-        packet->info.end_ns = believable(stream->session, packet->info.end_ns, stream->moved_ns);
-        live_health_inspect_packet(stream, packet);
-        feed_push(&stream->stream, packet);
-    }
+    bool is_early = !index_is_described(index, stream->stream.trace->ctf);
+    if (is_early)
+        early_packets_put(&stream->early, packet, index);
+    while (stream->early.size > (is_early ? READ_AHEAD : 0))
+        take_in_oldest(stream);
+    if (!is_early)
+        take_in(stream, packet, index);
     stream->is_quiet = false;
 }
 
@@ -154,6 +174,8 @@ static void on_quiet(void *handle, uint64_t watermark_ns)
 {
     struct live_stream *stream = handle;
     uint64_t now_ns = monotonic_ns();
+    while (early_packets_can_read_oldest(&stream->early, stream->stream.trace->ctf))
+        take_in_oldest(stream);
     stream->is_quiet = stream->session->has_news = true;
     stream->quiet_ns = now_ns;
     watermark_ns = believable(stream->session, watermark_ns, now_ns);
@@ -171,6 +193,9 @@ static void on_stream_closed(void *handle)
 {
     struct live_stream *stream = handle;
     stream->session->has_news = true;
+    while (early_packets_may_hold_events(&stream->early))
+        take_in_oldest(stream);
+    early_packets_clear(&stream->early);
     DL_DELETE(stream->session->streams, stream);
     ctf_merge_end(stream->stream.merged);
 }

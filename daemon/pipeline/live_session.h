@@ -2,6 +2,7 @@
  * live_health.c judges from that whether we are blind. Times are on the trace's clock unless they say otherwise. */
 #pragma once
 
+#include "pipeline/early_packets.h"
 #include "pipeline/feed.h"
 #include "source/relay.h"
 
@@ -18,6 +19,7 @@ struct live_trace {
 struct live_stream {
     struct feed_stream stream;
     struct live_session *session;
+    struct early_packets early;
     uint64_t next_sequence; /* of packets */
     size_t queued_bytes;    /* as of `waiting_since_ns` */
     bool is_quiet;          /* its last answer was "nothing now" */

@@ -81,7 +81,8 @@ static struct viewer_index take_index(struct cursor *c)
     index.content_bytes = content_bits / 8 + (content_bits % 8 != 0);
     index.begin_ns = cursor_be64(c);
     index.end_ns = cursor_be64(c);
-    cursor_take(c, 16); /* discarded events and stream class, which the packet repeats */
+    cursor_be64(c); /* the discarded events, which the packet repeats */
+    index.stream_class_id = cursor_be64(c);
     index.status = cursor_be32(c);
     index.flags = cursor_be32(c);
     return index;

@@ -48,7 +48,7 @@ struct viewer_stream {
 };
 
 struct viewer_index {
-    uint64_t offset, content_bytes, begin_ns, end_ns;
+    uint64_t offset, content_bytes, begin_ns, end_ns, stream_class_id;
     uint32_t status, flags;
 };
 
