@@ -7,32 +7,52 @@
 
 #define MAX_WARNINGS_PER_TRACE 20
 
-static void broadcast_time(const struct feed_trace *trace, enum record_kind kind, uint64_t time_ns)
+/* Any process of the trace may have written the events that name none. */
+static void report_pidless_events(struct feed_trace *trace)
 {
-    struct record record = { kind, trace->id, time_ns };
-    pipeline_broadcast(trace->feed->ingest->pipeline, &record, sizeof record);
+    if (trace->pidless_until_ns)
+        feed_trace_note_gap(trace, trace->pidless_since_ns, trace->pidless_until_ns);
+    trace->pidless_since_ns = trace->pidless_until_ns = 0;
+}
+
+static struct event_record *add_event(const struct feed_trace *trace, const struct ctf_event *event,
+                                      size_t payload_size)
+{
+    struct event_record *record =
+        pipeline_add_event(trace->feed->ingest->pipeline, event->pid_ns, event->pid, payload_size);
+    record->head.trace_id = trace->id;
+    record->head.time_ns = event->time_ns;
+    record->tid = event->tid;
+    record->class_index = event->class->index;
+    return record;
+}
+
+RARE static void leave_out(struct feed_trace *trace, const struct ctf_event *event, bool is_new)
+{
+    struct ingest_counters *counters = &trace->feed->ingest->counters;
+    if (event->pid) {
+        counters->events_oversized += is_new && event->class->layout;
+        add_event(trace, event, 0)->head.kind = RECORD_UNUSABLE_EVENT;
+        return;
+    }
+    counters->events_without_pid += is_new;
+    trace->pidless_since_ns = MIN(trace->pidless_since_ns ?: UINT64_MAX, event->time_ns);
+    trace->pidless_until_ns = MAX(trace->pidless_until_ns, event->time_ns);
 }
 
 FUSED static void on_event(void *owner, const struct ctf_event *event, bool is_late)
 {
-    const struct feed_trace *trace = ((struct feed_stream *)owner)->trace;
+    struct feed_trace *trace = ((struct feed_stream *)owner)->trace;
     struct ingest *ingest = trace->feed->ingest;
     bool is_new = event->time_ns >= trace->counted_until_ns;
     ingest->counters.events += is_new;
     ingest->counters.events_late += is_new && is_late;
     if (!event->class->is_wanted) {
         ingest->counters.events_skipped += is_new;
-    } else if (!event->pid) {
-        ingest->counters.events_without_pid += is_new;
-    } else if (event->payload_size > PIPELINE_MAX_PAYLOAD) {
-        ingest->counters.events_oversized += is_new;
+    } else if (!event->pid || !event->class->layout || event->payload_size > PIPELINE_MAX_PAYLOAD) {
+        leave_out(trace, event, is_new);
     } else {
-        struct event_record *record =
-            pipeline_add_event(ingest->pipeline, event->pid_ns, event->pid, event->payload_size);
-        record->head.trace_id = trace->id;
-        record->head.time_ns = event->time_ns;
-        record->tid = event->tid;
-        record->class_index = event->class->index;
+        struct event_record *record = add_event(trace, event, event->payload_size);
         record->marks = event->marks;
         memcpy(record->payload, event->payload, event->payload_size);
     }
@@ -91,6 +111,7 @@ static void on_drained(void *owner)
 {
     struct feed_stream *stream = owner;
     stream->trace->end_ns = MAX(stream->trace->end_ns, stream->end_ns);
+    stream->trace->whole_until_ns = MIN(stream->trace->whole_until_ns, stream->end_ns);
     feed_trace_release(stream->trace);
     free(stream->name);
     free(stream);
@@ -99,9 +120,12 @@ static void on_drained(void *owner)
 static void on_watermark(void *context, uint64_t time_ns)
 {
     const struct feed *feed = context;
-    const struct feed_trace *trace;
-    DL_FOREACH(feed->announced, trace)
-        broadcast_time(trace, RECORD_WATERMARK, time_ns);
+    struct feed_trace *trace;
+    DL_FOREACH(feed->announced, trace) {
+        report_pidless_events(trace);
+        struct record record = { RECORD_WATERMARK, trace->id, time_ns };
+        pipeline_broadcast(feed->ingest->pipeline, &record, sizeof record);
+    }
 }
 
 void feed_init(struct feed *feed, struct ingest *ingest, const char *session, bool is_live)
@@ -119,19 +143,28 @@ void feed_destroy(struct feed *feed)
 struct feed_trace *feed_add_trace(struct feed *feed, struct ctf_trace *ctf)
 {
     struct feed_trace *trace = must_zalloc(sizeof *trace);
-    *trace = (struct feed_trace){ .feed = feed, .ctf = ctf, .references = 1 };
+    *trace = (struct feed_trace){ .feed = feed, .ctf = ctf, .references = 1, .whole_until_ns = UINT64_MAX };
     return trace;
+}
+
+static void announce_closing(struct feed_trace *trace)
+{
+    struct ingest *ingest = trace->feed->ingest;
+    report_pidless_events(trace);
+    struct closing_record record = { { RECORD_TRACE_CLOSED, trace->id, trace->end_ns },
+                                     MIN(trace->whole_until_ns, trace->end_ns) };
+    pipeline_broadcast(ingest->pipeline, &record.head, sizeof record);
+    trace_positions_put(&ingest->closed, trace->ctf->uuid, MAX(record.whole_until_ns, trace->reached_before_ns));
+    DL_DELETE(trace->feed->announced, trace);
+    DL_DELETE2(ingest->traces, trace, prev_of_all, next_of_all);
 }
 
 void feed_trace_release(struct feed_trace *trace)
 {
     if (--trace->references)
         return;
-    if (trace->id) {
-        broadcast_time(trace, RECORD_TRACE_CLOSED, trace->end_ns);
-        DL_DELETE(trace->feed->announced, trace);
-        DL_DELETE2(trace->feed->ingest->traces, trace, prev_of_all, next_of_all);
-    }
+    if (trace->id)
+        announce_closing(trace);
     ctf_trace_free(trace->ctf);
     free(trace);
 }
@@ -153,6 +186,8 @@ static void announce_trace(struct feed_trace *trace)
     for (size_t i = 0; resumed && i < resumed->trace_count; i++)
         if (text_equal(resumed->traces[i].uuid, ctf->uuid))
             trace->counted_until_ns = resumed->traces[i].time_ns;
+    uint64_t closed_at_ns = trace_positions_take(&feed->ingest->closed, ctf->uuid);
+    trace->reached_before_ns = MAX(closed_at_ns, trace->counted_until_ns);
 
     struct trace_record record = { .head = { RECORD_TRACE_OPENED, trace->id, 0 },
                                    .clock_offset_ns = ctf->clock_offset_ns,
@@ -173,8 +208,8 @@ void feed_trace_announce(struct feed_trace *trace)
         announce_trace(trace);
     while (trace->classes_announced < trace->ctf->event_class_count) {
         struct ctf_event_class *class = trace->ctf->event_classes[trace->classes_announced++];
-        class->is_wanted = class->layout && pipeline_wants(pipeline, class->name);
-        if (!class->is_wanted)
+        class->is_wanted = pipeline_wants(pipeline, class->name);
+        if (!class->is_wanted || !class->layout)
             continue;
         struct class_record record = { { RECORD_CLASS, trace->id, 0 }, class->index, "", *class->layout };
         FORMAT(record.name, "%s", class->name);

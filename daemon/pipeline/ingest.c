@@ -58,16 +58,15 @@ void ingest_mark_position(struct ingest *ingest)
     struct ingest_position *position = ingest_position_new();
     position->counters = ingest->counters;
     position->streams = ctf_ledger_positions(&ingest->ledger, &position->stream_count);
+    for (size_t i = 0; i < ingest->closed.count; i++)
+        APPEND(position->traces, position->trace_count, ingest->closed.all[i]);
     const struct feed_trace *trace;
     DL_FOREACH2(ingest->traces, trace, next_of_all) {
         struct trace_position mark = { .time_ns =
-                                           MAX(ctf_merge_watermark(trace->feed->merge), trace->counted_until_ns) };
+                                           MAX(ctf_merge_watermark(trace->feed->merge), trace->reached_before_ns) };
         FORMAT(mark.uuid, "%s", trace->ctf->uuid);
         APPEND(position->traces, position->trace_count, mark);
     }
-    /* Until the relay is back, what was known before the restart is still the latest. */
-    for (size_t i = 0; !ingest->last_trace_id && ingest->resumed && i < ingest->resumed->trace_count; i++)
-        APPEND(position->traces, position->trace_count, ingest->resumed->traces[i]);
     shelf_put(&ingest->position, position);
     ingest->marked_ns = monotonic_ns();
 }
@@ -80,6 +79,8 @@ void ingest_resume(struct ingest *ingest, const struct ingest_position *position
         ingest->counters = position->counters;
     for (size_t i = 0; position && i < position->stream_count; i++)
         ctf_ledger_resume(&ingest->ledger, &position->streams[i]);
+    for (size_t i = 0; position && i < position->trace_count; i++)
+        trace_positions_put(&ingest->closed, position->traces[i].uuid, position->traces[i].time_ns);
     ingest_mark_position(ingest);
     publish_starting(ingest);
 }
@@ -122,4 +123,5 @@ void ingest_destroy(struct ingest *ingest)
     shelf_put(&ingest->status, NULL);
     shelf_put(&ingest->position, NULL);
     shared_unref(ingest->resumed);
+    free(ingest->closed.all);
 }

@@ -78,6 +78,7 @@ struct ingest {
 
     struct feed_trace *traces;             /* borrowed; all that are announced */
     const struct ingest_position *resumed; /* owned; from before a restart, or NULL */
+    struct trace_positions closed;         /* the traces that have closed, or have not come back since the restart */
     uint64_t marked_ns;
     struct shelf position; /* empty unless checkpoints are wanted */
     bool marks_position;

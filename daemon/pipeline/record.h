@@ -3,20 +3,16 @@
 #pragma once
 
 #include "ctf/fields.h"
-
-/* All of the trace's events before this time have been counted. */
-struct trace_position {
-    char uuid[40];
-    uint64_t time_ns;
-};
+#include "pipeline/positions.h"
 
 enum record_kind {
     RECORD_EVENT,
+    RECORD_UNUSABLE_EVENT, /* an event without its payload, which is too large or has no layout */
     RECORD_TRACE_OPENED,
     RECORD_CLASS,
     RECORD_WATERMARK,    /* no event of this trace older than `time_ns` is still to come, but for late ones */
     RECORD_LOSS,         /* `time_ns` is where the gap ends */
-    RECORD_TRACE_CLOSED, /* `time_ns` is as far as it got */
+    RECORD_TRACE_CLOSED, /* `time_ns` is as far as any of its streams got */
     RECORD_SYNC,         /* publish now: the reader is waiting */
 };
 
@@ -49,6 +45,11 @@ struct class_record {
     uint32_t class_index;
     char name[256];
     struct ctf_layout layout;
+};
+
+struct closing_record {
+    struct record head;
+    uint64_t whole_until_ns; /* as far as all of its streams got */
 };
 
 struct loss_record {

@@ -23,7 +23,6 @@ void census_unlist(struct process *process)
 static void enlist(struct process *process, struct trace *trace)
 {
     process->trace = trace;
-    process->has_exited = false;
     process->contested_ns = 0;
     struct process **list = list_of(process);
     DL_APPEND(*list, process);
@@ -61,8 +60,7 @@ void census_take_in(struct census *census, struct process *process, bool is_curr
     if (process->is_current)
         HASH_ADD(hh, census->current, key, sizeof process->key, process);
     HASH_ADD(by_id, census->all, identity.id, sizeof process->identity.id, process);
-    process->has_exited = has_exited;
-    census->exited_count += has_exited;
+    census_set_exited(census, process, has_exited);
     struct process **list = list_of(process);
     DL_APPEND(*list, process);
 }
@@ -118,6 +116,15 @@ static bool may_take_over(struct process *process, uint64_t time_ns)
     return process->trace->now_ns > process->contested_ns || time_ns - process->contested_ns > MINUTE;
 }
 
+static void revive(struct census *census, struct process *process, struct trace *trace)
+{
+    census_unlist(process);
+    census_set_exited(census, process, false);
+    struct process **list = list_of(process);
+    DL_APPEND(*list, process);
+    census_move(process, trace);
+}
+
 /* NULL if the event does not count. */
 RARE static struct process *process_for(struct census *census, struct trace *trace, const struct event_record *record,
                                         const struct clr_event *event)
@@ -150,8 +157,7 @@ RARE static struct process *process_for(struct census *census, struct trace *tra
         /* We took it for dead only because we could not find it. */
         process->presence = PRESENCE_HIDDEN;
         process->exit_ns = process->gone_ns = 0;
-        census->exited_count -= process->has_exited;
-        census_move(process, trace);
+        revive(census, process, trace);
     } else if (!is_own_trace && !may_take_over(process, event->time_ns)) {
         census->counters.events_duplicate++;
         return NULL;
@@ -170,16 +176,39 @@ static bool simply_goes_on(const struct process *process, const struct trace *tr
            !(START_KINDS >> kind & 1);
 }
 
+static const struct clr_binding *binding_of(const struct trace *trace, const struct event_record *record)
+{
+    return record->class_index < trace->binding_limit ? trace->bindings[record->class_index] : NULL;
+}
+
+RARE void census_add_unusable_event(struct census *census, const struct event_record *record)
+{
+    struct trace *trace = census_trace(census, record->head.trace_id);
+    const struct clr_binding *binding = binding_of(trace, record);
+    bool is_oversized = binding && record->head.kind == RECORD_UNUSABLE_EVENT; /* which the reader counts */
+    census->counters.events_malformed += !is_oversized;
+
+    struct clr_event event = { .kind = binding ? binding->kind : CLR_KIND_COUNT, .time_ns = record->head.time_ns };
+    struct process *process = census->last_process = process_for(census, trace, record, &event);
+    if (!process)
+        return;
+    process->coverage.keywords_seen |= binding ? binding->keyword : 0;
+    process_forget_starts(process); /* it may have been the end of one */
+    if (event.time_ns <= process->repeats_until_ns)
+        return;
+    process->identity.last_seen_ns = MAX(process->identity.last_seen_ns, event.time_ns); /* for the next restart */
+    process_count(process, event.time_ns, FIGURE_EVENTS_UNUSED, 1);
+}
+
 void census_add_event(struct census *census, const struct event_record *record)
 {
     struct trace *trace = census_trace(census, record->head.trace_id);
-    const struct clr_binding *binding =
-        record->class_index < trace->binding_limit ? trace->bindings[record->class_index] : NULL;
+    const struct clr_binding *binding = binding_of(trace, record);
     struct clr_event event;
-    bool is_whole = binding && clr_decode(binding, record->payload, &record->marks, &event);
-    census->counters.events_malformed += !is_whole;
-    if (!binding)
+    if (!binding || !clr_decode(binding, record->payload, &record->marks, &event)) {
+        census_add_unusable_event(census, record);
         return;
+    }
     event.tid = record->tid;
     event.time_ns = record->head.time_ns;
 
@@ -189,8 +218,5 @@ void census_add_event(struct census *census, const struct event_record *record)
     if (!process)
         return;
     process->coverage.keywords_seen |= binding->keyword;
-    if (is_whole)
-        process_apply(process, &event);
-    else if (event.time_ns > process->repeats_until_ns)
-        process_count(process, event.time_ns, FIGURE_EVENTS_UNUSED, 1);
+    process_apply(process, &event);
 }

@@ -31,7 +31,8 @@ struct trace {
     char uuid[40];
     int64_t uid;
     uint64_t clock_offset_ns, now_ns;
-    uint64_t counted_until_ns; /* before a restart */
+    uint64_t counted_until_ns;  /* before a restart */
+    uint64_t reached_before_ns; /* when it was last open, in this run or an earlier one */
     struct host *host;
     struct clr_binding **bindings; /* owned; by class index, with gaps */
     size_t binding_limit;
@@ -45,8 +46,9 @@ struct trace {
 /* What all workers have in common. */
 struct census_rules {
     uint64_t keep_exited_ns;
-    size_t max_processes, max_exited_per_worker;
-    atomic_size_t process_count;
+    size_t max_processes, max_exited, max_exited_per_worker;
+    atomic_size_t process_count, exited_count;
+    atomic_size_t room_requests; /* how often a worker has gone over max_processes, with no exited process to drop */
     size_t least_detail_bytes;
     struct journal_budget detail_budget;
     struct trace_position *resumed; /* owned */
@@ -59,9 +61,10 @@ struct census {
     struct process_context context;
     struct host *hosts;
     struct trace *traces;
-    struct process *current; /* by key */
-    struct process *all;     /* by id */
-    size_t process_count, exited_count;
+    struct trace_positions closed; /* the traces that have closed, or have not come back since the restart */
+    struct process *current;       /* by key */
+    struct process *all;           /* by id */
+    size_t process_count, exited_count, room_requests_seen;
     int exits_fd; /* an epoll set of the local processes' pidfds */
     struct census_counters counters;
 
@@ -83,18 +86,21 @@ void census_add_class(struct trace *trace, const struct class_record *record);
 void census_note_loss(struct trace *trace, const struct loss_record *record);
 void census_charge_open_loss(struct process *process);
 void census_advance(struct census *census, struct trace *trace, uint64_t watermark_ns);
-void census_close_trace(struct census *census, struct trace *trace, uint64_t end_ns);
+void census_close_trace(struct census *census, struct trace *trace, const struct closing_record *record);
 bool census_advance_unwatched_hosts(struct census *census); /* returns whether there are any */
 void census_clear(struct census *census);
 
 /* census.c */
 void census_add_event(struct census *census, const struct event_record *record);
+void census_add_unusable_event(struct census *census, const struct event_record *record); /* marks its process */
 void census_move(struct process *process, struct trace *trace); /* to that trace, or with NULL to the unwatched */
 void census_unlist(struct process *process);
 void census_take_in(struct census *census, struct process *process, bool is_current, bool has_exited); /* unwatched */
 
 /* lifetime.c */
 bool census_make_room(struct census *census);
+void census_make_room_for_others(struct census *census);
+void census_set_exited(struct census *census, struct process *process, bool has_exited); /* and keeps the counts */
 void census_collect_exits(struct census *census);
 void census_age(struct census *census, struct process **list, uint64_t before_ns, uint64_t now_ns);
 void census_expire(struct census *census, struct host *host);

@@ -15,6 +15,14 @@ static void stop_watching(struct census *census, struct process *process)
     process->pidfd = -1;
 }
 
+void census_set_exited(struct census *census, struct process *process, bool has_exited)
+{
+    size_t change = (size_t)has_exited - process->has_exited; /* wraps for one less */
+    process->has_exited = has_exited;
+    census->exited_count += change;
+    atomic_fetch_add_explicit(&census->rules->exited_count, change, memory_order_relaxed);
+}
+
 void census_drop(struct census *census, struct process *process)
 {
     if (process->is_current)
@@ -25,8 +33,8 @@ void census_drop(struct census *census, struct process *process)
     stop_watching(census, process);
     census->last_process = NULL;
     census->process_count--;
-    census->exited_count -= process->has_exited;
     atomic_fetch_sub_explicit(&census->rules->process_count, 1, memory_order_relaxed);
+    census_set_exited(census, process, false);
     process_free(process);
 }
 
@@ -39,26 +47,47 @@ void census_retire(struct census *census, struct process *process)
     process_end(process, process->exit_ns);
     census_unlist(process);
     process->trace = NULL;
-    process->has_exited = true;
-    census->exited_count++;
+    census_set_exited(census, process, true);
     DL_APPEND(process->host->exited, process);
     process_touch(process);
 }
 
+static size_t count_of_all(const atomic_size_t *count)
+{
+    return atomic_load_explicit(count, memory_order_relaxed);
+}
+
+/* Drops this worker's exited processes while all workers together have more processes than that. */
+static void evict_down_to(struct census *census, size_t limit)
+{
+    for (struct host *host = census->hosts; host; host = host->hh.next)
+        while (host->exited && count_of_all(&census->rules->process_count) > limit) {
+            census_drop(census, host->exited);
+            census->counters.processes_evicted++;
+        }
+}
+
+void census_make_room_for_others(struct census *census)
+{
+    size_t requests = atomic_load_explicit(&census->rules->room_requests, memory_order_acquire);
+    if (requests != census->room_requests_seen)
+        evict_down_to(census, census->rules->max_processes);
+    census->room_requests_seen = requests;
+}
+
+/* Only the living can fill the table. If the exited process that must go is another worker's, that worker drops it
+ * at its next watermark. */
 bool census_make_room(struct census *census)
 {
     struct census_rules *rules = census->rules;
-    bool is_full = atomic_load_explicit(&rules->process_count, memory_order_relaxed) >= rules->max_processes;
-    for (struct host *host = census->hosts; host && is_full; host = host->hh.next)
-        if (host->exited) {
-            census_drop(census, host->exited);
-            census->counters.processes_evicted++;
-            is_full = false;
-        }
-    if (is_full)
+    if (minus_or_zero(count_of_all(&rules->process_count), count_of_all(&rules->exited_count)) >= rules->max_processes)
         return false;
+    evict_down_to(census, rules->max_processes - 1);
     census->process_count++;
-    size_t share = (1 + atomic_fetch_add_explicit(&rules->process_count, 1, memory_order_relaxed)) * DETAIL_PER_PROCESS;
+    size_t count = 1 + atomic_fetch_add_explicit(&rules->process_count, 1, memory_order_relaxed);
+    if (count > rules->max_processes) /* pairs with the acquire in census_make_room_for_others() */
+        atomic_fetch_add_explicit(&rules->room_requests, 1, memory_order_release);
+    size_t share = count * DETAIL_PER_PROCESS;
     atomic_store_explicit(&rules->detail_budget.limit,
                           MIN(MAX(share, rules->least_detail_bytes), rules->detail_budget.ceiling),
                           memory_order_relaxed);
@@ -127,7 +156,8 @@ void census_expire(struct census *census, struct host *host)
 {
     while (longest_exited_ns(host) > census->rules->keep_exited_ns)
         census_drop(census, host->exited);
-    while (host->is_live && census->exited_count > census->rules->max_exited_per_worker) {
+    while (host->is_live && census->exited_count > census->rules->max_exited_per_worker &&
+           count_of_all(&census->rules->exited_count) > census->rules->max_exited) {
         struct host *oldest = host;
         for (struct host *other = census->hosts; other; other = other->hh.next)
             oldest = longest_exited_ns(other) > longest_exited_ns(oldest) ? other : oldest;

@@ -65,6 +65,8 @@ void census_open_trace(struct census *census, const struct trace_record *record)
         (struct trace){ .id = record->head.trace_id, .uid = record->uid, .clock_offset_ns = record->clock_offset_ns };
     trace->host = census_host(census, record->hostname, record->boot_id, record->is_live, record->is_local);
     trace->counted_until_ns = census_counted_until_ns(census, record->uuid);
+    uint64_t closed_at_ns = trace_positions_take(&census->closed, record->uuid);
+    trace->reached_before_ns = MAX(closed_at_ns, trace->counted_until_ns);
     FORMAT(trace->uuid, "%s", record->uuid);
     HASH_ADD(hh, census->traces, id, sizeof trace->id, trace);
     DL_APPEND(trace->host->traces, trace);
@@ -142,6 +144,7 @@ void census_advance(struct census *census, struct trace *trace, uint64_t waterma
     uint64_t before_ns = trace->now_ns;
     trace->now_ns = MAX(trace->now_ns, watermark_ns);
     follow_wall_clock(trace);
+    census_make_room_for_others(census); /* first, so that a process which exits now is not the one to go */
     if (trace->host->is_local)
         census_collect_exits(census);
     census_age(census, &trace->processes, before_ns, trace->now_ns);
@@ -161,10 +164,11 @@ static void free_trace(struct census *census, struct trace *trace)
     free(trace);
 }
 
-void census_close_trace(struct census *census, struct trace *trace, uint64_t end_ns)
+void census_close_trace(struct census *census, struct trace *trace, const struct closing_record *record)
 {
     struct host *host = trace->host;
-    census_advance(census, trace, end_ns);
+    census_advance(census, trace, record->head.time_ns);
+    trace_positions_put(&census->closed, trace->uuid, MAX(record->whole_until_ns, trace->reached_before_ns));
     free_trace(census, trace);
     DL_FOREACH(host->traces, trace)
         adopt_unwatched(trace);
@@ -205,4 +209,5 @@ void census_clear(struct census *census)
             census_drop(census, host->exited);
     }
     HASH_RELEASE_ALL(census->hosts, free);
+    free(census->closed.all);
 }

@@ -78,11 +78,13 @@ void census_publish(struct census *census)
     snapshot->taken_ns = census->published_ns = monotonic_ns();
     snapshot->counters = census->counters;
     snapshot->counters.detail_evicted = census->context.pool.records_evicted;
+    for (size_t i = 0; i < census->closed.count; i++)
+        APPEND(snapshot->traces, snapshot->trace_count, census->closed.all[i]);
     for (const struct host *host = census->hosts; host; host = host->hh.next) {
         const struct trace *trace;
         DL_FOREACH(host->traces, trace) {
             add_views(census, snapshot, trace->processes);
-            struct trace_position position = { .time_ns = MAX(trace->now_ns, trace->counted_until_ns) };
+            struct trace_position position = { .time_ns = MAX(trace->now_ns, trace->reached_before_ns) };
             memcpy(position.uuid, trace->uuid, sizeof position.uuid);
             APPEND(snapshot->traces, snapshot->trace_count, position);
         }

@@ -23,6 +23,9 @@ RARE static void consume_other(struct census *census, const struct record *recor
     switch ((enum record_kind)record->kind) {
     case RECORD_EVENT:
         break;
+    case RECORD_UNUSABLE_EVENT:
+        census_add_unusable_event(census, (const struct event_record *)record);
+        break;
     case RECORD_TRACE_OPENED:
         census_open_trace(census, (const struct trace_record *)record);
         break;
@@ -36,7 +39,7 @@ RARE static void consume_other(struct census *census, const struct record *recor
         census_note_loss(census_trace(census, record->trace_id), (const struct loss_record *)record);
         break;
     case RECORD_TRACE_CLOSED:
-        census_close_trace(census, census_trace(census, record->trace_id), record->time_ns);
+        census_close_trace(census, census_trace(census, record->trace_id), (const struct closing_record *)record);
         break;
     case RECORD_SYNC:
         census_publish(census);
@@ -74,6 +77,9 @@ static uint64_t rest(void *state)
 
 static void restore(struct stats *stats, struct saved_stats *saved)
 {
+    for (unsigned worker = 0; worker < stats->worker_count; worker++)
+        for (size_t i = 0; i < saved->trace_count; i++)
+            trace_positions_put(&stats->censuses[worker]->closed, saved->traces[i].uuid, saved->traces[i].time_ns);
     stats->rules.resumed = saved->traces;
     stats->rules.resumed_count = saved->trace_count;
     saved->traces = NULL;
@@ -90,6 +96,7 @@ struct stats *stats_new(const struct settings *settings, const struct observer *
     struct stats *stats = must_zalloc(sizeof *stats);
     stats->rules.keep_exited_ns = settings->keep_exited_ns;
     stats->rules.max_processes = settings->max_processes;
+    stats->rules.max_exited = settings->max_exited;
     stats->rules.max_exited_per_worker = howmany(settings->max_exited, settings->workers);
     stats->worker_count = (unsigned)settings->workers;
     stats->rules.least_detail_bytes = settings->detail_bytes ?: LEAST_DETAIL;

@@ -71,7 +71,7 @@ def test_clients_that_do_not_read_make_room(serve):
 
 
 def test_at_max_processes_an_exited_one_makes_room_and_else_the_new_one_is_left_out(serve, relay_ports, any_workload):
-    daemon = serve(*relay_ports.flags, *FAST, "--max-processes=1", "--workers=1").ready()
+    daemon = serve(*relay_ports.flags, *FAST, "--max-processes=1").ready()
     first = any_workload("throw:1", "wait")
     process_of(daemon, first, has_thrown(1))
 
@@ -83,8 +83,17 @@ def test_at_max_processes_an_exited_one_makes_room_and_else_the_new_one_is_left_
     process_of(daemon, first, has_exited)
     second.release()
     assert not process_of(daemon, second, has_thrown(2))["seen_from_start"]
-    assert len(processes(daemon)) == status(daemon)["ingest"]["processes_evicted"] == 1
+    wait_for(lambda: len(processes(daemon)) == status(daemon)["ingest"]["processes_evicted"] == 1)
     assert daemon.log.count("max_processes") == 1
+
+
+def test_at_max_processes_an_exited_one_makes_room_whichever_worker_has_it(serve, relay_ports, any_workload):
+    daemon = serve(*relay_ports.flags, *FAST, "--max-processes=1", "--workers=16").ready()
+    for _ in range(3):
+        program = any_workload("throw:1")
+        assert process_of(daemon, program, has_exited)["seen_from_start"]
+    wait_for(lambda: [process["pid"] for process in processes(daemon)] == [program.pid])
+    assert status(daemon)["ingest"]["events_over_process_limit"] == 0
 
 
 @pytest.fixture
