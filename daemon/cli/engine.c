@@ -19,8 +19,8 @@ static void raise_descriptor_limit(void)
 /* Packets of up to a few megabytes come and go all the time. By default each would be fresh pages from the kernel. */
 static void keep_freed_packets(void)
 {
-    mallopt(M_MMAP_THRESHOLD, 8 * MIB);
-    mallopt(M_TRIM_THRESHOLD, 16 * MIB);
+    mallopt(M_MMAP_THRESHOLD, MAPPED_BLOCK_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 2 * MAPPED_BLOCK_BYTES);
 }
 
 static void resume(struct engine *engine, const struct configuration *configuration, struct checkpoint *checkpoint)

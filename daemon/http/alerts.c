@@ -138,7 +138,7 @@ static bool append_rule(struct request *request, struct buffer *out, const struc
         buffer_append_text(out, separator);
         separator = ",";
         json_append(out, process_standing(policy, index, roster->views[i]));
-        if (!request_claim(request, out->size))
+        if (!request_claim(request, out, 0))
             return false;
     }
     buffer_append_text(out, "]}");

@@ -3,7 +3,7 @@
 #include <utlist.h>
 
 #define MEMORY_BUDGET (64 * MIB)
-#define UNCLAIMED_BYTES (4 * MIB) /* for what a handler takes without asking */
+#define UNCLAIMED_BYTES (8 * MIB) /* for what a handler takes without asking, and what the heap keeps of it */
 #define STOPPING "clrwatch is stopping"
 
 struct dispatcher {

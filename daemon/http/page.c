@@ -41,13 +41,13 @@ struct buffer page_gzip(const struct page *page, void (*on_growth)(void *context
     struct buffer out = { 0 };
     do {
         on_growth(context, out.size + GZIP_STEP);
+        buffer_map_if_large(&out);
         stream.next_out = buffer_room(&out, GZIP_STEP);
         stream.avail_out = GZIP_STEP;
         result = deflate(&stream, Z_FINISH);
         out.size = stream.total_out;
     } while (result == Z_OK);
     deflateEnd(&stream);
-    out.block = must(realloc(out.block, out.size));
-    out.capacity = out.size;
+    buffer_shrink(&out);
     return out;
 }

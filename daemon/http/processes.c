@@ -193,7 +193,7 @@ static void list_processes(struct request *request)
             json_object_set_new(process, "trend", trend_json(ranking[i].view, trends));
         buffer_append_text(&out, i > first ? "," : "");
         json_append(&out, process);
-        if (!request_claim(request, out.size)) {
+        if (!request_claim(request, &out, 0)) {
             reply_too_large(request, "use limit and offset");
             return;
         }

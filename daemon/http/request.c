@@ -7,13 +7,15 @@
 
 void reply_buffer(struct request *request, const char *content_type, struct buffer *body)
 {
-    buffer_room(body, 1); /* so that even an empty body is a block */
+    buffer_shrink(body);
     request->answer = (struct answer){ MHD_HTTP_OK, content_type, (char *)body->block, body->size, NULL, NULL };
     *body = (struct buffer){ 0 };
 }
 
-bool request_claim(struct request *request, size_t bytes)
+bool request_claim(struct request *request, struct buffer *body, size_t other_bytes)
 {
+    size_t bytes = body->size + other_bytes;
+    buffer_map_if_large(body);
     if (!request->claim)
         return true;
     request->claim(request, bytes);
@@ -28,7 +30,7 @@ struct json_body {
 static int append_piece(const char *piece, size_t size, void *context)
 {
     struct json_body *body = context;
-    request_claim(body->request, body->text.size + size);
+    request_claim(body->request, &body->text, size);
     buffer_append(&body->text, piece, size);
     return 0;
 }

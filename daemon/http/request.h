@@ -97,9 +97,9 @@ struct argument request_argument(const struct request *request, const struct par
 /* Answers about the process, which is NULL if there is none. It waits for the worker if the route wants detail. */
 void request_handle_process(struct request *request, const struct process_view *process);
 
-/* A handler that builds a long text says, as it goes, how much memory it holds apart from JSON values. That may wait
- * until there is room. False once it is more than one answer should take. */
-bool request_claim(struct request *request, size_t bytes);
+/* A handler that builds a long body calls this as it goes, with what else it holds apart from JSON values. It may wait
+ * until there is room. False once that is more than one answer should take. */
+bool request_claim(struct request *request, struct buffer *body, size_t other_bytes);
 
 /* Each takes over the body. */
 void reply_json(struct request *request, json_t *body);

@@ -37,7 +37,7 @@ static void reply_folded(struct request *request, const json_t *result)
             buffer_format(&out, "%s%s", depth ? ";" : "", name);
         }
         buffer_format(&out, " %.0f\n", json_number_value(json_object_get(stack, "weight")));
-        request_claim(request, out.size);
+        request_claim(request, &out, 0);
     }
     reply_buffer(request, "text/plain; charset=utf-8", &out);
 }

@@ -56,7 +56,7 @@ static void show_perf_map(struct request *request)
     AUTO_ENTRIES struct entries map = code_map_at(&detail->book, event_time_argument(request, &time_at, UINT64_MAX));
     struct buffer out = { 0 };
     size_t i = 0;
-    for (; i < map.count && request_claim(request, out.size + map.count * sizeof *map.items); i++) {
+    for (; i < map.count && request_claim(request, &out, map.count * sizeof *map.items); i++) {
         const struct method_body *method = entry_body(map.items[i]);
         AUTO_FREE char *name = runtime_style_name(detail, map.items[i]);
         buffer_format(&out, "%" PRIx64 " %x %s", method->address, method->size, name);

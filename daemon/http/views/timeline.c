@@ -104,9 +104,9 @@ static json_t *threads_json(const struct steps *steps)
 }
 
 /* Whether that step is still on the page, which ends early if its text grows too long. */
-static bool goes_on(struct request *request, struct listing *listing, size_t index, const struct buffer *out)
+static bool goes_on(struct request *request, struct listing *listing, size_t index, struct buffer *out)
 {
-    bool fits = request_claim(request, out->size + listing->steps.count * sizeof *listing->steps.items);
+    bool fits = request_claim(request, out, listing->steps.count * sizeof *listing->steps.items);
     if (!fits && index > listing->page.first)
         listing->page.end = MIN(listing->page.end, index);
     return index < listing->page.end;
