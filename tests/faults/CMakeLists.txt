@@ -1,4 +1,4 @@
-# What tests/e2e/test_faults.py causes faults with. One crashes on purpose and one is preloaded, so no sanitizers.
+# What the tests cause faults with. They crash on purpose or are preloaded, so no sanitizers.
 add_compile_options(-fno-sanitize=all)
 add_link_options(-fno-sanitize=all)
 
@@ -8,3 +8,4 @@ target_include_directories(die_in_tracepoint PRIVATE .)
 target_link_libraries(die_in_tracepoint PRIVATE PkgConfig::TRACER ${CMAKE_DL_LIBS})
 
 add_library(clock_step MODULE clock_step.c)
+add_library(failing_malloc MODULE failing_malloc.c)
