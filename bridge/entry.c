@@ -71,11 +71,11 @@ EXPORT int tracepoint_register_lib(struct abi0_site *const *sites, int count)
 EXPORT int tracepoint_unregister_lib(struct abi0_site *const *sites)
 {
     pthread_mutex_lock(&registry_lock);
-    bool were_connected = sites_remove(sites);
+    const struct abi0_site *connected = sites_remove(sites);
     pthread_mutex_unlock(&registry_lock);
     /* Outside our lock, because constructors take the loader's lock and ours in the other order. */
-    if (were_connected)
-        call_table_preserve(sites);
+    if (connected)
+        call_table_preserve(connected);
     return 0;
 }
 

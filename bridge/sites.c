@@ -18,6 +18,7 @@
 #include "debug.h"
 #include "providers.h"
 #include "tracer.h"
+#include "unlisted_sites.h"
 #include "unsafe_events.h"
 #include "validate.h"
 #include "verbose_gc.h"
@@ -41,9 +42,19 @@ struct library {
 
 static struct library *libraries;
 
+/* Any library may register NULL, but the runtime's sites are taken only once. */
+static struct abi0_site *take_unlisted_sites(int *ret_count)
+{
+    for (const struct library *library = libraries; library; library = library->next)
+        if (!library->key)
+            return NULL;
+    struct abi0_site *array = unlisted_sites_find(ret_count);
+    return validate_site_array(array, *ret_count) ? array : NULL;
+}
+
 void sites_add(struct abi0_site *const *sites, int count)
 {
-    struct abi0_site *array = validate_sites(sites, count);
+    struct abi0_site *array = sites ? validate_sites(sites, count) : take_unlisted_sites(&count);
     if (!array)
         return;
     struct library *library = calloc(1, sizeof *library + (size_t)count * sizeof library->overlays[0]);
@@ -184,17 +195,17 @@ static void disconnect(struct library *library)
     tracer.wait_for_readers();
 }
 
-bool sites_remove(struct abi0_site *const *sites)
+const struct abi0_site *sites_remove(struct abi0_site *const *sites)
 {
     struct library **link = &libraries;
     while (*link && (*link)->key != sites)
         link = &(*link)->next;
     struct library *library = *link;
     if (!library)
-        return false;
+        return NULL;
 
     *link = library->next;
-    bool connected = library->connected;
+    const struct abi0_site *connected = library->connected ? library->sites : NULL;
     if (connected)
         disconnect(library);
     free(library);

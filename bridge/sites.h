@@ -11,5 +11,5 @@ void sites_add(struct abi0_site *const *sites, int count);
 /* Brings all sites up to date with the registered providers. Needs the tracer loaded. */
 void sites_connect(void);
 
-/* Switches a library's sites off and waits until no thread is inside one. False if they were never connected. */
-bool sites_remove(struct abi0_site *const *sites);
+/* Switches a library's sites off and waits until no thread is inside one. Returns them, or NULL if never connected. */
+const struct abi0_site *sites_remove(struct abi0_site *const *sites);

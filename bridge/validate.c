@@ -88,6 +88,25 @@ static bool site_is_untouched(const struct abi0_site *site)
     return site->state == 0 && !site->hooks && site->spare[0] == 0 && site->spare[1] == 0;
 }
 
+bool validate_site_array(const struct abi0_site *array, int count)
+{
+    struct image image = image_around(array);
+    if (count <= 0 || image_room(&image, array, PF_W) < (size_t)count * sizeof *array)
+        return false;
+
+    for (const struct abi0_site *site = array; site < array + count; site++) {
+        if (!is_dotnet_name(&image, site->name)) {
+            debug("ignoring %d sites: not all are .NET's", count);
+            return false;
+        }
+        if (!strchr(site->name, ':') || !holds_string(&image, site->signature) || !site_is_untouched(site)) {
+            debug("ignoring %d sites: unknown layout of %s", count, site->name);
+            return false;
+        }
+    }
+    return true;
+}
+
 struct abi0_site *validate_sites(struct abi0_site *const *sites, int count)
 {
     /* A library that only holds probes registers an empty list. */
@@ -103,15 +122,5 @@ struct abi0_site *validate_sites(struct abi0_site *const *sites, int count)
         return NULL;
     }
 
-    for (const struct abi0_site *site = array; site < array + count; site++) {
-        if (!is_dotnet_name(&image, site->name)) {
-            debug("ignoring %d sites: not all are .NET's", count);
-            return NULL;
-        }
-        if (!strchr(site->name, ':') || !holds_string(&image, site->signature) || !site_is_untouched(site)) {
-            debug("ignoring %d sites: unknown layout of %s", count, site->name);
-            return NULL;
-        }
-    }
-    return array;
+    return validate_site_array(array, count) ? array : NULL;
 }

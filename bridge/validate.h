@@ -12,6 +12,9 @@
 /* True for a .NET provider of the known version whose descriptors can all be read. */
 bool validate_provider(const struct abi0_provider *provider);
 
+/* True if the array is writable, and its sites all belong to .NET and are still untouched. */
+bool validate_site_array(const struct abi0_site *array, int count);
+
 /*
  * Returns the lowest of the sites if they all belong to .NET, are still untouched, and form one dense, writable
  * array of `count` sites. Otherwise returns NULL.

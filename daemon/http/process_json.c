@@ -112,8 +112,8 @@ static json_t *notes_json(const struct process_view *view)
                              "`clrwatch run`."));
     if (coverage_runtime_is_silent(&summary->coverage))
         add_note(notes, "runtime_is_silent",
-                 json_string("Its runtime has sent no event, so nothing is measured. Microsoft's build of .NET 11.0.0 "
-                             "sends none to LTTng."));
+                 json_string("Its runtime has sent no event, so nothing is measured. From .NET 11, the bridge needs "
+                             "the section headers of libcoreclr.so."));
     add_note_on_holds(notes, summary);
     if (!summary->identity.seen_from_start)
         add_note(notes, "start_not_seen",

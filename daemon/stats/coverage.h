@@ -43,7 +43,7 @@ struct coverage {
 
 bool coverage_has(const struct coverage *coverage, enum aspect aspect);
 
-/* Microsoft's .NET 11.0.0 registers no tracepoints, so its figures are unknown until an event proves otherwise. */
+/* The bridge may not find the tracepoints of .NET 11, so its figures are unknown until an event proves otherwise. */
 bool coverage_runtime_is_silent(const struct coverage *coverage);
 
 /* Whether it needs the switch that the bridge can hold off. */

@@ -1,7 +1,9 @@
 """Legal behaviour of real runtimes that is easy to count wrongly."""
 
+import dataclasses
 import functools
 import os
+import shutil
 
 import pytest
 
@@ -150,11 +152,21 @@ def test_contention_says_what_it_covers(watch, figures):
     assert contention["waits"] >= 1 and "System.Threading.Lock" in contention["note"]
 
 
+def without_section_headers(dotnet, folder):
+    """A copy of the runtime in which the bridge cannot find sites that are not listed."""
+    shutil.copytree(dotnet.host.parent, folder, ignore=shutil.ignore_patterns("Microsoft.AspNetCore.App", "sdk"))
+    for library in folder.glob("shared/*/*/libcoreclr.so"):
+        with open(library, "r+b") as file:
+            file.seek(60)  # e_shnum
+            file.write(bytes(2))
+    return dataclasses.replace(dotnet, host=folder / "dotnet")
+
+
 @pytest.mark.parametrize("every_dotnet", [11], indirect=True)
 def test_a_runtime_that_sends_nothing_has_no_figures(watch, sandbox, every_dotnet):
     daemon = watch("--profile", "detailed")
-    program = start_workload(sandbox, every_dotnet, "monitor", "collect", "ready", "wait", program="Figures",
-                             profile="detailed").ready()
+    program = start_workload(sandbox, without_section_headers(every_dotnet, sandbox.folder / "dotnet"), "monitor",
+                             "collect", "ready", "wait", program="Figures", profile="detailed").ready()
     totals = process_of(daemon, program, lambda process: "runtime_is_silent" in note_codes(process))["totals"]
     assert (totals["jit"]["methods"], totals["gc"]["collections"], totals["contention"]["waits"]) == (None,) * 3
 

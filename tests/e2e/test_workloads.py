@@ -2,6 +2,7 @@
 
 from support.babeltrace import count_by_name, read_events
 from support.waiting import wait_for
+from support.workload import start_workload
 
 EVERY_KIND_OF_WORK = """
     lambda:40 retain-lambda:3 regex:5 xml:3 emit:10 invoke:5 generic:6 badil:2 named:Chosen unicode pinvoke tail tier
@@ -13,10 +14,10 @@ def clr(*names):
     return {f"DotNETRuntime:{name}" for name in names}
 
 
-def test_a_report_equals_the_whole_trace_of_a_waiting_process(lttng, workload, dotnet):
+def test_a_report_equals_the_whole_trace_of_a_waiting_process(sandbox, lttng, every_dotnet):
     lttng.start_sessiond()
     session = lttng.disk_session(profile="detailed")
-    program = workload(*EVERY_KIND_OF_WORK, "report", "wait", profile="detailed")
+    program = start_workload(sandbox, every_dotnet, *EVERY_KIND_OF_WORK, "report", "wait", profile="detailed")
     report = program.report()
     session.stop()
 
@@ -25,13 +26,14 @@ def test_a_report_equals_the_whole_trace_of_a_waiting_process(lttng, workload, d
 
     counts = count_by_name(session.path)
     depths = [event.fields["Depth"] for event in read_events(session.path, clr("GCStart_V2"))]
-    assert report["runtime"].startswith(f"{dotnet.major}.")
+    assert report["runtime"].startswith(f"{every_dotnet.major}.")
     assert report["pid"] == program.pid
     assert count("MethodLoadVerbose_V1", "MethodLoadVerbose_V2") == report["jit_count"]
     assert count("AssemblyLoad_V1") - count("AssemblyUnload_V1") == report["assemblies"]
     assert count("AssemblyUnload_V1") == 2
     assert count("ExceptionCatchStart") == report["first_chance_exceptions"]
-    assert count("ContentionStop_V1") == report["lock_contentions"]
+    # In .NET 11 a lock is managed code, which fires its events only for EventPipe.
+    assert count("ContentionStop_V1") == (report["lock_contentions"] if every_dotnet.major < 11 else 0)
     assert count("GCEnd_V1") == len(depths)
     for generation in range(3):
         assert sum(depth >= generation for depth in depths) == report[f"collection_count_{generation}"]
