@@ -188,9 +188,9 @@ def test_every_safe_event_of_the_runtime_is_bridged(start):
     program.finish()
     assert "ignoring" not in program.log
     bridged, events = map(int, re.search(r"provider DotNETRuntime: (\d+) of (\d+) events", program.log).groups())
-    assert events - bridged == program.log.count("refusing event") == 4
+    assert events - bridged == program.log.count("refusing event") == 5
     following, sites = map(int, re.search(r"(\d+) of (\d+) sites follow the tracer", program.log).groups())
-    assert following == sites - 4 - 7  # the verbose switch, and the six sites that tell the bridge how to set it
+    assert following == sites - 5 - 7  # the verbose switch, and the six sites that tell the bridge how to set it
 
 
 def test_process_start_tells_the_runtime_settings_once(tracing, start):
