@@ -6,8 +6,10 @@ import os
 
 import pytest
 
+from support.corpus import REAL
 from support.daemon import Daemon
 from support.dotnet import ALL_VERSIONS, TESTED_VERSIONS, MissingDotnet, find_dotnet, newest_dotnet
+from support.guard import Guard
 from support.lttng import Lttng, RelayPorts
 from support.sandbox import Sandbox, can_isolate
 from support.workload import start_workload
@@ -90,6 +92,18 @@ def serve(sandbox):
             return daemon
 
         yield start
+
+
+@pytest.fixture
+def guard(sandbox, lttng, serve, relay_ports):
+    """guard(watch) starts a daemon, and returns the Guard that compares programs under it."""
+    return functools.partial(Guard, sandbox, lttng, serve, relay_ports)
+
+
+@pytest.fixture(params=REAL, ids=lambda find: find.__name__)
+def real_program(request):
+    """Runs the test once for each real program. real_program(dotnet) is a release of it for that runtime."""
+    return functools.partial(required, request.param)
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -49,12 +49,16 @@ def _hosts():
             *(folder / "lib/dotnet/dotnet" for folder in _installed("dotnet-*"))]
 
 
+def _built_for(runtime_config):
+    options = json.loads(runtime_config.read_text())["runtimeOptions"]
+    return int(options["framework"]["version"].split(".")[0])
+
+
 @functools.cache
 def _build_workloads():
     """Returns the major version that they were built for."""
     subprocess.run([ROOT / "scripts" / "build-workloads"], check=True)
-    options = json.loads((WORKLOADS / "Workload.runtimeconfig.json").read_text())["runtimeOptions"]
-    return int(options["framework"]["version"].split(".")[0])
+    return _built_for(WORKLOADS / "Workload.runtimeconfig.json")
 
 
 @functools.cache
@@ -80,3 +84,23 @@ def newest_dotnet():
         except MissingDotnet as error:
             missing = error
     raise missing
+
+
+def _newest_for(dotnet, candidates, what):
+    """Takes (major version of the runtime that it was built for, path) pairs."""
+    usable = [candidate for candidate in candidates if candidate[0] <= dotnet.major]
+    if not usable:
+        raise MissingDotnet(f"no installed {what} runs on .NET {dotnet.major}")
+    return max(usable)[1]
+
+
+def find_sdk(dotnet):
+    """Returns the folder of an SDK whose tools run on that runtime."""
+    tools = [tool for host in _hosts() for tool in host.parent.glob("sdk/*/MSBuild.runtimeconfig.json")]
+    return _newest_for(dotnet, [(_built_for(tool), tool.parent) for tool in tools], "SDK")
+
+
+def find_powershell(dotnet):
+    """Returns a pwsh.dll that runs on that runtime."""
+    tools = [tool for folder in _installed("powershell-*") for tool in folder.glob("**/unix/pwsh.runtimeconfig.json")]
+    return _newest_for(dotnet, [(_built_for(tool), tool.with_name("pwsh.dll")) for tool in tools], "PowerShell")

@@ -23,6 +23,10 @@ class Workload(Process):
         """Lets the program go on from a `wait` step."""
         self.write_line()
 
+    def remaining_lines(self, deadline=DEADLINE):
+        """Waits for the end of the output."""
+        return list(iter(lambda: self._lines.get(timeout=deadline), None))
+
     def finish(self, deadline=DEADLINE):
         """Waits for a clean exit."""
         status = self.wait(deadline)
