@@ -43,9 +43,9 @@ bool input_start(struct input *input, const char *recording, struct api *api, st
         const char *name = *settings->session ? settings->session : OWN_SESSION;
         AUTO_FREE char *pattern = pattern_for_exactly(name);
         api->mode = "session";
-        api->keeper = input->keeper = keeper_start(settings, name);
+        api->supervisor = input->supervisor = supervisor_start(settings, name);
         input->live = live_start(api->ingest, &(struct endpoint){ "127.0.0.1", (uint16_t)settings->live_port }, 1,
-                                 pattern, input->keeper);
+                                 pattern, input->supervisor);
     }
     return true;
 }
@@ -65,6 +65,6 @@ void input_close(struct input *input)
         replay_free(input->replay);
     if (input->live)
         live_free(input->live);
-    if (input->keeper)
-        keeper_stop(input->keeper);
+    if (input->supervisor)
+        supervisor_stop(input->supervisor);
 }

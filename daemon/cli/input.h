@@ -1,4 +1,4 @@
-/* Where the daemon's events come from: a recording, or relays, with a keeper if the session is ours. */
+/* Where the daemon's events come from: a recording, or relays, with a supervisor if the session is ours. */
 #pragma once
 
 #include "http/api.h"
@@ -9,10 +9,10 @@ struct input {
     pthread_t replay_thread;
     atomic_bool is_stopping;
     struct live *live;
-    struct keeper *keeper;
+    struct supervisor *supervisor;
 };
 
-/* Sets the api's mode and keeper. `recording` may be NULL. */
+/* Sets the api's mode and supervisor. `recording` may be NULL. */
 bool input_start(struct input *input, const char *recording, struct api *api, struct error *error);
 
 /* In this order. Between the two, the caller is the reader. */

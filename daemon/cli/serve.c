@@ -138,7 +138,7 @@ static void on_stop_signal(struct ev_loop *loop, ev_signal *watcher, int events)
 
 static void start_loop(struct daemon *daemon)
 {
-    /* Not the default loop, which would reap the children that the keeper waits for. */
+    /* Not the default loop, which would reap the children that the supervisor waits for. */
     struct ev_loop *loop = daemon->loop = must(ev_loop_new(EVFLAG_NOENV));
     ev_set_userdata(loop, daemon);
     ev_signal_init(&daemon->terminate, on_stop_signal, SIGTERM);

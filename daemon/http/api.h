@@ -6,7 +6,7 @@
 #include "alerts/notifiers.h"
 #include "alerts/self_watch.h"
 #include "pipeline/ingest.h"
-#include "session/keeper.h"
+#include "session/supervisor.h"
 #include "stacks/capturer.h"
 #include "state/scribe.h"
 #include "stats/stats.h"
@@ -33,7 +33,7 @@ struct api {
     const struct settings *settings;
     struct stats *stats;
     struct ingest *ingest;
-    struct keeper *keeper; /* NULL when attaching or replaying */
+    struct supervisor *supervisor; /* NULL when attaching or replaying */
     struct judge *judge;
     struct alert_book *alerts;
     const struct self_watch *self_watch;

@@ -5,7 +5,7 @@
 
 #include <microhttpd.h>
 
-#define KEEPER_IS_BLOCKED (10 * SECOND)
+#define SUPERVISOR_IS_BLOCKED (10 * SECOND)
 
 static json_t *lag_json(uint64_t lag_ns)
 {
@@ -53,11 +53,11 @@ static json_t *source_json(const struct source_status *source)
     return json;
 }
 
-static json_t *visibility_json(const struct keeper_status *keeper)
+static json_t *visibility_json(const struct supervisor_status *supervisor)
 {
-    if (!keeper->session_daemon)
+    if (!supervisor->session_daemon)
         return json_null();
-    if (keeper->sees_all_users)
+    if (supervisor->sees_all_users)
         return json_pack("{s:s, s:s}", "scope", "all_users", "message",
                          "The session daemon is root's, and sees the processes of all users.");
     AUTO_FREE char *message = must_format(
@@ -69,12 +69,12 @@ static json_t *visibility_json(const struct keeper_status *keeper)
 
 static json_t *control_json(const struct api *api)
 {
-    struct keeper *keeper = api->keeper;
+    struct supervisor *supervisor = api->supervisor;
     static const char *const daemon_words[] = { "absent", "found", "started" };
     static const char *const session_words[] = { "absent", "adopted", "created" };
-    if (!keeper)
+    if (!supervisor)
         return json_null();
-    struct keeper_status status = keeper_status(keeper);
+    struct supervisor_status status = supervisor_status(supervisor);
     /* clang-format off */
     return json_pack("{s:o, s:s, s:s, s:b, s:s, s:s, s:o, s:o, s:o}",
         "session_name", json_text(status.session_name),
@@ -115,15 +115,16 @@ static json_t *checkpoint_json(const struct api *api)
 
 struct error api_unreadiness(const struct api *api, const struct ingest_status *status)
 {
-    struct keeper_status keeper = api->keeper ? keeper_status(api->keeper) : (struct keeper_status){ 0 };
-    if (api->keeper && monotonic_ns() - keeper.progress_ns > KEEPER_IS_BLOCKED)
-        fail(&keeper.problem, "a call to lttng-sessiond does not return; restart it");
-    if (!*keeper.problem.text && status->not_ready)
-        fail(&keeper.problem, "%s", status->not_ready);
+    struct supervisor_status supervisor =
+        api->supervisor ? supervisor_status(api->supervisor) : (struct supervisor_status){ 0 };
+    if (api->supervisor && monotonic_ns() - supervisor.progress_ns > SUPERVISOR_IS_BLOCKED)
+        fail(&supervisor.problem, "a call to lttng-sessiond does not return; restart it");
+    if (!*supervisor.problem.text && status->not_ready)
+        fail(&supervisor.problem, "%s", status->not_ready);
     /* The relay lists a session as soon as it has a channel, which is before it records anything. */
-    if (!*keeper.problem.text && api->keeper && !keeper.is_recording)
-        fail(&keeper.problem, "the session is being set up");
-    return keeper.problem;
+    if (!*supervisor.problem.text && api->supervisor && !supervisor.is_recording)
+        fail(&supervisor.problem, "the session is being set up");
+    return supervisor.problem;
 }
 
 static void show_status(struct request *request)

@@ -45,7 +45,7 @@ struct source_status {
 /* A shared block. */
 struct ingest_status {
     struct ingest_counters counters;
-    struct outages outages; /* all of them, the keeper's too */
+    struct outages outages; /* all of them, the supervisor's too */
 
     /* On our monotonic clock; lags are as of then. It is also the live reader's heartbeat: renewed twice a second, even
      * while idle or disconnected, unless a worker has stopped emptying its ring. A replay's stops at its end. */

@@ -22,8 +22,8 @@ struct live_relay {
 
 struct live {
     struct ingest *ingest;
-    struct keeper *keeper;       /* borrowed; NULL when attaching */
-    struct inspector *inspector; /* owned; only when attaching */
+    struct supervisor *supervisor; /* borrowed; NULL when attaching */
+    struct inspector *inspector;   /* owned; only when attaching */
     char *session_pattern;
     struct relay_listener listener;
     struct live_relay *relays;
@@ -74,13 +74,13 @@ static size_t describe_relay(const struct live_relay *relay, struct ingest_statu
 
 static void gather_outages(const struct live *live, struct outages *sum)
 {
-    *sum = live->keeper ? keeper_status(live->keeper).outages : (struct outages){ 0 };
+    *sum = live->supervisor ? supervisor_status(live->supervisor).outages : (struct outages){ 0 };
     outages_add(sum, &live->outages);
     for (size_t i = 0; i < live->relay_count; i++)
         outages_add(sum, &live->relays[i].outages);
 }
 
-static void tell_keeper(const struct live_relay *relay)
+static void tell_supervisor(const struct live_relay *relay)
 {
     const struct live_session *session, *newest = NULL;
     DL_FOREACH(relay->sessions, session)
@@ -90,7 +90,7 @@ static void tell_keeper(const struct live_relay *relay)
                                      .as_of_ns = relay_listed_ns(relay->viewer) };
     if (relay->is_connected && newest)
         report = live_health_report(newest, report.as_of_ns);
-    keeper_report(relay->live->keeper, &report);
+    supervisor_report(relay->live->supervisor, &report);
 }
 
 static void publish(struct live *live)
@@ -113,13 +113,13 @@ static void publish(struct live *live)
     live->published_ns = status->taken_ns;
     live->must_publish = false;
     ingest_publish(live->ingest, status);
-    if (live->keeper)
-        tell_keeper(live->relays);
+    if (live->supervisor)
+        tell_supervisor(live->relays);
 }
 
 static void review_connection(struct live_relay *relay)
 {
-    if (relay->problem && !relay->live->keeper)
+    if (relay->problem && !relay->live->supervisor)
         outage_note(&relay->outages, relay->is_frozen ? OUTAGE_RELAY_FROZEN : OUTAGE_RELAY_DOWN,
                     "%s; trying again until it answers. If it has to be restarted, so do its sessions", relay->problem);
 }
@@ -160,13 +160,13 @@ static void review_wall_clock(struct live *live)
     live->wall_clock_offset_ns = offset_ns;
 }
 
-static void review_relay(struct live_relay *relay, const struct keeper_status *keeper)
+static void review_relay(struct live_relay *relay, const struct supervisor_status *supervisor)
 {
     review_connection(relay);
     struct live_session *session;
     DL_FOREACH(relay->sessions, session) {
-        if (keeper) {
-            live_health_review_own(session, keeper, &relay->outages);
+        if (supervisor) {
+            live_health_review_own(session, supervisor, &relay->outages);
         } else {
             struct inspection inspection = inspector_find(relay->live->inspector, session->about.name);
             live_health_review_attached(session, &inspection, relay_listed_ns(relay->viewer), &relay->outages);
@@ -179,10 +179,11 @@ static void on_review(struct ev_loop *loop, ev_timer *timer, int events)
 {
     (void)loop, (void)events;
     struct live *live = timer->data;
-    struct keeper_status keeper = live->keeper ? keeper_status(live->keeper) : (struct keeper_status){ 0 };
+    struct supervisor_status supervisor =
+        live->supervisor ? supervisor_status(live->supervisor) : (struct supervisor_status){ 0 };
     for (size_t i = 0; i < live->relay_count; i++)
-        review_relay(&live->relays[i], live->keeper ? &keeper : NULL);
-    if (!live->keeper)
+        review_relay(&live->relays[i], live->supervisor ? &supervisor : NULL);
+    if (!live->supervisor)
         review_supply(live);
     review_wall_clock(live);
     outages_expire(&live->outages);
@@ -244,13 +245,13 @@ static void *run(void *argument)
 }
 
 struct live *live_start(struct ingest *ingest, const struct endpoint *relays, size_t relay_count,
-                        const char *session_pattern, struct keeper *keeper)
+                        const char *session_pattern, struct supervisor *supervisor)
 {
     struct live *live = must_zalloc(sizeof *live);
     *live = (struct live){
         .ingest = ingest,
-        .keeper = keeper,
-        .inspector = keeper ? NULL : inspector_start(session_pattern),
+        .supervisor = supervisor,
+        .inspector = supervisor ? NULL : inspector_start(session_pattern),
         .wall_clock_offset_ns = wall_clock_offset_ns(),
         .session_pattern = must_strdup(session_pattern),
         .listener = { .connected = on_connected,

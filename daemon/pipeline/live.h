@@ -3,14 +3,14 @@
 
 #include "common/endpoint.h"
 #include "pipeline/ingest.h"
-#include "session/keeper.h"
+#include "session/supervisor.h"
 
 struct live;
 
-/* The pattern is a shell glob for session names. If the session is our own, its keeper is told what the relay shows of
- * it, and has to outlive the reader; otherwise that is NULL. */
+/* The pattern is a shell glob for session names. If the session is our own, its supervisor is told what the relay shows
+ * of it, and has to outlive the reader; otherwise that is NULL. */
 struct live *live_start(struct ingest *ingest, const struct endpoint *relays, size_t relay_count,
-                        const char *session_pattern, struct keeper *keeper);
+                        const char *session_pattern, struct supervisor *supervisor);
 
 /* Ends the thread where it is, with every event before the watermarks passed on and none after. The caller is then the
  * reader. */

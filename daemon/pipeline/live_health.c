@@ -177,11 +177,12 @@ static void note_told_gap(struct live_session *session, uint64_t since_ns, uint6
         session->gap_settled_ns = until_ns;
 }
 
-static void review_missing_packets(struct live_session *session, const struct keeper_status *keeper,
+static void review_missing_packets(struct live_session *session, const struct supervisor_status *supervisor,
                                    struct outages *outages)
 {
-    bool keeper_has_cleared = keeper && monotonic_ns() - keeper->destroyed_ns < 2 * live_session_patience_ns(session);
-    if (session->was_cleared && !keeper_has_cleared)
+    bool supervisor_has_cleared =
+        supervisor && monotonic_ns() - supervisor->destroyed_ns < 2 * live_session_patience_ns(session);
+    if (session->was_cleared && !supervisor_has_cleared)
         outage_note(outages, OUTAGE_SESSION_CLEARED,
                     "somebody has cleared session %s of %s, and what we had not read is gone; reading on",
                     session->about.name, session->about.hostname);
@@ -190,16 +191,17 @@ static void review_missing_packets(struct live_session *session, const struct ke
                     "the relay has overwritten files of session %s of %s before we had read them; reading on from the "
                     "oldest. Give clrwatch more CPU time, or raise %s",
                     session->about.name, session->about.hostname,
-                    keeper ? "trace_file_size or trace_file_count"
-                           : "the channel's --tracefile-size or --tracefile-count");
+                    supervisor ? "trace_file_size or trace_file_count"
+                               : "the channel's --tracefile-size or --tracefile-count");
     session->was_cleared = session->has_wrapped = false;
 }
 
-void live_health_review_own(struct live_session *session, const struct keeper_status *keeper, struct outages *outages)
+void live_health_review_own(struct live_session *session, const struct supervisor_status *supervisor,
+                            struct outages *outages)
 {
     review_stall(session);
-    note_told_gap(session, keeper->gap_since_ns ?: session->closed_ns, keeper->gap_until_ns);
-    review_missing_packets(session, keeper, outages);
+    note_told_gap(session, supervisor->gap_since_ns ?: session->closed_ns, supervisor->gap_until_ns);
+    review_missing_packets(session, supervisor, outages);
 }
 
 void live_health_review_attached(struct live_session *session, const struct inspection *inspection, uint64_t listed_ns,

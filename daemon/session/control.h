@@ -1,5 +1,5 @@
-/* Our session, through liblttng-ctl. That library has one global socket and no timeouts: only the keeper's thread may
- * call these, and any but the probes can block for good. */
+/* Our session, through liblttng-ctl. That library has one global socket and no timeouts: only the supervisor's thread
+ * may call these, and any but the probes can block for good. */
 #pragma once
 
 #include "config/settings.h"

@@ -1,6 +1,6 @@
 /* When attaching, clrwatch changes nothing, but a session of this host can still be asked whether somebody has switched
  * its events off. A thread of its own does that, since a call to LTTng can block. It owns liblttng-ctl, so an inspector
- * and a keeper never run in one program. Without a session daemon that this user may control, it finds nothing. */
+ * and a supervisor never run in one program. Without a session daemon that this user may control, it finds nothing. */
 #pragma once
 
 #include "session/event_rules.h"

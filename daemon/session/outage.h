@@ -37,7 +37,7 @@ enum outage_kind {
 
 extern const char *const outage_names[OUTAGE_KIND_COUNT];
 
-/* The keeper reports these for our session, and the reader for those of others. */
+/* The supervisor reports these for our session, and the reader for those of others. */
 #define SESSION_LOST_TEXT "the relay has lost it, as happens when the relay restarts or its disk is full"
 #define BUFFER_STALLED_TEXT "a buffer has stalled, as happens when an application is killed inside a tracepoint"
 #define NO_BUFFERS_TEXT "the processes of user %" PRId64 " have no buffers, so none of their events are recorded"

@@ -86,7 +86,7 @@ def test_any_stuck_thread_starves_the_watchdog(serve, relay_ports, manager, sand
     manager.await_feed()
     assert manager.heard()[0] == "READY=1"
 
-    for thread, culprit in ("worker", "a worker"), ("reader", "the reader"), ("keeper", "the session's keeper"):
+    for thread, culprit in ("worker", "a worker"), ("reader", "the reader"), ("supervisor", "the session's supervisor"):
         with frozen_thread(daemon, thread):
             manager.await_starvation(daemon, culprit)
         manager.await_feed()

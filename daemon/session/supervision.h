@@ -1,11 +1,11 @@
-/* The keeper's insides. keeper.c runs its thread, which in each round has daemons.c see to the LTTng daemons and then
- * upkeep.c to the session. */
+/* The supervisor's insides. supervisor.c runs its thread, which in each round has daemons.c see to the LTTng daemons
+ * and then session_repair.c to the session. */
 #pragma once
 
 #include "common/doorbell.h"
 #include "session/child.h"
-#include "session/keeper.h"
 #include "session/sizes.h"
+#include "session/supervisor.h"
 
 #include <pthread.h>
 
@@ -23,7 +23,7 @@ struct sighting {
     uint64_t since_ns; /* when the view last changed */
 };
 
-struct keeper {
+struct supervisor {
     struct settings settings;
     char *private_folder; /* owned; for a relay that we start, if the settings name no folder */
     pthread_t thread;
@@ -34,7 +34,7 @@ struct keeper {
     struct lttng_daemon session_daemon, relay;
 
     /* The thread's own. */
-    struct keeper_status work;
+    struct supervisor_status work;
     uint64_t session_created;
     bool session_is_doomed;  /* by a fault that has been reported; ours is made again as soon as that is safe */
     uint64_t active_ns;      /* when the session was last known to record; 0 if never */
@@ -50,29 +50,32 @@ struct keeper {
     uint64_t retry_pause_ns, next_retry_ns; /* for making a session again that still serves some */
 
     pthread_mutex_t lock; /* for the rest; held only to copy */
-    struct keeper_status published;
+    struct supervisor_status published;
     struct sighting sighting;
 };
 
-/* keeper.c */
-void keeper_publish(struct keeper *keeper);
-struct sighting keeper_sighting(struct keeper *keeper);
-bool keeper_pause(struct keeper *keeper, uint64_t duration_ns); /* may end early; false once we are to stop */
+/* supervisor.c */
+void supervisor_publish(struct supervisor *supervisor);
+struct sighting supervisor_sighting(struct supervisor *supervisor);
+bool supervisor_pause(struct supervisor *supervisor,
+                      uint64_t duration_ns); /* may end early; false once we are to stop */
 
 /* Notes an outage, and returns false. */
-bool keeper_suffer(struct keeper *keeper, enum outage_kind kind, const char *format, ...) PRINTF_LIKE(3);
+bool supervisor_note_outage(struct supervisor *supervisor, enum outage_kind kind, const char *format, ...)
+    PRINTF_LIKE(3);
 
 /* daemons.c. Each `ensure` returns whether the daemon is at work now. */
-void daemons_inherit(struct keeper *keeper);
-bool daemons_ensure_relay(struct keeper *keeper);
-bool daemons_ensure_session_daemon(struct keeper *keeper);
-bool daemons_replace_consumer(struct keeper *keeper);          /* or reports that we cannot; returns false */
-void daemons_end_frozen_relay(struct keeper *keeper);          /* if it is ours */
-const char *daemons_relay_folder(const struct keeper *keeper); /* NULL if we do not know it */
-void daemons_log_messages(struct keeper *keeper);
-void daemons_leave(struct keeper *keeper); /* from the thread that stops the keeper */
+void daemons_inherit(struct supervisor *supervisor);
+bool daemons_ensure_relay(struct supervisor *supervisor);
+bool daemons_ensure_session_daemon(struct supervisor *supervisor);
+bool daemons_replace_consumer(struct supervisor *supervisor);          /* or reports that we cannot; returns false */
+void daemons_end_frozen_relay(struct supervisor *supervisor);          /* if it is ours */
+const char *daemons_relay_folder(const struct supervisor *supervisor); /* NULL if we do not know it */
+void daemons_log_messages(struct supervisor *supervisor);
+void daemons_leave(struct supervisor *supervisor); /* from the thread that stops the supervisor */
 
-/* upkeep.c */
-bool upkeep_ensure_session(struct keeper *keeper);
-void upkeep_distrust_views(struct keeper *keeper); /* something has held up the streams, and they need time to resume */
-bool upkeep_remove_session(struct keeper *keeper); /* false if LTTng does not answer */
+/* session_repair.c */
+bool session_repair_ensure_session(struct supervisor *supervisor);
+void session_repair_distrust_views(
+    struct supervisor *supervisor); /* something has held up the streams, and they need time to resume */
+bool session_repair_remove_session(struct supervisor *supervisor); /* false if LTTng does not answer */

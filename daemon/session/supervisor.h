@@ -8,7 +8,7 @@
 enum provenance { PROVENANCE_NONE, PROVENANCE_FOUND, PROVENANCE_OURS };
 
 /* Times are on the monotonic clock. */
-struct keeper_status {
+struct supervisor_status {
     char session_name[256];
     enum profile profile;
     enum provenance session_daemon, relay, session;
@@ -17,7 +17,7 @@ struct keeper_status {
     bool is_recording;
     struct error problem; /* why not; empty while it is being set up */
 
-    struct outages outages;              /* the keeper's alone; ingest_status has these and the reader's */
+    struct outages outages;              /* the supervisor's alone; ingest_status has these and the reader's */
     uint64_t gap_since_ns, gap_until_ns; /* when it last was stopped or had events off, at most; since 0 if unknown */
     uint64_t destroyed_ns;               /* when we last began to destroy it, which clears it first */
     uint64_t progress_ns;                /* renewed every few seconds, unless LTTng blocks a call */
@@ -41,14 +41,14 @@ struct session_report {
     uint64_t as_of_ns;  /* when the relay was asked */
 };
 
-struct keeper;
+struct supervisor;
 
-struct keeper *keeper_start(const struct settings *settings, const char *session_name);
+struct supervisor *supervisor_start(const struct settings *settings, const char *session_name);
 
 /* These two are for any thread, and never wait for LTTng. */
-struct keeper_status keeper_status(struct keeper *keeper);
-void keeper_report(struct keeper *keeper, const struct session_report *report);
+struct supervisor_status supervisor_status(struct supervisor *supervisor);
+void supervisor_report(struct supervisor *supervisor, const struct session_report *report);
 
 /* Removes what we started and nothing else; with `keeps_session`, nothing. Returns within about 10 s, whatever LTTng
  * does. */
-void keeper_stop(struct keeper *keeper);
+void supervisor_stop(struct supervisor *supervisor);
