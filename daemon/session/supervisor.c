@@ -1,116 +1,84 @@
-#include "session/supervision.h"
+#include "session/supervisor.h"
 
 #include "common/clock.h"
+#include "common/doorbell.h"
 #include "common/log.h"
 #include "common/thread.h"
-#include "session/control.h"
-
-#include <inttypes.h>
-#include <stdarg.h>
+#include "session/session_repair.h"
 
 #define ROUND_INTERVAL SECOND
 #define CALM_ROUND_INTERVAL (2 * SECOND) /* a round is most of what an idle daemon costs */
 #define FINISH_TIMEOUT (4 * SECOND)
 
-void supervisor_publish(struct supervisor *supervisor)
-{
-    supervisor->work.progress_ns = monotonic_ns();
-    pthread_mutex_lock(&supervisor->lock);
-    supervisor->published = supervisor->work;
-    pthread_mutex_unlock(&supervisor->lock);
-}
+/* Each part is owned, and borrows those above it. */
+struct supervisor {
+    struct settings settings;
+    struct supervision *supervision;
+    struct daemons *daemons;
+    struct managed_session *session;
+    struct session_repair *repair;
+
+    pthread_t thread;
+    atomic_bool has_finished, may_end;
+    struct doorbell finished_bell, end_bell;
+};
 
 struct supervisor_status supervisor_status(struct supervisor *supervisor)
 {
-    pthread_mutex_lock(&supervisor->lock);
-    struct supervisor_status status = supervisor->published;
-    pthread_mutex_unlock(&supervisor->lock);
-    return status;
+    return supervision_status(supervisor->supervision);
 }
 
 void supervisor_report(struct supervisor *supervisor, const struct session_report *report)
 {
-    pthread_mutex_lock(&supervisor->lock);
-    bool is_news = report->view != supervisor->sighting.report.view;
-    supervisor->sighting = (struct sighting){ *report, is_news ? monotonic_ns() : supervisor->sighting.since_ns };
-    pthread_mutex_unlock(&supervisor->lock);
-    if (is_news)
-        doorbell_ring(&supervisor->wake);
+    supervision_take_report(supervisor->supervision, report);
 }
 
-struct sighting supervisor_sighting(struct supervisor *supervisor)
+/* Returns whether all is calm. */
+static bool run_round(struct supervisor *supervisor)
 {
-    pthread_mutex_lock(&supervisor->lock);
-    struct sighting sighting = supervisor->sighting;
-    pthread_mutex_unlock(&supervisor->lock);
-    return sighting;
+    struct daemons_check check = daemons_ensure(supervisor->daemons);
+    if (check.lacked_relay || check.lacked_session_daemon)
+        managed_session_doom(supervisor->session); /* it ends with its daemon, and never connects to a second relay */
+    if (check.lacked_session_daemon)
+        managed_session_forget(supervisor->session);
+    return check.are_at_work && session_repair_run(supervisor->repair) &&
+           supervision_note_recording(supervisor->supervision);
 }
 
-bool supervisor_pause(struct supervisor *supervisor, uint64_t duration_ns)
+static bool await_flag(atomic_bool *flag, struct doorbell *bell, uint64_t deadline_ns)
 {
-    supervisor_publish(supervisor);
-    doorbell_arm(&supervisor->wake);
-    if (!atomic_load(&supervisor->is_stopping))
-        doorbell_wait(&supervisor->wake, duration_ns);
-    supervisor_publish(supervisor);
-    return !atomic_load(&supervisor->is_stopping);
+    for (;;) {
+        doorbell_arm(bell);
+        uint64_t left_ns = deadline_ns == WAIT_FOREVER ? WAIT_FOREVER : minus_or_zero(deadline_ns, monotonic_ns());
+        if (atomic_load(flag) || !left_ns)
+            return atomic_load(flag);
+        doorbell_wait(bell, left_ns);
+    }
 }
 
-bool supervisor_note_outage(struct supervisor *supervisor, enum outage_kind kind, const char *format, ...)
+static void raise_flag(atomic_bool *flag, struct doorbell *bell)
 {
-    struct supervisor_status *work = &supervisor->work;
-    if (atomic_load(&supervisor->is_stopping))
-        return false; /* what fails now, we are taking down ourselves */
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(work->problem.text, sizeof work->problem.text, format, arguments);
-    va_end(arguments);
-    work->is_recording = false;
-    outage_note(&work->outages, kind, "%s", work->problem.text);
-    supervisor_publish(supervisor);
-    return false;
+    atomic_store(flag, true);
+    doorbell_ring(bell);
 }
 
-static void run_round(struct supervisor *supervisor)
-{
-    /* The relay comes first, since a frozen one can block the session daemon. */
-    bool has_relay = daemons_ensure_relay(supervisor);
-    supervisor_publish(supervisor);
-    bool has_session_daemon = daemons_ensure_session_daemon(supervisor);
-    daemons_log_messages(supervisor);
-    supervisor_publish(supervisor);
-    if (!has_relay || !has_session_daemon || !session_repair_ensure_session(supervisor))
-        return;
-    supervisor->work.is_recording = true;
-    *supervisor->work.problem.text = '\0';
-    if (supervisor_sighting(supervisor).report.view ==
-        VIEW_PRESENT) /* a new session is no cure until the relay holds on to it */
-        outages_expire(&supervisor->work.outages);
-}
-
-static bool is_calm(struct supervisor *supervisor)
-{
-    return supervisor->work.is_recording && !outages_latest(&supervisor->work.outages) &&
-           supervisor_sighting(supervisor).report.view == VIEW_PRESENT;
-}
-
-static void *keep(void *argument)
+static void *supervise(void *argument)
 {
     struct supervisor *supervisor = argument;
     if (supervisor->settings.keeps_session)
-        daemons_inherit(supervisor);
+        daemons_inherit(supervisor->daemons);
+    bool is_calm;
     do
-        run_round(supervisor);
-    while (supervisor_pause(supervisor, is_calm(supervisor) ? CALM_ROUND_INTERVAL : ROUND_INTERVAL));
+        is_calm = run_round(supervisor);
+    while (supervision_pause(supervisor->supervision, is_calm ? CALM_ROUND_INTERVAL : ROUND_INTERVAL));
 
-    if (!supervisor->settings.keeps_session && !session_repair_remove_session(supervisor))
-        log_warning("LTTng does not answer, so the session %s may be left behind", supervisor->work.session_name);
-    atomic_store(&supervisor->is_finished, true);
-    doorbell_ring(&supervisor->has_finished);
+    if (!supervisor->settings.keeps_session && !managed_session_remove(supervisor->session))
+        log_warning("LTTng does not answer, so the session %s may be left behind",
+                    managed_session_state(supervisor->session)->name);
+    raise_flag(&supervisor->has_finished, &supervisor->finished_bell);
 
     /* Our children end with this thread, and should end in order. */
-    for (doorbell_arm(&supervisor->wake); !atomic_load(&supervisor->may_end); doorbell_arm(&supervisor->wake))
-        doorbell_wait(&supervisor->wake, WAIT_FOREVER);
+    await_flag(&supervisor->may_end, &supervisor->end_bell, WAIT_FOREVER);
     return NULL;
 }
 
@@ -118,50 +86,38 @@ struct supervisor *supervisor_start(const struct settings *settings, const char 
 {
     struct supervisor *supervisor = must_zalloc(sizeof *supervisor);
     supervisor->settings = *settings;
-    supervisor->claim_fd = -1;
-    supervisor->private_folder = must_format("%s/.clrwatch-relay-%" PRIu64, control_home(), settings->live_port);
-    supervisor->work.profile = settings->profile;
-    FORMAT(supervisor->work.session_name, "%s", session_name);
-    pthread_mutex_init(&supervisor->lock, NULL);
-    pthread_mutex_init(&supervisor->children_lock, NULL);
-    doorbell_init(&supervisor->wake);
-    doorbell_init(&supervisor->has_finished);
-    supervisor_publish(supervisor);
-    supervisor->thread = thread_start("supervisor", keep, supervisor);
+    settings = &supervisor->settings;
+    struct supervision *supervision = supervision_new(settings, session_name);
+    supervisor->supervision = supervision;
+    supervisor->daemons = daemons_new(settings, supervision);
+    supervisor->session = managed_session_new(settings, session_name, supervision, supervisor->daemons);
+    supervisor->repair = session_repair_new(settings, supervision, supervisor->session);
+    doorbell_init(&supervisor->finished_bell);
+    doorbell_init(&supervisor->end_bell);
+    supervisor->thread = thread_start("supervisor", supervise, supervisor);
     return supervisor;
-}
-
-static bool await_finish(struct supervisor *supervisor)
-{
-    uint64_t deadline_ns = monotonic_ns() + FINISH_TIMEOUT;
-    for (;;) {
-        doorbell_arm(&supervisor->has_finished);
-        uint64_t left_ns = minus_or_zero(deadline_ns, monotonic_ns());
-        if (atomic_load(&supervisor->is_finished) || !left_ns)
-            return atomic_load(&supervisor->is_finished);
-        doorbell_wait(&supervisor->has_finished, left_ns);
-    }
 }
 
 void supervisor_stop(struct supervisor *supervisor)
 {
-    atomic_store(&supervisor->is_stopping, true);
-    doorbell_ring(&supervisor->wake);
-    bool has_finished = await_finish(supervisor);
+    supervision_request_stop(supervisor->supervision);
+    bool has_finished =
+        await_flag(&supervisor->has_finished, &supervisor->finished_bell, monotonic_ns() + FINISH_TIMEOUT);
     if (!has_finished)
         log_warning("LTTng does not answer; stopping without waiting for it");
-    daemons_leave(supervisor);
+    daemons_leave(supervisor->daemons);
 
     if (!has_finished) {
         pthread_detach(supervisor->thread); /* it is stuck in the library, and keeps its memory until we exit */
         return;
     }
-    atomic_store(&supervisor->may_end, true);
-    doorbell_ring(&supervisor->wake);
+    raise_flag(&supervisor->may_end, &supervisor->end_bell);
     pthread_join(supervisor->thread, NULL);
-    doorbell_destroy(&supervisor->wake);
-    doorbell_destroy(&supervisor->has_finished);
-    close_at(&supervisor->claim_fd);
-    free(supervisor->private_folder);
+    session_repair_free(supervisor->repair);
+    managed_session_free(supervisor->session);
+    daemons_free(supervisor->daemons);
+    supervision_free(supervisor->supervision);
+    doorbell_destroy(&supervisor->finished_bell);
+    doorbell_destroy(&supervisor->end_bell);
     free(supervisor);
 }
