@@ -99,7 +99,7 @@ def test_two_containers_that_are_both_pid_1_are_two_processes(serve, relay_ports
 def test_a_reused_pid_is_a_new_process(serve, relay_ports, sandbox, any_dotnet):
     daemon = serve(*relay_ports.flags, *FAST).ready()
     thrice_as_pid_100 = """
-        for steps in "throw:1 crash" throw:3 "throw:4 wait"; do
+        for steps in "throw:2 crash" throw:3 "throw:4 wait"; do
             echo 99 >/proc/sys/kernel/ns_last_pid
             "$@" $steps
         done
