@@ -22,8 +22,8 @@ function(clrwatch_embed source)
     set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${ARGN}" COMPILE_OPTIONS -fno-lto)
     set_property(SOURCE ${source} APPEND PROPERTY COMPILE_DEFINITIONS CLRWATCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 endfunction()
-clrwatch_embed(http/openapi.c ${CMAKE_CURRENT_SOURCE_DIR}/http/schemas.json
-               ${CMAKE_CURRENT_SOURCE_DIR}/http/views/schemas.json)
+clrwatch_embed(api/openapi.c ${CMAKE_CURRENT_SOURCE_DIR}/api/schemas.json
+               ${CMAKE_CURRENT_SOURCE_DIR}/api/views/schemas.json)
 include(web/web.cmake)
 
 add_executable(clrwatch main.c)

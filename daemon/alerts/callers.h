@@ -2,7 +2,7 @@
 #pragma once
 
 #include "alerts/notifiers.h"
-#include "stacks/capturer.h"
+#include "capture/capturer.h"
 
 /* All borrowed. */
 struct caller_search {

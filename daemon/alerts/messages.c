@@ -1,6 +1,6 @@
 #include "alerts/messages.h"
 
-#include "alerts/book.h"
+#include "alerts/alert_list.h"
 #include "common/buffer_text.h"
 #include "common/clock.h"
 

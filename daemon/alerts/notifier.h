@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "alerts/book.h"
-#include "alerts/courier.h"
+#include "alerts/alert_list.h"
+#include "alerts/http_client.h"
 #include "alerts/receipts.h"
 #include "alerts/targets.h"
 

@@ -1,9 +1,9 @@
 /* The rules about clrwatch itself. A dead feed has no event time, so these run on the daemon's own clock. */
 #pragma once
 
-#include "alerts/book.h"
+#include "alerts/alert_list.h"
 #include "alerts/verdict.h"
-#include "pipeline/ingest.h"
+#include "ingest/ingest.h"
 
 /* A zeroed struct is ready. */
 struct self_watch {

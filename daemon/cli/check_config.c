@@ -1,4 +1,4 @@
-#include "cli/configuration.h"
+#include "app/configuration.h"
 
 #include "common/log.h"
 #include "common/text.h"

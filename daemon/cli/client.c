@@ -1,6 +1,6 @@
 #include "cli/client.h"
 
-#include "cli/configuration.h"
+#include "app/configuration.h"
 #include "common/buffer_text.h"
 #include "common/clock.h"
 #include "common/secret.h"

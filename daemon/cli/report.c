@@ -1,11 +1,11 @@
-#include "cli/engine.h"
+#include "app/engine.h"
 #include "cli/report_text.h"
 #include "cli/report_view.h"
 
+#include "api/process_json.h"
+#include "api/status.h"
 #include "common/log.h"
-#include "http/process_json.h"
-#include "http/status.h"
-#include "pipeline/replay.h"
+#include "lttng/recording/replay.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 #include "cli/report_view.h"
 
+#include "api/routes.h"
 #include "cli/command.h"
 #include "common/log.h"
-#include "http/routes.h"
 
 #include <microhttpd.h>
 

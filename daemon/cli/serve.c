@@ -1,12 +1,12 @@
-#include "cli/engine.h"
-#include "cli/input.h"
-#include "cli/service.h"
+#include "app/engine.h"
+#include "app/input.h"
+#include "app/systemd.h"
 
 #include "alerts/callers.h"
+#include "api/status.h"
 #include "common/log.h"
 #include "http/server.h"
-#include "http/status.h"
-#include "state/scribe.h"
+#include "store/checkpoint_writer.h"
 
 #define TICK_S 1.0
 #define LONGEST_HOLD (30 * SECOND) /* of notifications, for a daemon that does not get ready */

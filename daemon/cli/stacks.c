@@ -1,8 +1,8 @@
 #include "cli/client.h"
 
+#include "capture/capturer.h"
 #include "common/buffer_text.h"
 #include "common/log.h"
-#include "stacks/capturer.h"
 
 #include <curl/curl.h>
 

@@ -1,4 +1,4 @@
-#include "cli/configuration.h"
+#include "app/configuration.h"
 
 #include "alerts/evidence.h"
 #include "alerts/notifiers.h"

@@ -1,6 +1,6 @@
 #include "cli/top_lines.h"
 
-#include "alerts/book.h"
+#include "alerts/alert_list.h"
 #include "common/buffer_text.h"
 
 #define WINDOW "10s"

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "common/clock.h"
-#include "ctf/ledger.h"
+#include "ctf/progress.h"
 
 /* While events flow, the watermark is also announced at each multiple of this, so that a backlog or a recording
  * meets the same boundaries, in the same order, as a reader that keeps up. */

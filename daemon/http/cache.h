@@ -1,7 +1,7 @@
 /* Answers ready to send, so that one is rendered and compressed at most once for each state of the daemon. */
 #pragma once
 
-#include "http/page.h"
+#include "http/prepared_answer.h"
 
 #define CACHE_SLOTS 64
 

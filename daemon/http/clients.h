@@ -3,7 +3,7 @@
  * For the main thread. */
 #pragma once
 
-#include "http/page.h"
+#include "http/prepared_answer.h"
 
 struct client {
     int fd;

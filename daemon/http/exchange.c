@@ -1,6 +1,6 @@
 #include "http/exchange.h"
 
-#include "http/routes.h"
+#include "api/routes.h"
 
 static void take_page(struct exchange *exchange, struct page *page)
 {

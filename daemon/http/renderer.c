@@ -1,7 +1,7 @@
 #include "http/renderer.h"
 
+#include "api/routes.h"
 #include "common/thread.h"
-#include "http/routes.h"
 
 #define MEMORY_STEP MIB /* the first is granted without asking */
 

@@ -3,7 +3,7 @@
  * before it takes more memory. The main thread calls all of these. */
 #pragma once
 
-#include "http/page.h"
+#include "http/prepared_answer.h"
 
 #include <ev.h>
 

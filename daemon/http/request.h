@@ -1,9 +1,9 @@
 /* A request as its handler sees it: parameters already checked against the route's table, and ways to answer. */
 #pragma once
 
+#include "api/api.h"
 #include "common/buffer_text.h"
 #include "common/json.h"
-#include "http/api.h"
 
 #define MAX_PARAMETERS 10
 #define MAX_ANSWER_BYTES (48 * MIB)

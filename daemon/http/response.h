@@ -1,7 +1,7 @@
 /* Puts a page on the wire: its headers, and a 304 or gzip where the client can use that. */
 #pragma once
 
-#include "http/page.h"
+#include "http/prepared_answer.h"
 
 static inline const char *request_header(struct MHD_Connection *connection, const char *name)
 {

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "detail/entry.h"
+#include "stats/entry.h"
 #include "stats/spans.h"
 
 #define GC_REASONS 19 /* the runtime's, and one for any that it adds */

@@ -4,7 +4,7 @@
 #include "clr/cause.h"
 #include "common/id_map.h"
 #include "common/topk.h"
-#include "detail/logbook.h"
+#include "stats/journals.h"
 
 #define MAX_MODULES 2048
 

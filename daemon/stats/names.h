@@ -3,7 +3,7 @@
 
 #include "common/hash.h"
 #include "common/topk.h"
-#include "detail/entry.h"
+#include "stats/entry.h"
 
 #define MAX_TABLE_NAME 400 /* bytes */
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "common/base.h"
-#include "stats/detail.h"
 #include "stats/distributions.h"
 #include "stats/exceptions.h"
 #include "stats/gc.h"
@@ -11,8 +10,9 @@
 #include "stats/loader.h"
 #include "stats/names.h"
 #include "stats/observer.h"
-#include "stats/procfs.h"
 #include "stats/tally.h"
+#include "tracker/detail.h"
+#include "tracker/procfs.h"
 
 struct process_key {
     const struct host *host;

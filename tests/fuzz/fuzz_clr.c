@@ -1,7 +1,7 @@
 /* The payloads of one process, through the CLR decoders and into its statistics.
  *
  * Input: events of u8 class of the recorded trace, u8 thread, u8 step in time, and a chunk with the payload.
- * Needs: clr config/profile.c ctf detail stats
+ * Needs: clr config/profile.c ctf stats proc tracker analysis
  */
 #include "harness.h"
 

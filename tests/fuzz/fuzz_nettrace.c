@@ -1,11 +1,11 @@
 /* What a process sends during a capture of call stacks.
  *
  * Input: u8 kind of capture, u8 size of the pieces, and the stream.
- * Needs: stacks/nettrace.c stacks/samples.c clr/packed.c
+ * Needs: eventpipe/nettrace.c capture/samples.c clr/packed.c
  */
 #include "harness.h"
 
-#include "stacks/samples.h"
+#include "capture/samples.h"
 
 struct listener {
     struct samples samples;

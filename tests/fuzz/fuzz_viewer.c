@@ -1,11 +1,11 @@
 /* A relay's replies.
  *
  * Input: u8 command, u8 minor version, and the reply.
- * Needs: source/protocol.c
+ * Needs: lttng/relay/protocol.c
  */
 #include "harness.h"
 
-#include "source/protocol.h"
+#include "lttng/relay/protocol.h"
 
 #include <unistr.h>
 

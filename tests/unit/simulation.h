@@ -1,7 +1,7 @@
 /* One process that is fed made-up events and judged, so that a day of event time takes a moment. */
 #pragma once
 
-#include "alerts/book.h"
+#include "alerts/alert_list.h"
 #include "alerts/judge.h"
 #include "stats/process.h"
 

@@ -1,5 +1,5 @@
 /* Nesting, for random work and filters. */
-#include "detail/timeline.h"
+#include "analysis/timeline.h"
 #include "simulation.h"
 #include "unit.h"
 

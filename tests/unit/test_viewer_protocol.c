@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "source/protocol.h"
+#include "lttng/relay/protocol.h"
 
 #define AUTO_BUFFER CLEANUP(buffer_clear)
 

@@ -1,5 +1,5 @@
-#include "cli/configuration.h"
-#include "cli/doctor/exam.h"
+#include "app/configuration.h"
+#include "cli/doctor/checks.h"
 #include "common/log.h"
 
 #include <stdarg.h>

@@ -1,8 +1,8 @@
 /* The daemons, the session and the disk. */
-#include "cli/doctor/exam.h"
+#include "cli/doctor/checks.h"
 #include "config/ini.h"
-#include "session/control.h"
-#include "session/sizes.h"
+#include "lttng/supervisor/control.h"
+#include "lttng/supervisor/sizes.h"
 
 #include <grp.h>
 #include <inttypes.h>

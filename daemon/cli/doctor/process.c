@@ -1,9 +1,9 @@
 /* Whether a running .NET process can be traced, and is. */
-#include "cli/doctor/exam.h"
+#include "cli/doctor/checks.h"
 #include "cli/launch.h"
 #include "common/buffer_text.h"
-#include "stacks/diagnostics.h"
-#include "stats/proc_usage.h"
+#include "eventpipe/diagnostics.h"
+#include "proc/proc_usage.h"
 
 #include <dirent.h>
 #include <glob.h>

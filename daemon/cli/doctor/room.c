@@ -1,5 +1,5 @@
 /* Why the bridge left a process untraced. It tells in the name of a mapping: clrwatch-untraced:RESOURCE:LEAST. */
-#include "cli/doctor/exam.h"
+#include "cli/doctor/checks.h"
 
 #include <inttypes.h>
 

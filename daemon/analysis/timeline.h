@@ -1,0 +1,37 @@
+/* JIT and loader work in order for each thread, nested as it happened.
+ *
+ * Nesting comes from the times of finished operations alone. A lost event or a start with no end can therefore remove
+ * or shorten one operation, but cannot misplace another. Filtering comes first, so a hidden child's time stays with
+ * its parent.
+ */
+#pragma once
+
+#include "stats/journals.h"
+
+enum step_kind { STEP_JIT, STEP_R2R_FOUND, STEP_R2R_NOT_FOUND, STEP_ASSEMBLY, STEP_BIND, STEP_TYPE, STEP_KINDS };
+extern const char *const step_kind_names[STEP_KINDS + 1]; /* ends with NULL */
+
+struct timeline_filter {
+    unsigned kinds;          /* a bit for each enum step_kind */
+    uint32_t tid;            /* 0 for all */
+    uint64_t from_ns, to_ns; /* operations that touch this span */
+};
+
+struct step {
+    const struct entry *entry;
+    enum step_kind kind;
+    uint32_t depth;
+    uint64_t inclusive_ns, exclusive_ns;
+};
+
+struct steps {
+    struct step *items; /* owned; by thread, and then each parent before its children */
+    size_t count;
+    uint64_t outermost_ns; /* summed over threads */
+};
+
+struct steps timeline_build(const struct logbook_copy *book, const struct timeline_filter *filter);
+void steps_free(struct steps *steps);
+
+/* The method, type or assembly. The caller frees it. */
+char *step_name(const struct step *step);

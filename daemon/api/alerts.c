@@ -1,0 +1,185 @@
+#include "alerts/evidence.h"
+#include "api/routes.h"
+#include "config/value.h"
+
+#include <fnmatch.h>
+
+static const char *const alert_states[] = { "pending", "firing", "resolved", NULL };
+
+static const struct parameter state = {
+    "state", PARAMETER_CHOICES, NULL, 0, 0, alert_states, "Only alerts in these states."
+};
+static const struct parameter rule_name = { "rule", PARAMETER_TEXT, NULL, 0, 0, NULL, "Only this rule." };
+static const struct parameter process_id = {
+    "process", PARAMETER_TEXT, NULL, 0, 0, NULL, "Only the process with this id."
+};
+static const struct parameter name = {
+    "name", PARAMETER_TEXT, NULL, 0, 0, NULL, "An application's name or a shell pattern, in any case."
+};
+
+static bool passes(const struct request *request, const struct parameter *filter, const char *text)
+{
+    const char *pattern = request_argument(request, filter).text;
+    return !pattern || fnmatch(pattern, text, FNM_CASEFOLD) == 0;
+}
+
+static bool is_in_states(const json_t *alert, struct argument states)
+{
+    for (size_t i = 0; alert_states[i]; i++)
+        if (alert_is(alert, alert_states[i]))
+            return !states.text || states.number >> i & 1;
+    return false;
+}
+
+/* The main thread goes on setting the fields of alerts, but never changes their values, so those can be shared. */
+static json_t *gather_alerts(const struct request *request)
+{
+    json_auto_t *all = alert_book_list(request->api->alerts);
+    json_t *alerts = json_array(), *alert;
+    size_t index;
+    json_array_foreach(all, index, alert)
+        if (is_in_states(alert, request_argument(request, &state)) &&
+            passes(request, &rule_name, alert_text(alert, "rule")) &&
+            passes(request, &process_id, alert_text(alert, "process_id")) &&
+            passes(request, &name, alert_text(alert, "name")))
+            json_array_append_new(alerts, json_copy(alert));
+    return alerts;
+}
+
+static void list_alerts(struct request *request)
+{
+    reply_json(request, json_pack("{s:O}", "alerts", request->input));
+}
+
+static json_t *settings_json(const struct rule *rule)
+{
+    json_t *settings = json_object();
+    for (const struct setting *setting = rule_setting_table; setting->key; setting++) {
+        const void *field = (const char *)rule + setting->offset;
+        if (!setting_is_in(setting, rule_section(rule)))
+            continue;
+        char key[64];
+        FORMAT(key, "%s%s", setting->key, setting->type == &type_duration ? "_seconds" : "");
+        json_object_set_new(settings, key,
+                            setting->type == &type_duration ? json_seconds(*(const uint64_t *)field)
+                            : setting->type == &type_real   ? json_real(*(const double *)field)
+                            : setting->type == &type_switch ? json_boolean(*(const bool *)field)
+                                                            : json_text(field));
+    }
+    return settings;
+}
+
+static json_t *standing_json(const struct rule *rule, const struct verdict *verdict, const struct identity *identity)
+{
+    const struct reading *reading = &verdict->reading;
+    bool has_value = reading->reason > REASON_NOT_MEASURED;
+    uint64_t held_ns = (uint64_t)__builtin_popcountll(verdict->hot_steps) * rule_step_ns(rule);
+    /* clang-format off */
+    return json_pack("{s:o, s:o, s:o, s:s, s:o, s:f, s:s, s:s, s:s, s:b, s:o, s:o, s:o}",
+        "process_id", json_text(identity ? identity->id : NULL),
+        "pid", identity ? json_count(identity->pid) : json_null(),
+        "name", json_text(identity ? identity->name : NULL),
+        "state", rule_state_names[verdict->state],
+        "value", json_if(has_value, json_real(reading->value)),
+        "threshold", has_value ? reading->threshold : rule->threshold,
+        "unit", reading_unit(reading, rule),
+        "reason", reason_code(reading->reason),
+        "message", reason_message(reading->reason),
+        "complete", !reading->is_blind,
+        "hot_seconds", json_if(rule->kind <= RULE_CHURN, json_seconds(held_ns)),
+        "calm_seconds", json_if(verdict->state == RULE_FIRING, json_seconds(verdict->calm_ns)),
+        "variant", json_text(rule->applications));
+    /* clang-format on */
+}
+
+static json_t *process_standing(const struct policy *policy, size_t index, const struct process_view *view)
+{
+    static const struct verdict not_judged;
+    const struct identity *identity = &view->summary->identity;
+    const struct verdicts *verdicts = view->verdicts;
+    size_t own_index = verdicts ? policy_find(verdicts->policy, policy->rules[index].name) : 0;
+    bool is_judged = verdicts && own_index < verdicts->policy->rule_count;
+    return standing_json(policy_rule(policy, index, identity->name), is_judged ? &verdicts->of[own_index] : &not_judged,
+                         identity);
+}
+
+/* All but its processes. */
+static json_t *rule_json(const struct request *request, const struct policy *policy, size_t index)
+{
+    const struct rule *rule = &policy->rules[index];
+    json_t *variants = json_array();
+    for (size_t i = 0; i < policy->variant_count; i++)
+        if (policy->variants[i].index == index)
+            json_array_append_new(variants, json_pack("{s:o, s:o}", "for", json_text(policy->variants[i].applications),
+                                                      "settings", settings_json(&policy->variants[i])));
+    /* clang-format off */
+    return json_pack("{s:s, s:s, s:b, s:o, s:o, s:o}",
+        "name", rule->name,
+        "kind", rule_kind_names[rule->kind],
+        "built_in", index < BUILT_IN_RULES,
+        "settings", settings_json(rule),
+        "variants", variants,
+        "daemon", rule->kind == RULE_DAEMON ? standing_json(rule, &request->api->self_watch->of[index], NULL) : json_null());
+    /* clang-format on */
+}
+
+/* Process by process, since one tree of them all would take ten times the memory of its text. False if it is too long.
+ */
+static bool append_rule(struct request *request, struct buffer *out, const struct policy *policy, size_t index,
+                        const struct roster *roster)
+{
+    json_append_open(out, rule_json(request, policy, index));
+    buffer_append_text(out, ",\"processes\":[");
+    const char *separator = "";
+    for (size_t i = 0; i < roster->count && policy->rules[index].kind != RULE_DAEMON; i++) {
+        const struct identity *identity = &roster->views[i]->summary->identity;
+        if (!passes(request, &process_id, identity->id) || !passes(request, &name, identity->name))
+            continue;
+        buffer_append_text(out, separator);
+        separator = ",";
+        json_append(out, process_standing(policy, index, roster->views[i]));
+        if (!request_claim(request, out, 0))
+            return false;
+    }
+    buffer_append_text(out, "]}");
+    return true;
+}
+
+static void list_rules(struct request *request)
+{
+    AUTO_UNREF const struct policy *policy = shelf_get(&request->api->judge->policy);
+    CLEANUP(roster_clear) struct roster roster = stats_roster(request->api->stats);
+    CLEANUP(buffer_clear) struct buffer out = { 0 };
+    buffer_append_text(&out, "{\"rules\":[");
+    const char *separator = "";
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        if (!passes(request, &rule_name, policy->rules[i].name))
+            continue;
+        buffer_append_text(&out, separator);
+        separator = ",";
+        if (!append_rule(request, &out, policy, i, &roster)) {
+            reply_too_large(request, "ask for one rule, name or process");
+            return;
+        }
+    }
+    buffer_append_text(&out, "]}\n");
+    reply_buffer(request, "application/json", &out);
+}
+
+const struct route route_alerts = {
+    .path = "/api/v1/alerts",
+    .gather = gather_alerts,
+    .handle = list_alerts,
+    .summary = "Firing, pending and recently resolved alerts.",
+    .parameters = { &state, &rule_name, &process_id, &name },
+    .schema = "Alerts",
+    .freshness = FRESH_PER_CHANGE,
+};
+const struct route route_rules = {
+    .path = "/api/v1/rules",
+    .handle = list_rules,
+    .summary = "Each rule's settings, and its value, threshold and reason for each process.",
+    .parameters = { &rule_name, &process_id, &name },
+    .schema = "Rules",
+    .freshness = FRESH_PER_CHANGE,
+};

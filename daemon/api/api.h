@@ -1,0 +1,48 @@
+/* All that the API shows. Everything is borrowed, and belongs to the main thread. A handler on the render thread gets a
+ * copy that has no notifiers, no capturer and no alerts in its book. */
+#pragma once
+
+#include "alerts/judge.h"
+#include "alerts/notifiers.h"
+#include "alerts/self_watch.h"
+#include "capture/capturer.h"
+#include "ingest/ingest.h"
+#include "lttng/supervisor/supervisor.h"
+#include "store/checkpoint_writer.h"
+#include "tracker/workers.h"
+
+/* name, help */
+#define DAEMON_COUNTERS(X)                                                                                             \
+    X(http_requests, "HTTP requests answered.")                                                                        \
+    X(http_renders, "Answers rendered for routes that are cached: at most one for each URL and snapshot.")             \
+    X(http_malformed, "HTTP requests refused because they were malformed, too large or had a body.")                   \
+    X(http_refused, "HTTP requests refused for their token, Host or Origin.")                                          \
+    X(http_connections_evicted, "HTTP connections closed to make room for others.")                                    \
+    X(detail_requests_refused, "Requests refused because too many were waiting for their answers.")                    \
+    X(http_requests_abandoned, "Requests that were not rendered because the client had gone.")                         \
+    X(reloads, "Times that the configuration was read again.")                                                         \
+    X(reloads_rejected, "Those of them in which it was wrong, and the old one stayed.")
+
+struct daemon_counters {
+#define X(name, help) uint64_t name;
+    DAEMON_COUNTERS(X)
+#undef X
+};
+
+struct api {
+    const struct settings *settings;
+    struct stats *stats;
+    struct ingest *ingest;
+    struct supervisor *supervisor; /* NULL when attaching or replaying */
+    struct judge *judge;
+    struct alert_book *alerts;
+    const struct self_watch *self_watch;
+    const struct notifiers *notifiers;       /* NULL in a report */
+    struct capturer *capturer;               /* NULL for a recording */
+    const struct scribe_status *checkpoints; /* NULL if none are kept */
+    bool is_resumed;                         /* from one */
+    struct daemon_counters *counters;
+    const struct route *const *const *route_lists; /* each, and the list of them, ends with NULL */
+    const char *mode;
+    uint64_t started_unix_ns;
+};

@@ -1,0 +1,168 @@
+/* /metrics, and in it the daemon's own health. */
+#include "api/metrics.h"
+
+#include "api/routes.h"
+#include "api/status.h"
+
+static void write_one(struct exposition *e, const char *name, const char *help, double value)
+{
+    exposition_begin(e, name, text_ends_with(name, "_total") ? "counter" : "gauge", help);
+    exposition_sample(e, NULL, NULL, value);
+}
+
+static void write_labelled(struct exposition *e, const char *label, const char *text, double value)
+{
+    AUTO_FREE char *labels = label_list(label, text, NULL);
+    exposition_sample(e, labels, NULL, value);
+}
+
+static void write_feed(struct exposition *e, const struct api *api, const struct ingest_status *status)
+{
+    write_one(e, "ready", "1 while attached and caught up. At 0, quiet processes may only seem so.",
+              !*api_unreadiness(api, status).text);
+    exposition_begin(e, "ingest_lag_seconds", "gauge", "How far the slowest session is behind, if known.");
+    if (status->lag_ns != LAG_UNKNOWN)
+        exposition_sample(e, NULL, NULL, to_seconds(status->lag_ns));
+    exposition_begin(e, "outages_total", "counter", "Faults that have blinded the daemon, by kind.");
+    for (enum outage_kind kind = 0; kind < OUTAGE_KIND_COUNT; kind++)
+        write_labelled(e, "kind", outage_names[kind], (double)status->outages.of[kind].count);
+    exposition_begin(e, "outage", "gauge", "1 while such a fault lasts.");
+    for (enum outage_kind kind = 0; kind < OUTAGE_KIND_COUNT; kind++)
+        write_labelled(e, "kind", outage_names[kind], status->outages.of[kind].is_open);
+}
+
+static void write_ingest(struct exposition *e, const struct ingest_status *status, const struct roster *roster)
+{
+#define X(name, help) write_one(e, "ingest_" #name "_total", help, (double)status->counters.name);
+    INGEST_COUNTERS(X)
+#undef X
+#define X(name, help) write_one(e, "ingest_" #name "_total", help, (double)roster->counters.name);
+    CENSUS_COUNTERS(X)
+#undef X
+}
+
+static void write_alerts(struct exposition *e, const struct alert_book *book)
+{
+    const char *subject;
+    const json_t *alert;
+    exposition_begin(e, "alert", "gauge", "1 for each pending or firing alert.");
+    json_object_foreach(book->current, subject, alert) {
+        char pid[24] = "";
+        if (json_is_integer(json_object_get(alert, "pid")))
+            FORMAT(pid, "%" JSON_INTEGER_FORMAT, json_integer_value(json_object_get(alert, "pid")));
+        AUTO_FREE char *labels =
+            label_list("host", alert_text(alert, "host"), "app", alert_text(alert, "name"), "pid", pid, "process_id",
+                       alert_text(alert, "process_id"), "rule", alert_text(alert, "rule"), "severity",
+                       alert_text(alert, "severity"), "state", alert_text(alert, "state"), "cause",
+                       alert_text(json_array_get(json_object_get(alert, "causes"), 0), "cause"), NULL);
+        exposition_sample(e, labels, NULL, 1);
+    }
+    write_one(e, "alerts_fired_total", "Alerts that have fired.", (double)book->fired);
+    write_one(e, "alerts_forgotten_total", "Resolved alerts that made room for newer ones.", (double)book->forgotten);
+}
+
+static void write_notifiers(struct exposition *e, const struct notifiers *notifiers)
+{
+    static const char *const metrics[][3] = {
+        { "notifications_sent_total", "counter", "Requests that a receiver of alerts accepted." },
+        { "notifications_failed_total", "counter", "Attempts that failed." },
+        { "notifications_dropped_total", "counter",
+          "Notifications given up on: refused, too old, or past the queue's limit." },
+        { "notifications_queued", "gauge", "Notifications that wait to be sent or repeated." },
+    };
+    for (size_t metric = 0; metric < COUNT_OF(metrics); metric++) {
+        exposition_begin(e, metrics[metric][0], metrics[metric][1], metrics[metric][2]);
+        for (size_t i = 0; notifiers && i < notifiers->count; i++) {
+            const struct notifier *notifier = notifiers->items[i];
+            const uint64_t values[] = { notifier->sent, notifier->failed, notifier->dropped,
+                                        json_array_size(notifier->queue) };
+            AUTO_FREE char *labels =
+                label_list("kind", target_kind_names[notifier->target.kind], "receiver", notifier->target.name, NULL);
+            exposition_sample(e, labels, NULL, (double)values[metric]);
+        }
+    }
+}
+
+static void write_checkpoints(struct exposition *e, const struct scribe_status *status)
+{
+    exposition_begin(e, "checkpoints_written_total", "counter", "Checkpoints written, if they are kept.");
+    if (status)
+        exposition_sample(e, NULL, NULL, (double)status->written);
+    exposition_begin(e, "checkpoints_failed_total", "counter", "Checkpoints that could not be written.");
+    if (status)
+        exposition_sample(e, NULL, NULL, (double)status->failed);
+    exposition_begin(e, "checkpoint_time_seconds", "gauge", "When the latest was written, in Unix time.");
+    if (status && status->written_unix_ns)
+        exposition_sample(e, NULL, NULL, to_seconds(status->written_unix_ns));
+}
+
+static double resident_bytes(void)
+{
+    char sizes[128] = "";
+    AUTO_FCLOSE FILE *file = fopen("/proc/self/statm", "re");
+    const char *second = file && fgets(sizes, sizeof sizes, file) ? strchr(sizes, ' ') : NULL;
+    return second ? strtod(second, NULL) * getpagesize() : 0;
+}
+
+static void write_self(struct exposition *e, const struct api *api, const struct roster *roster)
+{
+    exposition_begin(e, "build_info", "gauge", "1, with the version.");
+    write_labelled(e, "version", CLRWATCH_VERSION, 1);
+    write_one(e, "start_time_seconds", "When the daemon started, in Unix time.", to_seconds(api->started_unix_ns));
+    write_one(e, "cpu_seconds_total", "CPU time of the daemon.", to_seconds(clock_ns(CLOCK_PROCESS_CPUTIME_ID)));
+    write_one(e, "resident_memory_bytes", "Resident size of the daemon.", resident_bytes());
+    struct detail_memory memory = stats_detail_memory(api->stats);
+    write_one(e, "detail_memory_bytes", "Memory that detail views take.", (double)memory.used);
+    write_one(e, "detail_memory_limit_bytes", "Their budget.", (double)memory.limit);
+#define X(name, help) write_one(e, #name "_total", help, (double)api->counters->name);
+    DAEMON_COUNTERS(X)
+#undef X
+
+    size_t counts[STATE_COUNT] = { 0 };
+    for (size_t i = 0; i < roster->count; i++)
+        counts[roster->views[i]->state]++;
+    exposition_begin(e, "processes", "gauge", "Processes that are known, by state.");
+    for (size_t i = 0; i < STATE_COUNT; i++)
+        write_labelled(e, "state", process_state_names[i], (double)counts[i]);
+}
+
+/* The metrics of what belongs to the main thread, as one text. */
+static json_t *gather_alerting(const struct request *request)
+{
+    struct exposition e = { 0 };
+    write_alerts(&e, request->api->alerts);
+    write_notifiers(&e, request->api->notifiers);
+    AUTO_FREE char *text = buffer_take_text(&e.out);
+    return json_string_nocheck(text);
+}
+
+static void show_metrics(struct request *request)
+{
+    const struct api *api = request->api;
+    AUTO_UNREF const struct ingest_status *status = ingest_status(api->ingest);
+    CLEANUP(roster_clear) struct roster roster = stats_roster(api->stats);
+    struct exposition e = { .request = request };
+
+    /* A checkpoint's totals are older than the last scrape. Prometheus would take the step back for a reset, and count
+     * each total all over again. */
+    bool is_catching_up = api->is_resumed && !status->has_been_ready;
+    size_t left_out = write_process_metrics(&e, is_catching_up ? &(struct roster){ 0 } : &roster,
+                                            api->settings->max_metric_processes);
+    write_one(&e, "processes_left_out", "Processes past max_metric_processes.", (double)left_out);
+    buffer_append_text(&e.out, json_string_value(request->input));
+    write_feed(&e, api, status);
+    if (!is_catching_up)
+        write_ingest(&e, status, &roster);
+    write_checkpoints(&e, api->checkpoints);
+    write_self(&e, api, &roster);
+    reply_buffer(request, "text/plain; version=0.0.4; charset=utf-8", &e.out);
+}
+
+const struct route route_metrics = {
+    .path = "/metrics",
+    .gather = gather_alerting,
+    .handle = show_metrics,
+    .summary = "Prometheus's text format.",
+    .other_types = "text/plain",
+    .freshness = FRESH_PER_CHANGE,
+};

@@ -1,0 +1,225 @@
+#include "api/process_json.h"
+#include "api/routes.h"
+
+#include <fnmatch.h>
+
+static const char *const orders[] = { "asc", "desc", NULL };
+
+static const struct parameter window = {
+    "window", PARAMETER_DURATION, "1m", SHORTEST_WINDOW, LONGEST_WINDOW, NULL, "The span of `window`, from 10s to 1h."
+};
+static const struct parameter sort = {
+    "sort",
+    PARAMETER_TEXT,
+    "first_seen",
+    0,
+    0,
+    NULL,
+    "first_seen, last_seen, name, pid, or a figure such as jit.methods (in the window) or totals.jit.methods."
+};
+static const struct parameter order = {
+    "order", PARAMETER_CHOICE, NULL, 0, 0, orders, "By default the largest figure comes first, and other keys ascend."
+};
+static const struct parameter limit = { "limit", PARAMETER_COUNT, NULL, 1, UINT32_MAX, NULL, "The most to list." };
+static const struct parameter name = {
+    "name", PARAMETER_TEXT, NULL, 0, 0, NULL, "An application's name or a shell pattern, in any case."
+};
+static const struct parameter search = {
+    "search", PARAMETER_TEXT, NULL, 0, 0, NULL, "A pid, or a part of the application's or the host's name, in any case."
+};
+static const struct parameter state = {
+    "state", PARAMETER_CHOICE, NULL, 0, 0, process_state_names, "Only processes in this state."
+};
+
+static const struct parameter exited_last = {
+    "exited_last", PARAMETER_SWITCH, "false", 0, 0, NULL, "Put exited processes after the others, whatever the order."
+};
+static const struct parameter offset = {
+    "offset", PARAMETER_COUNT, "0", 0, UINT32_MAX, NULL, "How many to pass over."
+};
+static const struct parameter trend = {
+    "trend",
+    PARAMETER_TEXT,
+    NULL,
+    0,
+    0,
+    NULL,
+    "Figures, with commas between. Adds `trend`, with each one's value in the last 30 whole buckets."
+};
+
+#define TREND_BUCKETS 30
+
+struct ordering {
+    enum { BY_FIRST_SEEN, BY_LAST_SEEN, BY_NAME, BY_PID, BY_WINDOW, BY_TOTAL } key;
+    enum figure figure;
+    bool descends, puts_exited_last;
+};
+
+struct ranked {
+    const struct process_view *view;
+    uint64_t value;
+    bool is_null; /* these come last in either order */
+    size_t position;
+};
+
+static bool parse_ordering(const char *text, struct ordering *ret)
+{
+    static const char *const plain_keys[] = { "first_seen", "last_seen", "name", "pid" };
+    for (ret->key = BY_FIRST_SEEN; ret->key < BY_WINDOW; ret->key++)
+        if (text_equal(text, plain_keys[ret->key]))
+            return true;
+    ret->descends = true;
+    ret->key = text_starts_with(text, "totals.") ? BY_TOTAL : BY_WINDOW;
+    return figure_parse(ret->key == BY_TOTAL || text_starts_with(text, "window.") ? strchr(text, '.') + 1 : text,
+                        &ret->figure);
+}
+
+static struct ranked rank(const struct process_view *view, size_t position, const struct ordering *by,
+                          uint64_t window_ns)
+{
+    const struct summary *summary = view->summary;
+    struct ranked ranked = { .view = view, .position = position };
+    if (by->key >= BY_WINDOW) {
+        struct figures figures = by->key == BY_TOTAL ? summary->history.totals : view_window(view, window_ns).figures;
+        ranked.value = figures.of[by->figure];
+        ranked.is_null = !figure_is_measured(&summary->coverage, &figures, by->figure);
+    } else if (by->key == BY_NAME) {
+        ranked.is_null = !*summary->identity.name;
+    } else {
+        ranked.value = by->key == BY_PID         ? summary->identity.pid
+                       : by->key == BY_LAST_SEEN ? summary->identity.last_seen_ns + summary->identity.clock_offset_ns
+                                                 : position;
+    }
+    return ranked;
+}
+
+static int compare(const void *left, const void *right, void *ordering)
+{
+    const struct ranked *a = left, *b = right;
+    const struct ordering *by = ordering;
+    int exits = (a->view->state == STATE_EXITED) - (b->view->state == STATE_EXITED);
+    if (by->puts_exited_last && exits)
+        return exits;
+    if (a->is_null != b->is_null)
+        return a->is_null - b->is_null;
+    int result = by->key == BY_NAME ? strcasecmp(a->view->summary->identity.name, b->view->summary->identity.name)
+                                    : (a->value > b->value) - (a->value < b->value);
+    return result ? (by->descends ? -result : result) : (a->position > b->position) - (a->position < b->position);
+}
+
+static bool is_found_by(const char *text, const struct identity *identity)
+{
+    uint64_t pid;
+    return strcasestr(identity->name, text) || strcasestr(identity->host, text) ||
+           (text_to_number(text, &pid) && pid && (pid == identity->pid || pid == identity->host_pid));
+}
+
+static bool is_wanted(const struct request *request, const struct process_view *view)
+{
+    struct argument pattern = request_argument(request, &name), only = request_argument(request, &state);
+    const char *sought = request_argument(request, &search).text;
+    return (!only.text || only.number == view->state) && (!sought || is_found_by(sought, &view->summary->identity)) &&
+           (!pattern.text || fnmatch(pattern.text, view->summary->identity.name, FNM_CASEFOLD) == 0);
+}
+
+static bool parse_trend(const char *text, bool *wanted)
+{
+    AUTO_FREE char *copy = must_strdup(text);
+    for (char *list = copy, *path; (path = strsep(&list, ","));) {
+        enum figure figure;
+        if (!figure_parse(path, &figure))
+            return false;
+        wanted[figure] = true;
+    }
+    return true;
+}
+
+/* Oldest first. A bucket is null before the process was seen, after it ended, and if events are missing from it. */
+static json_t *trend_json(const struct process_view *view, const bool *wanted)
+{
+    json_t *trends = json_object();
+    uint64_t last_end_ns = view->now_ns - view->now_ns % HISTORY_BUCKET;
+    for (uint64_t back = TREND_BUCKETS; back-- > 0;) {
+        uint64_t end_ns = minus_or_zero(last_end_ns, back * HISTORY_BUCKET),
+                 start_ns = minus_or_zero(end_ns, HISTORY_BUCKET);
+        struct figures figures = history_between(&view->summary->history, start_ns, end_ns);
+        bool is_known = end_ns > view->summary->identity.first_seen_ns && start_ns <= view->end_ns &&
+                        view_is_complete(view, &figures, end_ns);
+        for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+            if (!wanted[figure])
+                continue;
+            if (back == TREND_BUCKETS - 1)
+                json_object_set_new(trends, figure_flat_name(figure).text, json_array());
+            json_array_append_new(json_object_get(trends, figure_flat_name(figure).text),
+                                  json_if(is_known, figure_json(view, &figures, figure)));
+        }
+    }
+    return trends;
+}
+
+static void list_processes(struct request *request)
+{
+    struct ordering by = { .puts_exited_last = request_argument(request, &exited_last).number };
+    if (!parse_ordering(request_argument(request, &sort).text, &by)) {
+        AUTO_FREE char *problem = must_format("expected %s", sort.help);
+        reply_bad_parameter(request, sort.name, problem);
+        return;
+    }
+    bool trends[FIGURE_COUNT] = { false };
+    const char *trend_text = request_argument(request, &trend).text;
+    if (trend_text && !parse_trend(trend_text, trends)) {
+        reply_bad_parameter(request, trend.name, "expected figures such as jit.methods,gc.pause_seconds");
+        return;
+    }
+    if (request_argument(request, &order).text)
+        by.descends = request_argument(request, &order).number;
+
+    uint64_t window_ns = request_argument(request, &window).number;
+    CLEANUP(roster_clear) struct roster roster = stats_roster(request->api->stats);
+    AUTO_FREE struct ranked *ranking = must_zalloc(roster.count * sizeof *ranking);
+    size_t count = 0;
+    for (size_t i = 0; i < roster.count; i++)
+        if (is_wanted(request, roster.views[i]))
+            ranking[count++] = rank(roster.views[i], i, &by, window_ns);
+    qsort_r(ranking, count, sizeof *ranking, compare, &by);
+
+    /* Process by process, since one tree of them all would take ten times the memory of its text. */
+    CLEANUP(buffer_clear) struct buffer out = { 0 };
+    buffer_append_text(&out, "{\"processes\":[");
+    size_t first = request_argument(request, &offset).number;
+    for (size_t i = first; i < MIN(count, first + (request_argument(request, &limit).number ?: count)); i++) {
+        json_t *process = process_json(ranking[i].view, window_ns);
+        if (trend_text)
+            json_object_set_new(process, "trend", trend_json(ranking[i].view, trends));
+        buffer_append_text(&out, i > first ? "," : "");
+        json_append(&out, process);
+        if (!request_claim(request, &out, 0)) {
+            reply_too_large(request, "use limit and offset");
+            return;
+        }
+    }
+    buffer_format(&out, "],\"total\":%zu}\n", count);
+    reply_buffer(request, "application/json", &out);
+}
+
+static void show_process(struct request *request)
+{
+    reply_json(request, process_json(request->process, request_argument(request, &window).number));
+}
+
+const struct route route_processes = {
+    .path = "/api/v1/processes",
+    .handle = list_processes,
+    .summary = "The processes, recently exited ones too.",
+    .parameters = { &window, &sort, &order, &exited_last, &offset, &limit, &name, &search, &state, &trend },
+    .schema = "Processes",
+    .freshness = FRESH_PER_SNAPSHOT,
+};
+const struct route route_process = {
+    .path = "/api/v1/processes/{id}",
+    .handle = show_process,
+    .summary = "One process.",
+    .parameters = { &window },
+    .schema = "Process",
+    .freshness = FRESH_PER_SNAPSHOT,
+};

@@ -1,0 +1,50 @@
+#include "api/routes.h"
+
+const struct route *const core_routes[] = {
+    &route_processes, &route_process, &route_alerts,  &route_rules,  &route_status, &route_metrics,
+    &route_health,    &route_ready,   &route_openapi, &route_stacks, NULL,
+};
+
+const struct route *const view_routes[] = {
+    &route_history,
+    &route_findings,
+    &route_jit,
+    &route_methods,
+    &route_inlining,
+    &route_tail_calls,
+    &route_perf_map,
+    &route_code,
+    &route_timeline,
+    &route_loader,
+    &route_gc,
+    &route_roots,
+    &route_dump_roots,
+    &route_exceptions,
+    &route_contention,
+    &route_system,
+    NULL,
+};
+
+static bool matches(const char *pattern, const char *path, char *word, size_t word_size)
+{
+    size_t before = strcspn(pattern, "{");
+    *word = '\0';
+    if (!pattern[before])
+        return text_equal(pattern, path);
+    if (strncmp(pattern, path, before) != 0)
+        return false;
+    path += before;
+    size_t length = strcspn(path, "/");
+    format_into(word, word_size, "%.*s", (int)length, path);
+    return length && text_equal(strchr(pattern, '}') + 1, path + length);
+}
+
+void route_request(struct request *request, const char *path)
+{
+    for (const struct route *const *const *list = request->api->route_lists; *list; list++)
+        for (const struct route *const *route = *list; *route; route++)
+            if (matches((*route)->path, path, request->path_word, sizeof request->path_word)) {
+                request->route = *route;
+                return;
+            }
+}

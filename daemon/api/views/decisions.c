@@ -1,0 +1,113 @@
+/* Inlining and tail calls. */
+#include "api/views/view.h"
+#include "stats/names.h"
+
+static const struct parameter name_space = { "namespace",
+                                             PARAMETER_TEXT,
+                                             NULL,
+                                             0,
+                                             0,
+                                             NULL,
+                                             "Only where the namespace of one of the three methods starts with this." };
+static const struct parameter failed = { "failed", PARAMETER_SWITCH, "false", 0, 0, NULL, "Only failures." };
+
+static bool is_in_namespace(const struct entry *entry, const char *prefix)
+{
+    static const size_t methods[] = { DECISION_COMPILED, DECISION_CALLER, DECISION_CALLEE };
+    for (size_t i = 0; i < COUNT_OF(methods); i++) {
+        AUTO_FREE char *space = entry_decoded(entry, methods[i]);
+        if (text_starts_with(space, prefix))
+            return true;
+    }
+    return false;
+}
+
+/* The JIT does not always say who calls, and an indirect call has no callee. */
+static json_t *party_json(const struct entry *entry, size_t first, bool has_signature)
+{
+    AUTO_FREE char *name = entry_decoded(entry, first + 1);
+    return text_equal(name, "<null>") ? json_null() : taken_text_json(entry_method_name(entry, first, has_signature));
+}
+
+static json_t *decision_json(const struct detail *detail, const struct entry *entry)
+{
+    /* clang-format off */
+    return json_pack("{s:o, s:b, s:o, s:o, s:o, s:o}",
+        "time", event_time_json(detail, entry->end_ns),
+        "succeeded", entry->detail & DECISION_SUCCEEDED,
+        "compiled", party_json(entry, DECISION_COMPILED, false),
+        "caller", party_json(entry, DECISION_CALLER, false),
+        "callee", party_json(entry, DECISION_CALLEE, true),
+        "reason", taken_text_json(entry_decoded(entry, DECISION_REASON)));
+    /* clang-format on */
+}
+
+static json_t *reasons_json(const struct topk *reasons, unsigned kind)
+{
+    json_t *rows = json_array();
+    for (size_t i = 0; i < reasons->count; i++)
+        if (reasons->rows[i].tag == kind)
+            json_array_append_new(rows, json_pack("{s:o, s:o}", "reason", json_text(reasons->rows[i].name), "count",
+                                                  json_count(reasons->rows[i].sums[0])));
+    return rows;
+}
+
+/* The counts cover the whole life. With a namespace they can only cover the entries that are still kept. */
+static void list_decisions(struct request *request, unsigned kind)
+{
+    const struct detail *detail = request->detail;
+    const char *prefix = request_argument(request, &name_space).text;
+    AUTO_ENTRIES struct entries entries = logbook_select(&detail->book, ENTRY_BIT(DECISION));
+    AUTO_TOPK struct topk reasons = { 0 };
+    uint64_t counts[COUNT_OF(detail->jit.decisions)] = { 0 };
+    size_t kept = 0;
+    for (size_t i = 0; i < entries.count; i++) {
+        const struct entry *entry = entries.items[i];
+        if ((entry->detail & DECISION_TAIL_CALL) != kind || (prefix && !is_in_namespace(entry, prefix)))
+            continue;
+        counts[entry->detail]++;
+        if (entry->detail == kind && prefix)
+            count_name(&reasons, entry_text(entry, DECISION_REASON), 0, 1024)->tag = kind;
+        if (entry->detail == kind || !request_argument(request, &failed).number)
+            entries.items[kept++] = entry;
+    }
+    topk_sort(&reasons, 0);
+
+    struct page_range page = page_of(request, kept);
+    json_t *rows = json_array();
+    for (size_t i = page.first; i < page.end; i++)
+        json_array_append_new(rows, decision_json(detail, entries.items[kept - 1 - i]));
+    const uint64_t *shown = prefix ? counts : detail->jit.decisions;
+    reply_view(request, view_json(detail, 1U << LOG_DECISIONS),
+               json_pack("{s:o, s:o, s:o, s:o, s:o}", "succeeded", json_count(shown[kind | DECISION_SUCCEEDED]),
+                         "failed", json_count(shown[kind]), "by_reason",
+                         reasons_json(prefix ? &reasons : &detail->refusals, kind), "decisions", rows, "page",
+                         page_json(page)));
+}
+
+static void list_inlining(struct request *request)
+{
+    list_decisions(request, 0);
+}
+
+static void list_tail_calls(struct request *request)
+{
+    list_decisions(request, DECISION_TAIL_CALL);
+}
+
+const struct route route_inlining = {
+    DETAIL_VIEW("inlining"),
+    .handle = list_inlining,
+    .summary = "Calls that were and were not inlined, the latest first, with counts by reason.",
+    .parameters = { &name_space, &failed, &page_offset, &page_limit },
+    .schema = "Decisions",
+    .needs = ASPECT_DECISIONS,
+};
+const struct route route_tail_calls = {
+    DETAIL_VIEW("tail-calls"),
+    .handle = list_tail_calls,
+    .summary = "Calls that were and were not made tail calls, the latest first, with counts by reason.",
+    .parameters = { &name_space, &failed, &page_offset, &page_limit },
+    .schema = "Decisions",
+    .needs = ASPECT_DECISIONS,
+};

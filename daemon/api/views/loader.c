@@ -1,0 +1,155 @@
+#include "api/views/view.h"
+#include "common/hash.h"
+
+#define VERSION_MARK "Version="
+
+enum { STATE_LOADED, STATE_UNLOADED };
+static const char *const states[] = { "loaded", "unloaded", NULL };
+static const struct parameter state = {
+    "state", PARAMETER_CHOICE, NULL, 0, 0, states, "Only assemblies in this state."
+};
+
+/* What the journals say of one assembly. All but the first may be NULL. */
+struct assembly {
+    const struct entry *load, *module, *unload, *bind;
+};
+
+struct assemblies {
+    struct assembly *items;
+    size_t count;
+};
+
+static uint64_t name_key(const struct entry *entry, size_t index)
+{
+    AUTO_FREE char *name = entry_decoded(entry, index);
+    return (hash_bytes(name, strlen(name)) + entry->tid) | 1;
+}
+
+/* A load is reported during the bind that causes it or just after, on the same thread. */
+static void match_binds(struct assemblies *assemblies, const struct entries *entries)
+{
+    CLEANUP(id_map_clear) struct id_map lone_binds = { 0 }; /* both by name and thread */
+    CLEANUP(id_map_clear) struct id_map lone_loads = { 0 };
+    struct assembly *next = assemblies->items;
+    for (size_t i = 0; i < entries->count; i++) {
+        const struct entry *entry = entries->items[i];
+        uint64_t found;
+        if (entry->kind == ENTRY_ASSEMBLY) {
+            uint64_t key = name_key(entry, 0);
+            if (id_map_take(&lone_binds, key, &found))
+                next->bind = (const struct entry *)(uintptr_t)found;
+            else
+                *id_map_add(&lone_loads, key, SIZE_MAX) = (uintptr_t)next;
+            next++;
+        } else if (entry->kind == ENTRY_BIND && entry->detail == BIND_SUCCEEDED) {
+            uint64_t key = name_key(entry, 2);
+            struct assembly *loaded =
+                id_map_take(&lone_loads, key, &found) ? (struct assembly *)(uintptr_t)found : NULL;
+            if (loaded && loaded->load->end_ns >= entry->start_ns)
+                loaded->bind = entry;
+            else
+                *id_map_add(&lone_binds, key, SIZE_MAX) = (uintptr_t)entry;
+        }
+    }
+}
+
+static struct assemblies gather(const struct entries *entries)
+{
+    struct assemblies assemblies = { 0 };
+    CLEANUP(id_map_clear) struct id_map positions = { 0 };
+    for (size_t i = 0; i < entries->count; i++) {
+        const struct entry *entry = entries->items[i];
+        if (entry->kind == ENTRY_BIND)
+            continue;
+        uint64_t id = entry->kind == ENTRY_ASSEMBLY_UNLOAD ? ((const struct unload_body *)entry_body(entry))->key
+                                                           : ((const struct load_body *)entry_body(entry))->assembly_id;
+        uint64_t *position = id_map_add(&positions, id, SIZE_MAX);
+        if (entry->kind == ENTRY_ASSEMBLY) {
+            APPEND(assemblies.items, assemblies.count, (struct assembly){ .load = entry });
+            if (position)
+                *position = assemblies.count;
+        } else if (position && *position && *position <= assemblies.count) {
+            struct assembly *assembly = &assemblies.items[*position - 1];
+            *(entry->kind == ENTRY_MODULE ? &assembly->module : &assembly->unload) = entry;
+        }
+    }
+    if (assemblies.count)
+        match_binds(&assemblies, entries);
+    return assemblies;
+}
+
+static json_t *assembly_json(const struct detail *detail, const struct assembly *assembly)
+{
+    AUTO_FREE char *full_name = entry_decoded(assembly->load, 0);
+    AUTO_FREE char *path = assembly->module ? entry_decoded(assembly->module, 0) : must_strdup("");
+    const char *version = strstr(full_name, VERSION_MARK);
+    version = version ? version + strlen(VERSION_MARK) : "";
+    uint32_t flags = ((const struct load_body *)entry_body(assembly->load))->flags;
+    uint32_t module_flags = assembly->module ? ((const struct load_body *)entry_body(assembly->module))->flags : 0;
+    const struct entry *bind = assembly->bind;
+    /* clang-format off */
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:b, s:b, s:b, s:o, s:o, s:o, s:o}",
+        "name", taken_text_json(must(strndup(full_name, strcspn(full_name, ",")))),
+        "version", taken_text_json(must(strndup(version, strcspn(version, ",")))),
+        "full_name", json_text(full_name),
+        "module", json_text(basename(path)),
+        "path", json_text(strchr(path, '/') ? path : NULL),
+        "dynamic", flags & ASSEMBLY_DYNAMIC,
+        "collectible", flags & ASSEMBLY_COLLECTIBLE,
+        "ready_to_run", flags & ASSEMBLY_READY_TO_RUN || module_flags & MODULE_READY_TO_RUN,
+        "loaded", event_time_json(detail, assembly->load->end_ns),
+        "unloaded", assembly->unload ? event_time_json(detail, assembly->unload->end_ns) : json_null(),
+        "bind_seconds", bind ? json_seconds(bind->end_ns - bind->start_ns) : json_null(),
+        "requester", bind ? taken_text_json(entry_decoded(bind, 1)) : json_null());
+    /* clang-format on */
+}
+
+static json_t *failed_binds_json(const struct topk *failures)
+{
+    json_t *rows = json_array();
+    for (size_t i = 0; i < failures->count; i++)
+        json_array_append_new(rows, json_pack("{s:o, s:o, s:o}", "name", json_text(failures->rows[i].name), "requester",
+                                              json_text(failures->rows[i].sample), "count",
+                                              json_count(failures->rows[i].sums[0])));
+    return rows;
+}
+
+static void show_loader(struct request *request)
+{
+    const struct detail *detail = request->detail;
+    AUTO_ENTRIES struct entries entries = logbook_select(
+        &detail->book, ENTRY_BIT(ASSEMBLY) | ENTRY_BIT(MODULE) | ENTRY_BIT(ASSEMBLY_UNLOAD) | ENTRY_BIT(BIND));
+    struct assemblies all = gather(&entries);
+    struct argument only = request_argument(request, &state);
+    size_t kept = 0;
+    for (size_t i = 0; i < all.count; i++)
+        if (!only.text || (all.items[i].unload != NULL) == (only.number == STATE_UNLOADED))
+            all.items[kept++] = all.items[i];
+    struct page_range page = page_of(request, kept);
+    json_t *rows = json_array(), *view = view_json(detail, LOADER_LOG_BITS);
+    for (size_t i = page.first; i < MIN(page.end, kept); i++)
+        json_array_append_new(rows, assembly_json(detail, &all.items[i]));
+    free(all.items);
+
+    json_auto_t *totals = figures_json(&detail->view, &detail->view.summary->history.totals);
+    uint64_t live = 0;
+    bool knows_live = view_has(detail, view, "live", ASPECT_ASSEMBLY_UNLOADS) &&
+                      live_count(&detail->view, FIGURE_ASSEMBLIES_LOADED, FIGURE_ASSEMBLIES_UNLOADED, &live);
+    /* clang-format off */
+    reply_view(request, view, json_pack("{s:O, s:o, s:o, s:o, s:o}",
+        "totals", json_object_get(totals, "loader"),
+        "live", json_if(knows_live, json_count(live)),
+        "failed_binds", json_if(view_has(detail, view, "failed_binds", ASPECT_BINDS), failed_binds_json(&detail->failed_binds)),
+        "assemblies", rows,
+        "page", page_json(page)));
+    /* clang-format on */
+}
+
+const struct route route_loader = {
+    DETAIL_VIEW("loader"),
+    .handle = show_loader,
+    .summary = "Assemblies with their modules, in the order of loading, and the binds that failed.",
+    .parameters = { &state, &page_offset, &page_limit },
+    .schema = "Loader",
+    .needs = ASPECT_ASSEMBLY_LOADS,
+};

@@ -1,0 +1,292 @@
+#include "analysis/timeline.h"
+#include "api/views/view.h"
+
+#include <inttypes.h>
+
+#define JSON_PAGE 1000
+#define MAX_STEPS 200000
+#define MAX_INDENT 64
+
+enum { FORMAT_JSON, FORMAT_TEXT, FORMAT_CSV, FORMAT_CHROME };
+enum { PHASE_ALL, PHASE_STARTUP, PHASE_RECENT };
+static const char *const formats[] = { "json", "text", "csv", "chrome", NULL };
+static const char *const phases[] = { "all", "startup", "recent", NULL };
+
+static const struct parameter format = { "format",
+                                         PARAMETER_CHOICE,
+                                         "json",
+                                         0,
+                                         0,
+                                         formats,
+                                         "chrome is the trace-event JSON that Perfetto and speedscope open." };
+static const struct parameter kind = { "kind", PARAMETER_CHOICES, NULL, 0, 0, step_kind_names, "Only these kinds." };
+static const struct parameter thread = { "thread", PARAMETER_COUNT, NULL, 1, UINT32_MAX, NULL, "Only this thread." };
+static const struct parameter phase = {
+    "phase", PARAMETER_CHOICE, "all", 0, 0, phases, "The first minute, which is kept apart, or what followed."
+};
+static const struct parameter nested = {
+    "nested", PARAMETER_SWITCH, "true", 0, 0, NULL, "Give depth and exclusive time."
+};
+static const struct parameter limit = {
+    "limit", PARAMETER_COUNT, NULL, 1, MAX_STEPS, NULL, "The most to list: 1,000 by default in JSON, else 200,000."
+};
+
+static const enum aspect kind_needs[STEP_KINDS] = {
+    [STEP_JIT] = ASPECT_JIT,
+    [STEP_R2R_FOUND] = ASPECT_READY_TO_RUN,
+    [STEP_R2R_NOT_FOUND] = ASPECT_READY_TO_RUN,
+    [STEP_ASSEMBLY] = ASPECT_ASSEMBLY_LOADS,
+    [STEP_BIND] = ASPECT_BINDS,
+    [STEP_TYPE] = ASPECT_TYPE_LOADS,
+};
+
+struct listing {
+    const struct detail *detail;
+    bool lacks_kind; /* one that was asked for by name */
+    struct steps steps;
+    struct page_range page;
+    bool is_nested;
+};
+
+static uint64_t since_first_seen(const struct listing *listing, const struct step *step)
+{
+    return minus_or_zero(step->entry->start_ns, listing->detail->view.summary->identity.first_seen_ns);
+}
+
+static double to_ms(uint64_t ns)
+{
+    return (double)ns / MILLISECOND;
+}
+
+/* What tells this step from another of the same name. The caller frees it. */
+static char *step_remark(const struct step *step)
+{
+    const struct entry *entry = step->entry;
+    if (step->kind == STEP_JIT)
+        return must_strdup(figure_last_word(FIGURE_TIER_UNKNOWN +
+                                            clr_method_tier(((const struct method_body *)entry_body(entry))->flags)));
+    if (step->kind == STEP_TYPE)
+        return must_format("level %u", entry->detail);
+    bool is_bind = step->kind == STEP_BIND;
+    return must_strdup(is_bind && !(entry->detail & BIND_SUCCEEDED) ? "failed"
+                       : is_bind && entry->detail & BIND_CACHED     ? "cached"
+                                                                    : "");
+}
+
+static json_t *step_json(const struct listing *listing, const struct step *step)
+{
+    /* clang-format off */
+    return json_pack("{s:I, s:s, s:o, s:o, s:o, s:o, s:o, s:o}",
+        "thread", (json_int_t)step->entry->tid,
+        "kind", step_kind_names[step->kind],
+        "name", taken_text_json(step_name(step)),
+        "remark", taken_text_json(step_remark(step)),
+        "start_seconds", json_seconds(since_first_seen(listing, step)),
+        "inclusive_seconds", json_seconds(step->inclusive_ns),
+        "exclusive_seconds", json_if(listing->is_nested, json_seconds(step->exclusive_ns)),
+        "depth", json_if(listing->is_nested, json_count(step->depth)));
+    /* clang-format on */
+}
+
+/* Over every page. */
+static json_t *threads_json(const struct steps *steps)
+{
+    json_t *threads = json_array();
+    for (size_t first = 0, end; first < steps->count; first = end) {
+        uint64_t outermost_ns = 0;
+        for (end = first; end < steps->count && steps->items[end].entry->tid == steps->items[first].entry->tid; end++)
+            outermost_ns += steps->items[end].depth ? 0 : steps->items[end].inclusive_ns;
+        json_array_append_new(threads,
+                              json_pack("{s:I, s:o, s:o}", "thread", (json_int_t)steps->items[first].entry->tid,
+                                        "operations", json_count(end - first), "seconds", json_seconds(outermost_ns)));
+    }
+    return threads;
+}
+
+/* Whether that step is still on the page, which ends early if its text grows too long. */
+static bool goes_on(struct request *request, struct listing *listing, size_t index, struct buffer *out)
+{
+    bool fits = request_claim(request, out, listing->steps.count * sizeof *listing->steps.items);
+    if (!fits && index > listing->page.first)
+        listing->page.end = MIN(listing->page.end, index);
+    return index < listing->page.end;
+}
+
+/* Step by step, since one tree of them all would take many times the memory of its text. */
+static void reply_as_json(struct request *request, struct listing *listing)
+{
+    const struct detail *detail = listing->detail;
+    json_t *view = view_json(detail, LOADER_LOG_BITS);
+    for (enum step_kind which = 0; which < STEP_KINDS; which++)
+        view_has(detail, view, step_kind_names[which], kind_needs[which]);
+    /* clang-format off */
+    json_object_update_new(view, json_pack("{s:o, s:o, s:o, s:o}",
+        "origin", event_time_json(detail, detail->view.summary->identity.first_seen_ns),
+        "startup_until", json_if(detail->book.startup_until_ns, event_time_json(detail, detail->book.startup_until_ns)),
+        "seconds", json_seconds(listing->steps.outermost_ns),
+        "threads", threads_json(&listing->steps)));
+    /* clang-format on */
+    struct buffer out = { 0 };
+    json_append_open(&out, view);
+    buffer_append_text(&out, ",\"operations\":[");
+    for (size_t i = listing->page.first; goes_on(request, listing, i, &out); i++) {
+        buffer_append_text(&out, i > listing->page.first ? "," : "");
+        json_append(&out, step_json(listing, &listing->steps.items[i]));
+    }
+    buffer_append_text(&out, "],\"page\":");
+    json_append(&out, page_json(listing->page));
+    buffer_append_text(&out, "}\n");
+    reply_buffer(request, "application/json", &out);
+}
+
+static char *printable_name(const struct step *step)
+{
+    AUTO_FREE char *name = step_name(step);
+    return text_printable(name);
+}
+
+static void reply_as_text(struct request *request, struct listing *listing)
+{
+    struct buffer out = { 0 };
+    buffer_format(&out, "%8s %12s %13s%s  Operation\n", "Thread", "Start ms", "Inclusive ms",
+                  listing->is_nested ? "  Exclusive ms" : "");
+    for (size_t i = listing->page.first; goes_on(request, listing, i, &out); i++) {
+        const struct step *step = &listing->steps.items[i];
+        buffer_format(&out, "%8u %12.3f %13.3f", step->entry->tid, to_ms(since_first_seen(listing, step)),
+                      to_ms(step->inclusive_ns));
+        if (listing->is_nested)
+            buffer_format(&out, " %13.3f%*s", to_ms(step->exclusive_ns), 2 * (int)MIN(step->depth, MAX_INDENT), "");
+        AUTO_FREE char *name = printable_name(step);
+        AUTO_FREE char *remark = step_remark(step);
+        buffer_format(&out, "  %s %s%s%s%s\n", step_kind_names[step->kind], name, *remark ? " (" : "", remark,
+                      *remark ? ")" : "");
+    }
+    reply_buffer(request, "text/plain; charset=utf-8", &out);
+}
+
+/* A spreadsheet takes a cell that starts with one of these for a formula, unless an apostrophe comes first. */
+static void append_cell(struct buffer *out, const char *text)
+{
+    char first = text[strspn(text, " ")];
+    buffer_append_text(out, first && strchr("=+-@", first) ? "\"'" : "\"");
+    for (; *text; text++)
+        buffer_append(out, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
+    buffer_append_text(out, "\"");
+}
+
+static void reply_as_csv(struct request *request, struct listing *listing)
+{
+    struct buffer out = { 0 };
+    /* Without the mark, Excel reads the file in the system's code page. */
+    buffer_format(&out, UTF8_BOM "thread,start_ms,inclusive_ms,%skind,remark,name\r\n",
+                  listing->is_nested ? "exclusive_ms,depth," : "");
+    for (size_t i = listing->page.first; goes_on(request, listing, i, &out); i++) {
+        const struct step *step = &listing->steps.items[i];
+        buffer_format(&out, "%u,%.6f,%.6f,", step->entry->tid, to_ms(since_first_seen(listing, step)),
+                      to_ms(step->inclusive_ns));
+        if (listing->is_nested)
+            buffer_format(&out, "%.6f,%u,", to_ms(step->exclusive_ns), step->depth);
+        AUTO_FREE char *name = printable_name(step);
+        AUTO_FREE char *remark = step_remark(step);
+        buffer_format(&out, "%s,%s,", step_kind_names[step->kind], remark);
+        append_cell(&out, name);
+        buffer_append_text(&out, "\r\n");
+    }
+    reply_buffer(request, "text/csv; charset=utf-8", &out);
+    request->answer.file_name = "timeline.csv";
+}
+
+static void reply_as_chrome(struct request *request, struct listing *listing)
+{
+    const struct identity *identity = &listing->detail->view.summary->identity;
+    struct buffer out = { 0 };
+    buffer_append_text(&out, "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n");
+    json_append(&out, json_pack("{s:s, s:s, s:I, s:{s:s}}", "ph", "M", "name", "process_name", "pid",
+                                (json_int_t)identity->pid, "args", "name", *identity->name ? identity->name : ".NET"));
+    for (size_t i = listing->page.first; goes_on(request, listing, i, &out); i++) {
+        const struct step *step = &listing->steps.items[i];
+        AUTO_FREE char *name = step_name(step);
+        buffer_append_text(&out, ",");
+        json_append(&out,
+                    json_pack("{s:s, s:s++, s:s, s:I, s:I, s:f, s:f}", "ph", "X", "name", step_kind_names[step->kind],
+                              " ", name, "cat", step_kind_names[step->kind], "pid", (json_int_t)identity->pid, "tid",
+                              (json_int_t)step->entry->tid, "ts", (double)since_first_seen(listing, step) / MICROSECOND,
+                              "dur", (double)step->inclusive_ns / MICROSECOND));
+    }
+    buffer_append_text(&out, "]}\n");
+    reply_buffer(request, "application/json", &out);
+    request->answer.file_name = "timeline.trace.json";
+}
+
+static struct timeline_filter filter_of(const struct request *request)
+{
+    struct argument kinds = request_argument(request, &kind);
+    struct timeline_filter filter = { kinds.text ? (unsigned)kinds.number : ~0U,
+                                      (uint32_t)request_argument(request, &thread).number,
+                                      event_time_argument(request, &time_from, 0),
+                                      event_time_argument(request, &time_to, UINT64_MAX) };
+    uint64_t which = request_argument(request, &phase).number, border_ns = request->detail->book.startup_until_ns;
+    if (which == PHASE_STARTUP)
+        filter.to_ns = MIN(filter.to_ns, border_ns);
+    if (which == PHASE_RECENT)
+        filter.from_ns = MAX(filter.from_ns, border_ns);
+    return filter;
+}
+
+static const char *caveat_of(const struct listing *listing)
+{
+    if (listing->page.end < listing->page.total)
+        return "more operations follow; use offset";
+    if (listing->lacks_kind)
+        return "a kind that was asked for is not recorded; it needs the profile detailed";
+    if (!detail_is_whole(listing->detail))
+        return "the process's start or some of its events were not seen";
+    for (enum log log = 0; log < LOADER_LOGS; log++)
+        if (listing->detail->book.logs[log].records_evicted)
+            return "older operations have been evicted; raise detail_memory";
+    return NULL;
+}
+
+static unsigned recorded_kinds(const struct detail *detail)
+{
+    unsigned kinds = 0;
+    for (enum step_kind which = 0; which < STEP_KINDS; which++)
+        kinds |= (unsigned)coverage_has(&detail->view.summary->coverage, kind_needs[which]) << which;
+    return kinds;
+}
+
+static void show_timeline(struct request *request)
+{
+    static void (*const replies[])(struct request *, struct listing *) = { reply_as_json, reply_as_text, reply_as_csv,
+                                                                           reply_as_chrome };
+    struct timeline_filter filter = filter_of(request);
+    unsigned recorded = recorded_kinds(request->detail);
+    if (!(filter.kinds & recorded)) {
+        reply_needs_profile(request, aspect_profile(kind_needs[__builtin_ctz(filter.kinds)]));
+        return;
+    }
+    if (!check_time_span(request, &time_from, &time_to))
+        return;
+    struct listing listing = { .detail = request->detail,
+                               .lacks_kind = request_argument(request, &kind).number & ~recorded,
+                               .steps = timeline_build(&request->detail->book, &filter),
+                               .is_nested = request_argument(request, &nested).number };
+    uint64_t how = request_argument(request, &format).number;
+    size_t total = listing.steps.count, first = MIN(request_argument(request, &page_offset).number, total);
+    size_t most = request_argument(request, &limit).number ?: how == FORMAT_JSON ? JSON_PAGE : MAX_STEPS;
+    listing.page = (struct page_range){ first, MIN(first + most, total), total };
+    replies[how](request, &listing);
+    request->answer.caveat = how == FORMAT_JSON ? NULL : caveat_of(&listing);
+    steps_free(&listing.steps);
+}
+
+const struct route route_timeline = {
+    DETAIL_VIEW("timeline"),
+    .handle = show_timeline,
+    .summary =
+        "Compilations, lookups of precompiled code, binds, assembly loads and type loads, in order for each thread.",
+    .parameters = { &format, &kind, &thread, &phase, &time_from, &time_to, &nested, &page_offset, &limit },
+    .schema = "TimelineOrTrace",
+    .other_types = "text/plain text/csv",
+    .needs = ASPECT_JIT,
+};

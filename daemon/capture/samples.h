@@ -1,0 +1,56 @@
+/* What a capture collects from its events: distinct stacks of addresses with their weights, and the rundown. */
+#pragma once
+
+#include "clr/event.h"
+#include "common/arena.h"
+#include "common/hash.h"
+#include "common/topk.h"
+#include "eventpipe/nettrace.h"
+
+/* name, spelling, unit, the runtime's keyword */
+#define STACK_KINDS(X)                                                                                                 \
+    X(JIT, "jit", "methods", KEYWORD_JIT)                                                                              \
+    X(EXCEPTIONS, "exceptions", "exceptions", KEYWORD_EXCEPTION)                                                       \
+    X(ALLOCATIONS, "allocations", "bytes", KEYWORD_GC)                                                                 \
+    X(CPU, "cpu", "microseconds", 0)
+
+enum stack_kind {
+#define X(name, ...) STACKS_##name,
+    STACK_KINDS(X)
+#undef X
+};
+extern const char *const stack_kind_names[], *const stack_kind_units[]; /* the first ends with NULL */
+extern const uint64_t stack_kind_keywords[];
+
+enum compilations { ALL_COMPILATIONS, DYNAMIC_COMPILATIONS, OTHER_COMPILATIONS };
+
+struct sample {
+    double weight;
+    size_t depth;
+    UT_hash_handle hh;
+    uint64_t thread, is_managed; /* of a CPU sample; with the addresses, they are the key */
+    uint64_t addresses[];        /* the innermost first */
+};
+
+/* Set the first two and zero the rest. */
+struct samples {
+    enum stack_kind kind;
+    enum compilations compilations;
+
+    struct sample *table;
+    uint64_t events_left_out;    /* for want of room */
+    struct topk exception_types; /* the sample is the first message */
+
+    struct clr_event *rundown; /* the runtime's start, and loads of modules and of methods */
+    size_t rundown_count, rundown_bytes;
+    bool has_whole_rundown;
+    struct arena arena;
+};
+
+/* For a reader whose context is the samples. */
+void samples_add(void *context, const struct nettrace_event *event);
+
+/* The runtime samples waiting threads too. This shares each thread's CPU time out among its samples. */
+void samples_weigh_by_cpu(struct samples *samples, const struct id_map *cpu_ns_by_thread, uint64_t wall_ns);
+
+void samples_clear(struct samples *samples);

@@ -1,7 +1,0 @@
-#pragma once
-
-#include "http/exposition.h"
-#include "http/request.h"
-
-/* Returns how many processes the limit has left out. */
-size_t write_process_metrics(struct exposition *e, const struct roster *roster, size_t limit);

@@ -1,0 +1,255 @@
+#include "lttng/feed.h"
+
+#include "common/log.h"
+
+#include <inttypes.h>
+#include <utlist.h>
+
+#define MAX_WARNINGS_PER_TRACE 20
+
+/* Any process of the trace may have written the events that name none. */
+static void report_pidless_events(struct feed_trace *trace)
+{
+    if (trace->pidless_until_ns)
+        feed_trace_note_gap(trace, trace->pidless_since_ns, trace->pidless_until_ns);
+    trace->pidless_since_ns = trace->pidless_until_ns = 0;
+}
+
+static struct event_record *add_event(const struct feed_trace *trace, const struct ctf_event *event,
+                                      size_t payload_size)
+{
+    struct event_record *record =
+        pipeline_add_event(trace->feed->ingest->pipeline, event->pid_ns, event->pid, payload_size);
+    record->head.trace_id = trace->id;
+    record->head.time_ns = event->time_ns;
+    record->tid = event->tid;
+    record->class_index = event->class->index;
+    return record;
+}
+
+RARE static void leave_out(struct feed_trace *trace, const struct ctf_event *event, bool is_new)
+{
+    struct ingest_counters *counters = &trace->feed->ingest->counters;
+    if (event->pid) {
+        counters->events_oversized += is_new && event->class->layout;
+        add_event(trace, event, 0)->head.kind = RECORD_UNUSABLE_EVENT;
+        return;
+    }
+    counters->events_without_pid += is_new;
+    trace->pidless_since_ns = MIN(trace->pidless_since_ns ?: UINT64_MAX, event->time_ns);
+    trace->pidless_until_ns = MAX(trace->pidless_until_ns, event->time_ns);
+}
+
+FUSED static void on_event(void *owner, const struct ctf_event *event, bool is_late)
+{
+    struct feed_trace *trace = ((struct feed_stream *)owner)->trace;
+    struct ingest *ingest = trace->feed->ingest;
+    bool is_new = event->time_ns >= trace->counted_until_ns;
+    ingest->counters.events += is_new;
+    ingest->counters.events_late += is_new && is_late;
+    if (!event->class->is_wanted) {
+        ingest->counters.events_skipped += is_new;
+    } else if (!event->pid || !event->class->layout || event->payload_size > PIPELINE_MAX_PAYLOAD) {
+        leave_out(trace, event, is_new);
+    } else {
+        struct event_record *record = add_event(trace, event, event->payload_size);
+        record->marks = event->marks;
+        memcpy(record->payload, event->payload, event->payload_size);
+    }
+}
+
+void feed_note_loss(struct feed_stream *stream, const struct ctf_loss *loss)
+{
+    struct feed_trace *trace = stream->trace;
+    struct ingest *ingest = trace->feed->ingest;
+    feed_trace_announce(trace);
+    if (!trace->counted_until_ns || loss->until_ns > trace->counted_until_ns) {
+        ingest->counters.events_discarded += loss->events_discarded;
+        ingest->counters.packets_lost += loss->packets_lost;
+    }
+    struct loss_record record = {
+        { RECORD_LOSS, trace->id, loss->until_ns }, loss->since_ns, loss->events_discarded, loss->packets_lost, 0
+    };
+    pipeline_broadcast(ingest->pipeline, &record.head, sizeof record);
+}
+
+void feed_trace_note_gap(const struct feed_trace *trace, uint64_t since_ns, uint64_t until_ns)
+{
+    struct loss_record record = { .head = { RECORD_LOSS, trace->id, until_ns }, .since_ns = since_ns, .gaps = 1 };
+    pipeline_broadcast(trace->feed->ingest->pipeline, &record.head, sizeof record);
+}
+
+void feed_note_gap(struct feed *feed, uint64_t since_ns, uint64_t until_ns)
+{
+    const struct feed_trace *trace;
+    DL_FOREACH(feed->announced, trace)
+        feed_trace_note_gap(trace, since_ns, until_ns);
+}
+
+void feed_note_damage(struct feed_stream *stream, uint64_t offset, const char *what)
+{
+    struct feed_trace *trace = stream->trace;
+    trace->feed->ingest->counters.damaged_places++;
+    if (trace->warnings == MAX_WARNINGS_PER_TRACE)
+        return;
+    bool is_last = ++trace->warnings == MAX_WARNINGS_PER_TRACE;
+    log_warning("%s: offset %" PRIu64 ": %s%s", stream->name, offset, what,
+                is_last ? " (further damage in this trace is only counted)" : "");
+}
+
+static void on_loss(void *owner, const struct ctf_loss *loss)
+{
+    feed_note_loss(owner, loss);
+}
+
+static void on_damage(void *owner, uint64_t offset, const char *what)
+{
+    feed_note_damage(owner, offset, what);
+}
+
+static void on_drained(void *owner)
+{
+    struct feed_stream *stream = owner;
+    stream->trace->end_ns = MAX(stream->trace->end_ns, stream->end_ns);
+    stream->trace->whole_until_ns = MIN(stream->trace->whole_until_ns, stream->end_ns);
+    feed_trace_release(stream->trace);
+    free(stream->name);
+    free(stream);
+}
+
+static void on_watermark(void *context, uint64_t time_ns)
+{
+    const struct feed *feed = context;
+    struct feed_trace *trace;
+    DL_FOREACH(feed->announced, trace) {
+        report_pidless_events(trace);
+        struct record record = { RECORD_WATERMARK, trace->id, time_ns };
+        pipeline_broadcast(feed->ingest->pipeline, &record, sizeof record);
+    }
+}
+
+void feed_init(struct feed *feed, struct ingest *ingest, const char *session, bool is_live)
+{
+    static const struct ctf_sink sink = { on_event, on_loss, on_damage, on_drained, on_watermark };
+    *feed = (struct feed){ .ingest = ingest, .merge = ctf_merge_new(&sink, feed, &ingest->ledger), .is_live = is_live };
+    FORMAT(feed->session, "%s", session);
+}
+
+void feed_destroy(struct feed *feed)
+{
+    ctf_merge_free(feed->merge);
+}
+
+struct feed_trace *feed_add_trace(struct feed *feed, struct ctf_trace *ctf)
+{
+    struct feed_trace *trace = must_zalloc(sizeof *trace);
+    *trace = (struct feed_trace){ .feed = feed, .ctf = ctf, .references = 1, .whole_until_ns = UINT64_MAX };
+    return trace;
+}
+
+static void announce_closing(struct feed_trace *trace)
+{
+    struct ingest *ingest = trace->feed->ingest;
+    report_pidless_events(trace);
+    struct closing_record record = { { RECORD_TRACE_CLOSED, trace->id, trace->end_ns },
+                                     MIN(trace->whole_until_ns, trace->end_ns) };
+    pipeline_broadcast(ingest->pipeline, &record.head, sizeof record);
+    trace_positions_put(&ingest->closed, trace->ctf->uuid, MAX(record.whole_until_ns, trace->reached_before_ns));
+    DL_DELETE(trace->feed->announced, trace);
+    DL_DELETE2(ingest->traces, trace, prev_of_all, next_of_all);
+}
+
+void feed_trace_release(struct feed_trace *trace)
+{
+    if (--trace->references)
+        return;
+    if (trace->id)
+        announce_closing(trace);
+    ctf_trace_free(trace->ctf);
+    free(trace);
+}
+
+bool feed_trace_is_local(const struct feed_trace *trace)
+{
+    const char *boot_id = trace->feed->ingest->boot_id;
+    return trace->feed->is_live && *boot_id && text_equal(boot_id, trace->ctf->boot_id);
+}
+
+static void announce_trace(struct feed_trace *trace)
+{
+    struct feed *feed = trace->feed;
+    const struct ctf_trace *ctf = trace->ctf;
+    trace->id = ++feed->ingest->last_trace_id;
+    DL_APPEND(feed->announced, trace);
+    DL_APPEND2(feed->ingest->traces, trace, prev_of_all, next_of_all);
+    const struct ingest_position *resumed = feed->ingest->resumed;
+    for (size_t i = 0; resumed && i < resumed->trace_count; i++)
+        if (text_equal(resumed->traces[i].uuid, ctf->uuid))
+            trace->counted_until_ns = resumed->traces[i].time_ns;
+    uint64_t closed_at_ns = trace_positions_take(&feed->ingest->closed, ctf->uuid);
+    trace->reached_before_ns = MAX(closed_at_ns, trace->counted_until_ns);
+
+    struct trace_record record = { .head = { RECORD_TRACE_OPENED, trace->id, 0 },
+                                   .clock_offset_ns = ctf->clock_offset_ns,
+                                   .uid = ctf->uid,
+                                   .is_live = feed->is_live,
+                                   .is_local = feed_trace_is_local(trace) };
+    FORMAT(record.uuid, "%s", ctf->uuid);
+    FORMAT(record.boot_id, "%s", ctf->boot_id);
+    FORMAT(record.hostname, "%s", ctf->hostname);
+    FORMAT(record.session, "%s", feed->session);
+    pipeline_broadcast(feed->ingest->pipeline, &record.head, sizeof record);
+}
+
+void feed_trace_announce(struct feed_trace *trace)
+{
+    struct pipeline *pipeline = trace->feed->ingest->pipeline;
+    if (!trace->id)
+        announce_trace(trace);
+    while (trace->classes_announced < trace->ctf->event_class_count) {
+        struct ctf_event_class *class = trace->ctf->event_classes[trace->classes_announced++];
+        class->is_wanted = pipeline_wants(pipeline, class->name);
+        if (!class->is_wanted || !class->layout)
+            continue;
+        struct class_record record = { { RECORD_CLASS, trace->id, 0 }, class->index, "", *class->layout };
+        FORMAT(record.name, "%s", class->name);
+        pipeline_broadcast(pipeline, &record.head, sizeof record);
+    }
+}
+
+void *feed_add_stream(struct feed_trace *trace, size_t size, const char *name)
+{
+    struct feed_stream *stream = must_zalloc(size);
+    stream->trace = trace;
+    stream->name = must_strdup(name);
+    stream->merged = ctf_merge_add(trace->feed->merge, trace->ctf, stream);
+    trace->references++;
+    return stream;
+}
+
+void feed_push(struct feed_stream *stream, struct ctf_packet *packet)
+{
+    struct ingest_counters *counters = &stream->trace->feed->ingest->counters;
+    feed_trace_announce(stream->trace);
+    if (packet->info.end_ns >= stream->trace->counted_until_ns) {
+        counters->packets++;
+        counters->bytes += packet->size;
+    }
+    stream->end_ns = MAX(stream->end_ns, packet->info.end_ns);
+    ctf_merge_push(stream->merged, packet);
+}
+
+void feed_promise(struct feed_stream *stream, uint64_t watermark_ns)
+{
+    stream->end_ns = MAX(stream->end_ns, watermark_ns);
+    ctf_merge_promise(stream->merged, watermark_ns);
+}
+
+char *feed_context_remedy(const char *session)
+{
+    AUTO_FREE char *word = text_shell_word(session);
+    return must_format("its events do not say which process wrote them. LTTng takes contexts only before a session "
+                       "first starts, so create it again and, before `lttng start`, run: "
+                       "lttng add-context --userspace --session=%s --type=vpid --type=vtid --type=pid_ns",
+                       word);
+}

@@ -1,0 +1,299 @@
+#include "lttng/live/live.h"
+
+#include "common/log.h"
+#include "common/thread.h"
+#include "common/wall_clock.h"
+#include "lttng/live/live_health.h"
+
+#include <utlist.h>
+
+#define PUBLISH_INTERVAL (50 * MILLISECOND)
+#define REVIEW_INTERVAL (500 * MILLISECOND)
+
+struct live_relay {
+    struct live *live;
+    struct endpoint_text address;
+    struct relay *viewer;
+    struct live_session *sessions;
+    bool is_connected, is_frozen;
+    char *problem;          /* owned; why it is not connected */
+    struct outages outages; /* its own and its sessions' */
+};
+
+struct live {
+    struct ingest *ingest;
+    struct supervisor *supervisor; /* borrowed; NULL when attaching */
+    struct inspector *inspector;   /* owned; only when attaching */
+    char *session_pattern;
+    struct relay_listener listener;
+    struct live_relay *relays;
+    size_t relay_count;
+    uint64_t published_ns;
+    bool must_publish;
+
+    struct outages outages; /* those of no one relay */
+    bool has_had_sessions;
+    uint64_t wall_clock_offset_ns;
+
+    struct ev_loop *loop;
+    ev_timer review;
+    ev_async stop;
+    pthread_t thread;
+};
+
+/* Keeps the first reason. */
+#define NOT_READY(status, ...) ((status)->not_ready = (status)->not_ready ?: must_format(__VA_ARGS__))
+
+/* Returns how many of its sessions are of use. An unusable one shows in the status, but does not hold up the others. */
+static size_t describe_relay(const struct live_relay *relay, struct ingest_status *status, struct source_status *source)
+{
+    *source = (struct source_status){
+        .kind = "relay",
+        .state = relay->is_connected ? "connected" : "disconnected",
+        .address = must_format("net://%s", relay->address.text),
+        .problem = relay->problem ? must_strdup(relay->problem) : NULL,
+    };
+    if (!relay->is_connected)
+        NOT_READY(status, "%s", relay->problem ?: "connecting to the relay");
+
+    size_t usable = 0;
+    const struct live_session *session;
+    DL_FOREACH(relay->sessions, session) {
+        if (session->is_kernel)
+            continue;
+        struct session_status described;
+        if (!live_health_status(session, &described) && !session->refusal)
+            NOT_READY(status, "session %s: %s", described.name, described.problem ?: "catching up");
+        if (described.lag_ns != LAG_UNKNOWN)
+            status->lag_ns = status->lag_ns == LAG_UNKNOWN ? described.lag_ns : MAX(status->lag_ns, described.lag_ns);
+        usable += !session->refusal;
+        APPEND(source->sessions, source->session_count, described);
+    }
+    return usable;
+}
+
+static void gather_outages(const struct live *live, struct outages *sum)
+{
+    *sum = live->supervisor ? supervisor_status(live->supervisor).outages : (struct outages){ 0 };
+    outages_add(sum, &live->outages);
+    for (size_t i = 0; i < live->relay_count; i++)
+        outages_add(sum, &live->relays[i].outages);
+}
+
+static void tell_supervisor(const struct live_relay *relay)
+{
+    const struct live_session *session, *newest = NULL;
+    DL_FOREACH(relay->sessions, session)
+        if (!session->is_kernel && (!newest || session->about.id > newest->about.id))
+            newest = session;
+    struct session_report report = { .view = relay->is_connected ? VIEW_ABSENT : VIEW_UNKNOWN,
+                                     .as_of_ns = relay_listed_ns(relay->viewer) };
+    if (relay->is_connected && newest)
+        report = live_health_report(newest, report.as_of_ns);
+    supervisor_report(relay->live->supervisor, &report);
+}
+
+static void publish(struct live *live)
+{
+    struct ingest_status *status = ingest_status_new(live->ingest, live->relay_count);
+    gather_outages(live, &status->outages);
+    const struct outage *outage = outages_latest(&status->outages);
+    if (outage)
+        NOT_READY(status, "%s", outage->message);
+
+    size_t usable = 0;
+    for (size_t i = 0; i < live->relay_count; i++)
+        usable += describe_relay(&live->relays[i], status, &status->sources[i]);
+    for (size_t i = 0; i < live->relay_count && !usable; i++)
+        if (status->sources[i].session_count)
+            NOT_READY(status, "session %s: %s", status->sources[i].sessions->name,
+                      status->sources[i].sessions->problem);
+    if (!usable)
+        NOT_READY(status, "no live session matches \"%s\"", live->session_pattern);
+    live->published_ns = status->taken_ns;
+    live->must_publish = false;
+    ingest_publish(live->ingest, status);
+    if (live->supervisor)
+        tell_supervisor(live->relays);
+}
+
+static void review_connection(struct live_relay *relay)
+{
+    if (relay->problem && !relay->live->supervisor)
+        outage_note(&relay->outages, relay->is_frozen ? OUTAGE_RELAY_FROZEN : OUTAGE_RELAY_DOWN,
+                    "%s; trying again until it answers. If it has to be restarted, so do its sessions", relay->problem);
+}
+
+/* Sessions come and go as their owners please. It is an outage when the last that we could read has gone. */
+static void review_supply(struct live *live)
+{
+    bool has_sessions = false, has_attached = false, all_connected = true;
+    const struct live_session *session, *taken = NULL;
+    for (size_t i = 0; i < live->relay_count; i++) {
+        all_connected &= live->relays[i].is_connected;
+        DL_FOREACH(live->relays[i].sessions, session) {
+            has_sessions = true;
+            has_attached |= session->is_attached && !session->is_kernel;
+            if (session->has_other_viewer)
+                taken = session;
+        }
+    }
+    if (live->has_had_sessions && !has_sessions && all_connected)
+        outage_note(&live->outages, OUTAGE_SESSION_LOST,
+                    "no live session matches \"%s\" any more. If LTTng still lists one, " SESSION_LOST_TEXT
+                    "; destroy it and create it again",
+                    live->session_pattern);
+    if (taken && !has_attached)
+        outage_note(&live->outages, OUTAGE_SESSION_TAKEN,
+                    "another viewer reads the session %s of %s, and a session takes only one; end that viewer",
+                    taken->about.name, taken->about.hostname);
+}
+
+static void review_wall_clock(struct live *live)
+{
+    uint64_t offset_ns = wall_clock_offset_ns();
+    if (wall_clock_has_stepped(live->wall_clock_offset_ns, offset_ns))
+        outage_note(&live->outages, OUTAGE_CLOCK_STEP,
+                    "the wall clock has stepped by %+.1f s; the times shown for this host's processes move with it, "
+                    "and no event is lost",
+                    (double)(int64_t)(offset_ns - live->wall_clock_offset_ns) / (double)SECOND);
+    live->wall_clock_offset_ns = offset_ns;
+}
+
+static void review_relay(struct live_relay *relay, const struct supervisor_status *supervisor)
+{
+    review_connection(relay);
+    struct live_session *session;
+    DL_FOREACH(relay->sessions, session) {
+        if (supervisor) {
+            live_health_review_own(session, supervisor, &relay->outages);
+        } else {
+            struct inspection inspection = inspector_find(relay->live->inspector, session->about.name);
+            live_health_review_attached(session, &inspection, relay_listed_ns(relay->viewer), &relay->outages);
+        }
+    }
+    outages_expire(&relay->outages);
+}
+
+static void on_review(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    struct live *live = timer->data;
+    struct supervisor_status supervisor =
+        live->supervisor ? supervisor_status(live->supervisor) : (struct supervisor_status){ 0 };
+    for (size_t i = 0; i < live->relay_count; i++)
+        review_relay(&live->relays[i], live->supervisor ? &supervisor : NULL);
+    if (!live->supervisor)
+        review_supply(live);
+    review_wall_clock(live);
+    outages_expire(&live->outages);
+    pipeline_flush(live->ingest->pipeline);
+    publish(live);
+}
+
+static void on_settle(void *context)
+{
+    struct live_relay *relay = context;
+    struct live *live = relay->live;
+    struct live_session *session;
+    DL_FOREACH(relay->sessions, session)
+        live_session_settle(session);
+    pipeline_flush_events(live->ingest->pipeline);
+    if (live->must_publish || monotonic_ns() - live->published_ns >= PUBLISH_INTERVAL)
+        publish(live);
+}
+
+static void on_connected(void *context)
+{
+    struct live_relay *relay = context;
+    free(relay->problem);
+    relay->problem = NULL;
+    relay->is_connected = relay->live->must_publish = true;
+    log_info("connected to the relay at %s", relay->address.text);
+}
+
+static void on_disconnected(void *context, const char *why, bool is_frozen)
+{
+    struct live_relay *relay = context;
+    free(relay->problem);
+    relay->problem = must_format("no connection to the relay at %s: %s", relay->address.text, why);
+    relay->is_connected = false;
+    relay->is_frozen = is_frozen;
+    relay->live->must_publish = true;
+    review_connection(relay);
+}
+
+static void *on_session_opened(void *context, const struct viewer_session *about)
+{
+    struct live_relay *relay = context;
+    relay->live->has_had_sessions = true;
+    return live_session_new(relay->live->ingest, about, &relay->sessions);
+}
+
+static void on_stop(struct ev_loop *loop, ev_async *watcher, int events)
+{
+    (void)watcher, (void)events;
+    ev_break(loop, EVBREAK_ALL);
+}
+
+static void *run(void *argument)
+{
+    struct live *live = argument;
+    publish(live);
+    ev_run(live->loop, 0);
+    return NULL;
+}
+
+struct live *live_start(struct ingest *ingest, const struct endpoint *relays, size_t relay_count,
+                        const char *session_pattern, struct supervisor *supervisor)
+{
+    struct live *live = must_zalloc(sizeof *live);
+    *live = (struct live){
+        .ingest = ingest,
+        .supervisor = supervisor,
+        .inspector = supervisor ? NULL : inspector_start(session_pattern),
+        .wall_clock_offset_ns = wall_clock_offset_ns(),
+        .session_pattern = must_strdup(session_pattern),
+        .listener = { .connected = on_connected,
+                      .disconnected = on_disconnected,
+                      .settle = on_settle,
+                      .session_opened = on_session_opened },
+        .relays = must_zalloc(relay_count * sizeof *live->relays),
+        .relay_count = relay_count,
+        .loop = must(ev_loop_new(EVFLAG_NOENV | EVFLAG_NOSIGMASK)),
+    };
+    live_session_fill_listener(&live->listener);
+    for (size_t i = 0; i < relay_count; i++) {
+        struct live_relay *relay = &live->relays[i];
+        relay->live = live;
+        relay->address = endpoint_format(&relays[i]);
+        relay->viewer = relay_new(live->loop, &relays[i], live->session_pattern, &live->listener, relay);
+    }
+    ev_timer_init(&live->review, on_review, to_seconds(REVIEW_INTERVAL), to_seconds(REVIEW_INTERVAL));
+    live->review.data = live;
+    ev_timer_start(live->loop, &live->review);
+    ev_async_init(&live->stop, on_stop);
+    ev_async_start(live->loop, &live->stop);
+    live->thread = thread_start("reader", run, live);
+    return live;
+}
+
+void live_halt(struct live *live)
+{
+    ev_async_send(live->loop, &live->stop);
+    pthread_join(live->thread, NULL);
+}
+
+void live_free(struct live *live)
+{
+    for (size_t i = 0; i < live->relay_count; i++) {
+        relay_free(live->relays[i].viewer);
+        free(live->relays[i].problem);
+    }
+    if (live->inspector)
+        inspector_stop(live->inspector);
+    ev_loop_destroy(live->loop);
+    free(live->relays);
+    free(live->session_pattern);
+    free(live);
+}

@@ -1,0 +1,61 @@
+#include "proc/proc_usage.h"
+
+#include <elf.h>
+
+#define HEX "0123456789abcdef"
+#define CONTAINER_ID_LENGTH 64
+
+static uint64_t number_after(const char *text, const char *label)
+{
+    const char *at = strstr(text, label);
+    return at ? strtoull(at + strlen(label), NULL, 10) : 0;
+}
+
+void proc_usage_take_cgroups(struct proc_usage *usage, char *cgroups)
+{
+    char *rest;
+    for (char *part = strtok_r(cgroups, "/\n", &rest); part; part = strtok_r(NULL, "/\n", &rest)) {
+        if (text_ends_with(part, ".service") || text_ends_with(part, ".scope"))
+            FORMAT(usage->unit, "%s", part);
+        /* Docker, containerd, CRI-O and Podman all put the id into the path: docker-ID.scope, or plain ID. */
+        for (const char *at = part; *at; at += MAX(1, strspn(at, HEX)))
+            if (strspn(at, HEX) == CONTAINER_ID_LENGTH)
+                FORMAT(usage->container_id, "%.*s", CONTAINER_ID_LENGTH, at);
+    }
+}
+
+/* The program's file is closed to other users, but the size of the address space shows in any case. */
+static unsigned read_bits(uint32_t pid, uint64_t virtual_kib)
+{
+    char header[EI_NIDENT + 1];
+    if (proc_read(pid, "exe", header, sizeof header) > EI_CLASS)
+        return header[EI_CLASS] == ELFCLASS64 ? 64 : 32;
+    return virtual_kib > 4 * MIB ? 64 : 0;
+}
+
+bool proc_usage_read(const struct identity *identity, struct proc_usage *ret)
+{
+    uint32_t pid = identity->host_pid;
+    struct proc_stat stat;
+    if (!pid || !proc_read_stat(pid, &stat) || stat.is_zombie)
+        return false;
+    *ret = (struct proc_usage){ .parent = stat.of[STAT_PARENT],
+                                .threads = stat.of[STAT_THREADS],
+                                .started_ns = stat.started_ns,
+                                .user_ns = proc_ticks_to_ns(stat.of[STAT_USER]),
+                                .system_ns = proc_ticks_to_ns(stat.of[STAT_SYSTEM]) };
+    if (ret->started_ns > identity->first_seen_ns) /* the pid is another's by now */
+        return false;
+
+    char text[8 * KIB];
+    proc_read(pid, "status", text, sizeof text);
+    ret->uid = number_after(text, "\nUid:");
+    ret->resident_bytes = number_after(text, "\nVmRSS:") * KIB;
+    ret->bits = read_bits(pid, number_after(text, "\nVmSize:"));
+    ret->has_io = proc_read(pid, "io", text, sizeof text);
+    ret->read_bytes = number_after(text, "rchar:");
+    ret->written_bytes = number_after(text, "wchar:");
+    proc_read(pid, "cgroup", text, sizeof text);
+    proc_usage_take_cgroups(ret, text);
+    return true;
+}

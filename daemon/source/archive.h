@@ -1,7 +1,0 @@
-#pragma once
-
-#include "source/recording.h"
-
-/* Copies what could belong to a trace from a zip or tar into the recording's spool, and lists it. Entry names are only
- * ever labels, so none can reach the file system. What goes wrong is noted in the recording's faults. */
-void archive_unpack(struct recording *recording, const char *path, bool can_reopen); /* a pipe cannot */

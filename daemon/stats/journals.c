@@ -1,0 +1,93 @@
+#include "stats/journals.h"
+
+#include "common/base.h"
+
+#define MAX_TRANSIENT_IN_STARTUP 700
+#define LOADER_KINDS (~(ENTRY_BIT(DECISION) | ENTRY_BIT(COLLECTION) | ENTRY_BIT(ROOT)))
+
+static const struct {
+    enum journal_worth worth;
+    size_t part_of_budget;
+    unsigned kinds;
+} shapes[LOG_COUNT] = {
+    [LOG_STARTUP] = { JOURNAL_LASTING, 4, LOADER_KINDS },
+    [LOG_CODE] = { JOURNAL_LASTING, 2, LOADER_KINDS },
+    [LOG_RECENT] = { JOURNAL_PASSING, 32, LOADER_KINDS },
+    [LOG_DECISIONS] = { JOURNAL_PASSING, 32, ENTRY_BIT(DECISION) },
+    [LOG_COLLECTIONS] = { JOURNAL_PASSING, 256, ENTRY_BIT(COLLECTION) },
+    [LOG_ROOTS] = { JOURNAL_PASSING, 16, ENTRY_BIT(ROOT) },
+};
+
+void logbook_init(struct logbook *book, struct journal_pool *pool)
+{
+    *book = (struct logbook){ 0 };
+    for (enum log log = 0; log < LOG_COUNT; log++)
+        book->logs[log] = (struct journal){ .pool = pool,
+                                            .worth = shapes[log].worth,
+                                            .limit = pool->budget->ceiling / shapes[log].part_of_budget };
+}
+
+void logbook_clear(struct logbook *book)
+{
+    for (enum log log = 0; log < LOG_COUNT; log++)
+        journal_clear(&book->logs[log]);
+}
+
+void logbook_close(struct logbook *book)
+{
+    for (enum log log = LOG_COUNT; log-- > 0;)
+        journal_set_worth(&book->logs[log], JOURNAL_SPARE);
+}
+
+struct journal *logbook_journal(struct logbook *book, uint64_t time_ns, enum permanence permanence)
+{
+    struct journal *startup = &book->logs[LOG_STARTUP];
+    if (time_ns < book->startup_until_ns) {
+        if (startup->bytes >= startup->limit / 2) /* it ends early, and never loses its own beginning */
+            book->startup_until_ns = time_ns;
+        else if (permanence != WORK_TRANSIENT || book->transient_in_startup++ < MAX_TRANSIENT_IN_STARTUP)
+            return startup;
+    }
+    return &book->logs[permanence == WORK_LASTING ? LOG_CODE : LOG_RECENT];
+}
+
+struct logbook_copy logbook_copy(const struct logbook *book)
+{
+    struct logbook_copy copy = { .startup_until_ns = book->startup_until_ns };
+    for (enum log log = 0; log < LOG_COUNT; log++)
+        copy.logs[log] = journal_copy(&book->logs[log]);
+    return copy;
+}
+
+void logbook_copy_clear(struct logbook_copy *copy)
+{
+    for (enum log log = 0; log < LOG_COUNT; log++)
+        journal_copy_clear(&copy->logs[log]);
+}
+
+static int by_end(const void *left, const void *right)
+{
+    const struct entry *a = *(const struct entry *const *)left, *b = *(const struct entry *const *)right;
+    return (a->end_ns > b->end_ns) - (a->end_ns < b->end_ns);
+}
+
+struct entries logbook_select(const struct logbook_copy *copy, unsigned kinds)
+{
+    struct entries entries = { 0 };
+    for (enum log log = 0; log < LOG_COUNT; log++) {
+        if (!(kinds & shapes[log].kinds))
+            continue;
+        struct journal_position position = { 0 };
+        for (const struct entry *entry; (entry = journal_next(&copy->logs[log], &position));)
+            if (kinds >> entry->kind & 1)
+                APPEND(entries.items, entries.count, entry);
+    }
+    if (entries.count)
+        qsort(entries.items, entries.count, sizeof *entries.items, by_end);
+    return entries;
+}
+
+void entries_free(struct entries *entries)
+{
+    free(entries->items);
+}

@@ -1,0 +1,30 @@
+/* The checkpoint's file: lines of JSON, compressed with gzip, whose checksum tells damage.
+ *
+ *     {"clrwatch_checkpoint": 1, ...}    the format's version, the reader's position, the alerts and what is unsent
+ *     {"identity": ...}                  a line for each process
+ *     {"end": 1}
+ */
+#pragma once
+
+#include "ingest/ingest.h"
+#include "store/process_line.h"
+#include "tracker/workers.h"
+
+#define CHECKPOINT_FILE "checkpoint.jsonl.gz"
+#define CHECKPOINT_FORMAT 1
+
+/* A zeroed struct is empty. */
+struct checkpoint {
+    struct saved_stats stats;
+    struct ingest_position *position; /* a shared block */
+    json_t *alerts;                   /* oldest first */
+    json_t *unsent;                   /* as the notifiers gave it; NULL if the file has none */
+};
+
+/* Replaces the file in one step, or leaves it as it was. Asks the workers, and waits for them. */
+bool checkpoint_write(const char *folder, struct stats *stats, struct ingest *ingest, json_t *alerts, json_t *unsent,
+                      struct error *error);
+
+/* Clear the checkpoint whatever the result. */
+bool checkpoint_read(const char *path, const struct policy *policy, struct checkpoint *ret, struct error *error);
+void checkpoint_clear(struct checkpoint *checkpoint);

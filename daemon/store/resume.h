@@ -1,0 +1,15 @@
+/* Going on from a checkpoint. */
+#pragma once
+
+#include "alerts/self_watch.h"
+#include "store/checkpoint_file.h"
+
+/* Makes the folder if need be, and locks it for as long as `*ret_lock` is open. Leaves the checkpoint empty if there is
+ * none; a damaged one is set aside with a warning. False if the folder cannot be used. */
+bool resume_load(const char *folder, const struct policy *policy, struct checkpoint *ret, int *ret_lock,
+                 struct error *error);
+
+/* Puts the alerts back into the book and their states into the verdicts, without telling anyone again. One whose rule
+ * or process is gone is resolved by the notices that this returns. Call it before the statistics take the processes. */
+json_t *resume_alerts(struct checkpoint *checkpoint, const struct policy *policy, struct alert_book *book,
+                      struct self_watch *self_watch);

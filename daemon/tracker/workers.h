@@ -1,0 +1,43 @@
+/* The statistics stage: the workers that turn records into figures, and the way to read them from other threads. */
+#pragma once
+
+#include "config/settings.h"
+#include "ingest/pipeline.h"
+#include "stats/observer.h"
+#include "tracker/detail.h"
+
+struct stats;
+
+/* All workers' latest snapshots, as one list. */
+struct roster {
+    const struct process_view **views; /* by first sight, then by id */
+    size_t count;
+    struct census_counters counters;
+    const struct snapshot **snapshots; /* owned; they keep the views alive */
+    unsigned snapshot_count;
+};
+
+/* The observer is borrowed. What is saved, if not NULL, is restored; it stays the caller's to clear. */
+struct stats *stats_new(const struct settings *settings, const struct observer *observer, struct saved_stats *saved);
+void stats_free(struct stats *stats);
+
+/* For the reader. */
+struct pipeline *stats_pipeline(const struct stats *stats);
+
+/* From any thread, without ever holding up a worker. */
+struct roster stats_roster(struct stats *stats);
+const struct process_view *roster_find(const struct roster *roster, const char *id);
+void roster_clear(struct roster *roster);
+
+/* Grows whenever a roster would differ. */
+uint64_t stats_generation(struct stats *stats);
+
+struct detail_memory {
+    size_t used, limit;
+};
+struct detail_memory stats_detail_memory(struct stats *stats);
+
+/* Asks the process's worker for its detail, so it is not for the main loop. A new reference, or NULL if the process has
+ * gone. The rundown may be NULL. */
+const struct detail *stats_ask_and_wait(struct stats *stats, const struct process_view *view,
+                                        const struct rundown *rundown);
