@@ -5,7 +5,7 @@
 
 #define MAX_RESOLVED_ALERTS 1000
 
-struct alert_book {
+struct alert_list {
     json_t *current;  /* pending and firing, by rule and process */
     json_t *resolved; /* oldest first */
     uint64_t generation;
@@ -16,19 +16,19 @@ struct alert_book {
     void *context;
 };
 
-void alert_book_init(struct alert_book *book);
-void alert_book_destroy(struct alert_book *book);
+void alert_list_init(struct alert_list *list);
+void alert_list_destroy(struct alert_list *list);
 
-void alert_book_set_base_url(struct alert_book *book, const char *url);
+void alert_list_set_base_url(struct alert_list *list, const char *url);
 
 /* A link to a heading of the manual. */
-json_t *alert_book_manual_link(const struct alert_book *book, const char *page, const char *heading);
+json_t *alert_list_manual_link(const struct alert_list *list, const char *page, const char *heading);
 
 /* Takes over a notice, as judge.h describes it. */
-void alert_book_take(struct alert_book *book, json_t *taken);
+void alert_list_take(struct alert_list *list, json_t *taken);
 
 /* A new array: firing, pending, then resolved, and the latest first in each. */
-json_t *alert_book_list(const struct alert_book *book);
+json_t *alert_list_all(const struct alert_list *list);
 
 /* A text field, or "" if it is null. */
 const char *alert_text(const json_t *alert, const char *field);

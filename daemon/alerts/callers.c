@@ -51,7 +51,7 @@ static void on_captured(void *context, json_t *result, const char *problem)
                                : "nothing of the kind was compiled while it ran");
         set_problem(alert, sentence);
     }
-    search->book->generation++;
+    search->list->generation++;
     search->on_amended(search->context);
 }
 

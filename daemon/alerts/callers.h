@@ -6,7 +6,7 @@
 
 /* All borrowed. */
 struct caller_search {
-    struct alert_book *book;
+    struct alert_list *list;
     struct notifiers *notifiers;
     struct capturer *capturer;
     const struct settings *settings;

@@ -8,14 +8,14 @@
 #define LONGEST_RETRY_AFTER HOUR
 #define KEPT_OF_ANSWER (16 * KIB) /* so that a secret which starts in the part that is shown is there whole */
 
-struct courier {
+struct http_client {
     struct ev_loop *loop;
     CURLM *multi;
     ev_timer timer;
 };
 
 struct delivery {
-    struct courier *courier;
+    struct http_client *client;
     delivery_done *done;
     void *context;
     struct address first, current; /* they differ after a redirect */
@@ -78,17 +78,17 @@ static void start_request(struct delivery *delivery)
         curl_easy_setopt(easy, CURLOPT_CAINFO, address->ca_file);
     if (url_is_loopback(address->url)) /* CURLOPT_NOPROXY would replace the operator's no_proxy */
         curl_easy_setopt(easy, CURLOPT_PROXY, "");
-    curl_multi_add_handle(delivery->courier->multi, easy);
+    curl_multi_add_handle(delivery->client->multi, easy);
 }
 
 static void end_request(struct delivery *delivery)
 {
-    curl_multi_remove_handle(delivery->courier->multi, delivery->easy);
+    curl_multi_remove_handle(delivery->client->multi, delivery->easy);
     curl_easy_cleanup(delivery->easy);
     curl_slist_free_all(delivery->headers);
 }
 
-void courier_cancel(struct delivery *delivery)
+void http_client_cancel(struct delivery *delivery)
 {
     if (!delivery)
         return;
@@ -184,15 +184,15 @@ static void finish(CURL *easy, CURLcode code)
         result = failure_of(delivery, code, status, redirect_problem.text);
     delivery_done *done = delivery->done;
     void *context = delivery->context;
-    courier_cancel(delivery);
+    http_client_cancel(delivery);
     done(context, &result);
 }
 
-static void drive(struct courier *courier, curl_socket_t socket, int events)
+static void drive(struct http_client *client, curl_socket_t socket, int events)
 {
     int left;
-    curl_multi_socket_action(courier->multi, socket, events, &left);
-    for (const CURLMsg *message; (message = curl_multi_info_read(courier->multi, &left));)
+    curl_multi_socket_action(client->multi, socket, events, &left);
+    for (const CURLMsg *message; (message = curl_multi_info_read(client->multi, &left));)
         if (message->msg == CURLMSG_DONE)
             finish(message->easy_handle, message->data.result);
 }
@@ -213,38 +213,38 @@ static void on_timer(struct ev_loop *loop, ev_timer *watcher, int events)
 static int watch_socket(CURL *easy, curl_socket_t socket, int what, void *context, void *known)
 {
     (void)easy;
-    struct courier *courier = context;
+    struct http_client *client = context;
     ev_io *watcher = known ?: must_zalloc(sizeof *watcher);
-    ev_io_stop(courier->loop, watcher);
+    ev_io_stop(client->loop, watcher);
     if (what == CURL_POLL_REMOVE) {
         free(watcher);
         return 0;
     }
     ev_io_init(watcher, on_socket_ready, socket,
                (what & CURL_POLL_IN ? EV_READ : 0) | (what & CURL_POLL_OUT ? EV_WRITE : 0));
-    watcher->data = courier;
-    ev_io_start(courier->loop, watcher);
-    curl_multi_assign(courier->multi, socket, watcher);
+    watcher->data = client;
+    ev_io_start(client->loop, watcher);
+    curl_multi_assign(client->multi, socket, watcher);
     return 0;
 }
 
 static int set_timer(CURLM *multi, long milliseconds, void *context)
 {
     (void)multi;
-    struct courier *courier = context;
-    ev_timer_stop(courier->loop, &courier->timer);
+    struct http_client *client = context;
+    ev_timer_stop(client->loop, &client->timer);
     if (milliseconds >= 0) {
-        ev_timer_set(&courier->timer, (double)milliseconds / 1000, 0);
-        ev_timer_start(courier->loop, &courier->timer);
+        ev_timer_set(&client->timer, (double)milliseconds / 1000, 0);
+        ev_timer_start(client->loop, &client->timer);
     }
     return 0;
 }
 
-struct delivery *courier_post(struct courier *courier, const struct address *address, const char *body, const char *key,
-                              delivery_done *done, void *context)
+struct delivery *http_client_post(struct http_client *client, const struct address *address, const char *body,
+                                  const char *key, delivery_done *done, void *context)
 {
     struct delivery *delivery = must_zalloc(sizeof *delivery);
-    delivery->courier = courier;
+    delivery->client = client;
     delivery->done = done;
     delivery->context = context;
     delivery->first = address_copy(address);
@@ -255,24 +255,24 @@ struct delivery *courier_post(struct courier *courier, const struct address *add
     return delivery;
 }
 
-struct courier *courier_new(struct ev_loop *loop)
+struct http_client *http_client_new(struct ev_loop *loop)
 {
     curl_global_init(CURL_GLOBAL_DEFAULT);
-    struct courier *courier = must_zalloc(sizeof *courier);
-    *courier = (struct courier){ .loop = loop, .multi = must(curl_multi_init()) };
-    ev_init(&courier->timer, on_timer);
-    courier->timer.data = courier;
-    curl_multi_setopt(courier->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
-    curl_multi_setopt(courier->multi, CURLMOPT_SOCKETDATA, courier);
-    curl_multi_setopt(courier->multi, CURLMOPT_TIMERFUNCTION, set_timer);
-    curl_multi_setopt(courier->multi, CURLMOPT_TIMERDATA, courier);
-    return courier;
+    struct http_client *client = must_zalloc(sizeof *client);
+    *client = (struct http_client){ .loop = loop, .multi = must(curl_multi_init()) };
+    ev_init(&client->timer, on_timer);
+    client->timer.data = client;
+    curl_multi_setopt(client->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl_multi_setopt(client->multi, CURLMOPT_SOCKETDATA, client);
+    curl_multi_setopt(client->multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    curl_multi_setopt(client->multi, CURLMOPT_TIMERDATA, client);
+    return client;
 }
 
-void courier_free(struct courier *courier)
+void http_client_free(struct http_client *client)
 {
-    curl_multi_cleanup(courier->multi);
-    ev_timer_stop(courier->loop, &courier->timer);
-    free(courier);
+    curl_multi_cleanup(client->multi);
+    ev_timer_stop(client->loop, &client->timer);
+    free(client);
     curl_global_cleanup();
 }

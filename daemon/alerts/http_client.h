@@ -5,7 +5,7 @@
 
 #include <ev.h>
 
-struct courier;
+struct http_client;
 struct delivery;
 
 enum outcome { DELIVERED, WORTH_RETRYING, REFUSED };
@@ -21,10 +21,10 @@ struct delivery_result {
 /* The delivery is gone by then. */
 typedef void delivery_done(void *context, const struct delivery_result *result);
 
-struct courier *courier_new(struct ev_loop *loop);
-void courier_free(struct courier *courier); /* cancel the deliveries first */
+struct http_client *http_client_new(struct ev_loop *loop);
+void http_client_free(struct http_client *client); /* cancel the deliveries first */
 
 /* Copies its arguments. `key` is sent as Idempotency-Key, and may be NULL. */
-struct delivery *courier_post(struct courier *courier, const struct address *address, const char *body, const char *key,
-                              delivery_done *done, void *context);
-void courier_cancel(struct delivery *delivery); /* accepts NULL */
+struct delivery *http_client_post(struct http_client *client, const struct address *address, const char *body,
+                                  const char *key, delivery_done *done, void *context);
+void http_client_cancel(struct delivery *delivery); /* accepts NULL */

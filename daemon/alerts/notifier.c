@@ -13,10 +13,10 @@
 static void wake_in(struct notifier *notifier, uint64_t delay_ns)
 {
     delay_ns = MAX(delay_ns, minus_or_zero(notifier->not_before_ns, monotonic_ns()));
-    ev_now_update(notifier->office->loop); /* a timer counts from the loop's idea of now, and would be early */
-    ev_timer_stop(notifier->office->loop, &notifier->timer);
+    ev_now_update(notifier->shared->loop); /* a timer counts from the loop's idea of now, and would be early */
+    ev_timer_stop(notifier->shared->loop, &notifier->timer);
     ev_timer_set(&notifier->timer, to_seconds(delay_ns), 0);
-    ev_timer_start(notifier->office->loop, &notifier->timer);
+    ev_timer_start(notifier->shared->loop, &notifier->timer);
 }
 
 static bool is_webhook(const struct notifier *notifier)
@@ -26,17 +26,17 @@ static bool is_webhook(const struct notifier *notifier)
 
 static json_t *whole_state(const struct notifier *notifier)
 {
-    const struct post_office *office = notifier->office;
+    const struct notifier_context *shared = notifier->shared;
     uint64_t now_ns = clock_ns(CLOCK_REALTIME), expires_ns = now_ns + INTERVALS_TO_EXPIRY * notifier->target.resend_ns;
     json_t *messages = json_array(), *alert;
     size_t index;
     const char *subject;
     json_array_foreach(notifier->queue, index, alert)
-        json_array_append_new(messages, alertmanager_message(alert, office->labels, now_ns, expires_ns));
-    json_object_foreach(office->book->current, subject, alert)
+        json_array_append_new(messages, alertmanager_message(alert, shared->labels, now_ns, expires_ns));
+    json_object_foreach(shared->list->current, subject, alert)
         if (json_is_true(json_object_get(alert, "notified")) &&
             target_takes(&notifier->target, alert_text(alert, "severity")))
-            json_array_append_new(messages, alertmanager_message(alert, office->labels, now_ns, expires_ns));
+            json_array_append_new(messages, alertmanager_message(alert, shared->labels, now_ns, expires_ns));
     return messages;
 }
 
@@ -96,7 +96,7 @@ static void on_done(void *context, const struct delivery_result *result)
     }
     if (is_webhook(notifier) && notifier->in_request) {
         AUTO_FREE char *key = key_of(json_array_get(notifier->queue, 0));
-        receipts_note(&notifier->office->receipts, notifier->receipt_slot, notifier->target.name, key);
+        receipts_note(&notifier->shared->receipts, notifier->receipt_slot, notifier->target.name, key);
     }
     note_result(notifier, result, result->outcome != DELIVERED && is_webhook(notifier));
     forget_settled(notifier, is_webhook(notifier));
@@ -129,7 +129,7 @@ static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
     AUTO_FREE char *key = is_webhook(notifier) ? key_of(json_array_get(notifier->queue, 0)) : NULL;
     notifier->in_request = is_webhook(notifier) ? 1 : json_array_size(notifier->queue);
     notifier->delivery =
-        courier_post(notifier->office->courier, &notifier->target.address, text, key, on_done, notifier);
+        http_client_post(notifier->shared->client, &notifier->target.address, text, key, on_done, notifier);
 }
 
 static void remove_queued(struct notifier *notifier, size_t index)
@@ -143,7 +143,7 @@ void notifier_tell(struct notifier *notifier, json_t *alert)
     if (!target_takes(&notifier->target, alert_text(alert, "severity")))
         return;
     if (is_webhook(notifier)) {
-        json_array_append_new(notifier->queue, webhook_message(alert, notifier->office->labels));
+        json_array_append_new(notifier->queue, webhook_message(alert, notifier->shared->labels));
     } else {
         /* An earlier end has the same labels, and would resolve this alert. */
         for (size_t i = json_array_size(notifier->queue); i-- > 0;)
@@ -175,7 +175,7 @@ void notifier_drop_received(struct notifier *notifier)
     size_t received = 0;
     for (size_t i = 0; is_webhook(notifier) && i < json_array_size(notifier->queue); i++) {
         AUTO_FREE char *key = key_of(json_array_get(notifier->queue, i));
-        if (receipts_have(&notifier->office->receipts, notifier->target.name, key))
+        if (receipts_have(&notifier->shared->receipts, notifier->target.name, key))
             received = i + 1;
     }
     while (received--)
@@ -202,7 +202,7 @@ bool notifier_is_busy(const struct notifier *notifier, uint64_t deadline_ns)
 void notifier_retarget(struct notifier *notifier, struct target *target)
 {
     if (!text_equal(notifier->target.address.url ?: "", target->address.url)) {
-        courier_cancel(notifier->delivery);
+        http_client_cancel(notifier->delivery);
         notifier->delivery = NULL;
         notifier->in_request = notifier->failing_since_ns = notifier->not_before_ns = 0;
     }
@@ -215,10 +215,10 @@ void notifier_retarget(struct notifier *notifier, struct target *target)
         wake_in(notifier, 0);
 }
 
-struct notifier *notifier_new(struct post_office *office, struct target *target)
+struct notifier *notifier_new(struct notifier_context *shared, struct target *target)
 {
     struct notifier *notifier = must_zalloc(sizeof *notifier);
-    *notifier = (struct notifier){ .office = office, .queue = json_array() };
+    *notifier = (struct notifier){ .shared = shared, .queue = json_array() };
     ev_init(&notifier->timer, on_timer);
     notifier->timer.data = notifier;
     notifier_retarget(notifier, target);
@@ -227,8 +227,8 @@ struct notifier *notifier_new(struct post_office *office, struct target *target)
 
 void notifier_free(struct notifier *notifier)
 {
-    courier_cancel(notifier->delivery);
-    ev_timer_stop(notifier->office->loop, &notifier->timer);
+    http_client_cancel(notifier->delivery);
+    ev_timer_stop(notifier->shared->loop, &notifier->timer);
     address_clear(&notifier->target.address);
     json_decref(notifier->queue);
     free(notifier);

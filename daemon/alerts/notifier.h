@@ -13,16 +13,16 @@
 #define NOTIFIER_QUEUE 256
 
 /* What all notifiers share. */
-struct post_office {
+struct notifier_context {
     struct ev_loop *loop;
-    struct courier *courier;
-    const struct alert_book *book;
+    struct http_client *client;
+    const struct alert_list *list;
     char labels[2048];
     struct receipts receipts;
 };
 
 struct notifier {
-    struct post_office *office;
+    struct notifier_context *shared;
     struct target target;
     size_t receipt_slot; /* a webhook's */
     json_t *queue;       /* a webhook's messages; for Alertmanager, the resolved alerts that it is still to hear of */
@@ -39,7 +39,7 @@ struct notifier {
 };
 
 /* Both take over the target. */
-struct notifier *notifier_new(struct post_office *office, struct target *target);
+struct notifier *notifier_new(struct notifier_context *shared, struct target *target);
 void notifier_retarget(struct notifier *notifier, struct target *target);
 void notifier_free(struct notifier *notifier);
 

@@ -16,7 +16,7 @@ static void tell_log(struct notifiers *notifiers, const json_t *alert)
     AUTO_FREE char *line = alert_line(alert);
     AUTO_FREE char *key = notification_key(alert);
     log_at(alert_is(alert, "firing") ? LOG_WARNING : LOG_INFO, "%s", line);
-    receipts_note(&notifiers->office.receipts, LOG_SLOT, LOG_NAME, key);
+    receipts_note(&notifiers->shared.receipts, LOG_SLOT, LOG_NAME, key);
 }
 
 static void tell_each(struct notifiers *notifiers, enum target_kind kind, json_t *alert)
@@ -30,7 +30,7 @@ static void wait_from(struct notifiers *notifiers, uint64_t since_ns)
 {
     uint64_t left_ns = minus_or_zero(since_ns + LONGEST_WAIT_FOR_CHECKPOINT, monotonic_ns());
     ev_timer_set(&notifiers->waited_too_long, to_seconds(left_ns), 0);
-    ev_timer_start(notifiers->office.loop, &notifiers->waited_too_long);
+    ev_timer_start(notifiers->shared.loop, &notifiers->waited_too_long);
 }
 
 static void announce(struct notifiers *notifiers, size_t count)
@@ -44,7 +44,7 @@ static void announce(struct notifiers *notifiers, size_t count)
         json_array_remove(notifiers->unsaved, 0);
     }
     notifiers->being_saved = 0;
-    ev_timer_stop(notifiers->office.loop, &notifiers->waited_too_long);
+    ev_timer_stop(notifiers->shared.loop, &notifiers->waited_too_long);
     if (json_array_size(notifiers->unsaved))
         wait_from(notifiers, notifiers->rest_since_ns);
 }
@@ -79,7 +79,7 @@ void notifiers_release(struct notifiers *notifiers)
     const char *subject;
     json_t *alert;
     notifiers->is_held = false;
-    json_object_foreach(notifiers->office.book->current, subject, alert)
+    json_object_foreach(notifiers->shared.list->current, subject, alert)
         if (alert_is(alert, "firing") && !json_is_true(json_object_get(alert, "notified")))
             notifiers_tell(notifiers, alert);
 }
@@ -127,7 +127,7 @@ static void restore_changes(struct notifiers *notifiers, const json_t *changes)
     json_t *alert;
     json_array_foreach(changes, index, alert) {
         AUTO_FREE char *key = notification_key(alert);
-        if (receipts_have(&notifiers->office.receipts, LOG_NAME, key))
+        if (receipts_have(&notifiers->shared.receipts, LOG_NAME, key))
             logged = index + 1;
     }
     json_array_foreach(changes, index, alert) {
@@ -140,7 +140,7 @@ static void restore_changes(struct notifiers *notifiers, const json_t *changes)
 void notifiers_resume(struct notifiers *notifiers, const char *state_folder, const json_t *unsent)
 {
     notifiers->awaits_checkpoints = true;
-    receipts_open(&notifiers->office.receipts, state_folder);
+    receipts_open(&notifiers->shared.receipts, state_folder);
     restore_queues(notifiers, json_object_get(unsent, "queues"));
     restore_changes(notifiers, json_object_get(unsent, "changes"));
     for (size_t i = 0; i < notifiers->count; i++)
@@ -162,7 +162,7 @@ static void on_flush_deadline(struct ev_loop *loop, ev_timer *timer, int events)
 
 void notifiers_flush(struct notifiers *notifiers)
 {
-    struct ev_loop *loop = notifiers->office.loop;
+    struct ev_loop *loop = notifiers->shared.loop;
     uint64_t deadline_ns = monotonic_ns() + LONGEST_FLUSH;
     for (size_t i = 0; i < notifiers->count; i++)
         notifier_hurry(notifiers->items[i]);
@@ -209,14 +209,14 @@ static void free_all(struct notifiers *notifiers)
 void notifiers_configure(struct notifiers *notifiers, const struct settings *settings, struct targets *targets)
 {
     notifiers->logs = settings->logs_alerts;
-    FORMAT(notifiers->office.labels, "%s", settings->alert_labels);
+    FORMAT(notifiers->shared.labels, "%s", settings->alert_labels);
     struct notifier **items = must_zalloc(targets->count * sizeof *items);
     size_t slot = LOG_SLOT;
     for (size_t i = 0; i < targets->count; i++) {
         if ((items[i] = take_twin(notifiers, &targets->items[i])))
             notifier_retarget(items[i], &targets->items[i]);
         else
-            items[i] = notifier_new(&notifiers->office, &targets->items[i]);
+            items[i] = notifier_new(&notifiers->shared, &targets->items[i]);
         if (items[i]->target.kind == TARGET_WEBHOOK)
             items[i]->receipt_slot = ++slot;
     }
@@ -225,9 +225,9 @@ void notifiers_configure(struct notifiers *notifiers, const struct settings *set
     notifiers->count = targets->count;
 }
 
-void notifiers_init(struct notifiers *notifiers, struct ev_loop *loop, const struct alert_book *book)
+void notifiers_init(struct notifiers *notifiers, struct ev_loop *loop, const struct alert_list *list)
 {
-    *notifiers = (struct notifiers){ .office = { .loop = loop, .courier = courier_new(loop), .book = book },
+    *notifiers = (struct notifiers){ .shared = { .loop = loop, .client = http_client_new(loop), .list = list },
                                      .is_held = true,
                                      .unsaved = json_array() };
     ev_init(&notifiers->waited_too_long, on_waited_too_long);
@@ -237,8 +237,8 @@ void notifiers_init(struct notifiers *notifiers, struct ev_loop *loop, const str
 void notifiers_destroy(struct notifiers *notifiers)
 {
     free_all(notifiers);
-    ev_timer_stop(notifiers->office.loop, &notifiers->waited_too_long);
+    ev_timer_stop(notifiers->shared.loop, &notifiers->waited_too_long);
     json_decref(notifiers->unsaved);
-    receipts_close(&notifiers->office.receipts);
-    courier_free(notifiers->office.courier);
+    receipts_close(&notifiers->shared.receipts);
+    http_client_free(notifiers->shared.client);
 }

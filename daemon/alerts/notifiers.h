@@ -9,7 +9,7 @@
 #include "alerts/notifier.h"
 
 struct notifiers {
-    struct post_office office;
+    struct notifier_context shared;
     struct notifier **items;
     size_t count;
     bool logs;
@@ -23,7 +23,7 @@ struct notifiers {
 };
 
 /* They start held. */
-void notifiers_init(struct notifiers *notifiers, struct ev_loop *loop, const struct alert_book *book);
+void notifiers_init(struct notifiers *notifiers, struct ev_loop *loop, const struct alert_list *list);
 void notifiers_destroy(struct notifiers *notifiers);
 
 /* Takes the targets' addresses. One that keeps its name keeps its queue and counters. */

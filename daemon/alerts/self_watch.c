@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 static void step(struct self_watch *watch, const struct rule *rule, const struct self_facts *facts,
-                 struct reading *reading, bool holds, const char *summary, struct alert_book *book)
+                 struct reading *reading, bool holds, const char *summary, struct alert_list *list)
 {
     struct verdict *verdict = &watch->of[rule->index];
     enum rule_state before = verdict->state;
@@ -26,11 +26,11 @@ static void step(struct self_watch *watch, const struct rule *rule, const struct
     if (verdict->state > before)
         alert_set_own_host(notice);
     if (notice)
-        alert_book_take(book, notice);
+        alert_list_take(list, notice);
 }
 
 static void check_loss(struct self_watch *watch, const struct rule *rule, const struct self_facts *facts,
-                       struct alert_book *book)
+                       struct alert_list *list)
 {
     const struct ingest_counters *counters = facts->counters;
     uint64_t discarded = minus_or_zero(counters->events_discarded, watch->discarded_before);
@@ -40,7 +40,7 @@ static void check_loss(struct self_watch *watch, const struct rule *rule, const 
                                           discarded, lost);
     uint64_t in_all = counters->events_discarded + counters->packets_lost;
     struct reading reading = { .value = (double)(discarded + lost), .is_blind = *facts->problem };
-    step(watch, rule, facts, &reading, in_all > watch->lost_in_all, summary, book);
+    step(watch, rule, facts, &reading, in_all > watch->lost_in_all, summary, list);
     watch->lost_in_all = in_all;
     if (watch->of[EVENTS_LOST].state == RULE_INACTIVE) {
         watch->discarded_before = counters->events_discarded;
@@ -49,19 +49,19 @@ static void check_loss(struct self_watch *watch, const struct rule *rule, const 
 }
 
 static void check_feed(struct self_watch *watch, const struct rule *rule, const struct self_facts *facts,
-                       struct alert_book *book)
+                       struct alert_list *list)
 {
     uint64_t since_ns = watch->of[FEED_DOWN].since_ns;
     AUTO_FREE char *summary = must_format("clrwatch is blind or lagging: %s.", facts->problem);
     struct reading reading = { .value = *facts->problem && since_ns ? to_seconds(facts->now_ns - since_ns) : 0,
                                .threshold = to_seconds(rule->for_ns) };
-    step(watch, rule, facts, &reading, *facts->problem, summary, book);
+    step(watch, rule, facts, &reading, *facts->problem, summary, list);
 }
 
 void self_watch_check(struct self_watch *watch, const struct policy *policy, const struct self_facts *facts,
-                      struct alert_book *book)
+                      struct alert_list *list)
 {
-    check_loss(watch, &policy->rules[EVENTS_LOST], facts, book);
-    check_feed(watch, &policy->rules[FEED_DOWN], facts, book);
+    check_loss(watch, &policy->rules[EVENTS_LOST], facts, list);
+    check_feed(watch, &policy->rules[FEED_DOWN], facts, list);
     watch->checked_ns = facts->now_ns;
 }

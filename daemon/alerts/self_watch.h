@@ -20,4 +20,4 @@ struct self_facts {
 };
 
 void self_watch_check(struct self_watch *watch, const struct policy *policy, const struct self_facts *facts,
-                      struct alert_book *book);
+                      struct alert_list *list);

@@ -29,10 +29,10 @@ static void drop_overwritten(struct entries *map)
     map->count = kept;
 }
 
-struct entries code_map_at(const struct logbook_copy *book, uint64_t time_ns)
+struct entries code_map_at(const struct journals_copy *journals, uint64_t time_ns)
 {
-    AUTO_ENTRIES struct entries history = logbook_select(book, ENTRY_BIT(METHOD) | ENTRY_BIT(LISTED_METHOD) |
-                                                                   ENTRY_BIT(METHOD_UNLOAD) | ENTRY_BIT(MODULE_UNLOAD));
+    AUTO_ENTRIES struct entries history = journals_select(
+        journals, ENTRY_BIT(METHOD) | ENTRY_BIT(LISTED_METHOD) | ENTRY_BIT(METHOD_UNLOAD) | ENTRY_BIT(MODULE_UNLOAD));
     CLEANUP(id_map_clear) struct id_map settled_addresses = { 0 };
     CLEANUP(id_map_clear) struct id_map unloaded_modules = { 0 };
     struct entries map = { 0 };

@@ -5,7 +5,7 @@
 #include "stats/journals.h"
 
 /* The methods that were live at that time, by address. */
-struct entries code_map_at(const struct logbook_copy *book, uint64_t time_ns);
+struct entries code_map_at(const struct journals_copy *journals, uint64_t time_ns);
 
 /* NULL if no method holds the address. */
 const struct entry *code_map_find(const struct entries *map, uint64_t address);

@@ -56,10 +56,11 @@ static void nest(struct steps *steps)
     }
 }
 
-struct steps timeline_build(const struct logbook_copy *book, const struct timeline_filter *filter)
+struct steps timeline_build(const struct journals_copy *journals, const struct timeline_filter *filter)
 {
-    AUTO_ENTRIES struct entries entries = logbook_select(
-        book, ENTRY_BIT(METHOD) | ENTRY_BIT(R2R_LOOKUP) | ENTRY_BIT(ASSEMBLY) | ENTRY_BIT(BIND) | ENTRY_BIT(TYPE_LOAD));
+    AUTO_ENTRIES struct entries entries =
+        journals_select(journals, ENTRY_BIT(METHOD) | ENTRY_BIT(R2R_LOOKUP) | ENTRY_BIT(ASSEMBLY) | ENTRY_BIT(BIND) |
+                                      ENTRY_BIT(TYPE_LOAD));
     struct steps steps = { .items = must_zalloc(entries.count * sizeof *steps.items) };
     for (size_t i = 0; i < entries.count; i++) {
         const struct entry *entry = entries.items[i];

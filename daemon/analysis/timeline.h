@@ -30,7 +30,7 @@ struct steps {
     uint64_t outermost_ns; /* summed over threads */
 };
 
-struct steps timeline_build(const struct logbook_copy *book, const struct timeline_filter *filter);
+struct steps timeline_build(const struct journals_copy *journals, const struct timeline_filter *filter);
 void steps_free(struct steps *steps);
 
 /* The method, type or assembly. The caller frees it. */

@@ -34,7 +34,7 @@ static bool is_in_states(const json_t *alert, struct argument states)
 /* The main thread goes on setting the fields of alerts, but never changes their values, so those can be shared. */
 static json_t *gather_alerts(const struct request *request)
 {
-    json_auto_t *all = alert_book_list(request->api->alerts);
+    json_auto_t *all = alert_list_all(request->api->alerts);
     json_t *alerts = json_array(), *alert;
     size_t index;
     json_array_foreach(all, index, alert)

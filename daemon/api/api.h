@@ -1,5 +1,5 @@
 /* All that the API shows. Everything is borrowed, and belongs to the main thread. A handler on the render thread gets a
- * copy that has no notifiers, no capturer and no alerts in its book. */
+ * copy that has no notifiers, no capturer and no alerts in its list. */
 #pragma once
 
 #include "alerts/judge.h"
@@ -35,12 +35,12 @@ struct api {
     struct ingest *ingest;
     struct supervisor *supervisor; /* NULL when attaching or replaying */
     struct judge *judge;
-    struct alert_book *alerts;
+    struct alert_list *alerts;
     const struct self_watch *self_watch;
-    const struct notifiers *notifiers;       /* NULL in a report */
-    struct capturer *capturer;               /* NULL for a recording */
-    const struct scribe_status *checkpoints; /* NULL if none are kept */
-    bool is_resumed;                         /* from one */
+    const struct notifiers *notifiers;                  /* NULL in a report */
+    struct capturer *capturer;                          /* NULL for a recording */
+    const struct checkpoint_writer_status *checkpoints; /* NULL if none are kept */
+    bool is_resumed;                                    /* from one */
     struct daemon_counters *counters;
     const struct route *const *const *route_lists; /* each, and the list of them, ends with NULL */
     const char *mode;

@@ -37,16 +37,16 @@ static void write_ingest(struct exposition *e, const struct ingest_status *statu
     INGEST_COUNTERS(X)
 #undef X
 #define X(name, help) write_one(e, "ingest_" #name "_total", help, (double)roster->counters.name);
-    CENSUS_COUNTERS(X)
+    TRACKER_COUNTERS(X)
 #undef X
 }
 
-static void write_alerts(struct exposition *e, const struct alert_book *book)
+static void write_alerts(struct exposition *e, const struct alert_list *list)
 {
     const char *subject;
     const json_t *alert;
     exposition_begin(e, "alert", "gauge", "1 for each pending or firing alert.");
-    json_object_foreach(book->current, subject, alert) {
+    json_object_foreach(list->current, subject, alert) {
         char pid[24] = "";
         if (json_is_integer(json_object_get(alert, "pid")))
             FORMAT(pid, "%" JSON_INTEGER_FORMAT, json_integer_value(json_object_get(alert, "pid")));
@@ -57,8 +57,8 @@ static void write_alerts(struct exposition *e, const struct alert_book *book)
                        alert_text(json_array_get(json_object_get(alert, "causes"), 0), "cause"), NULL);
         exposition_sample(e, labels, NULL, 1);
     }
-    write_one(e, "alerts_fired_total", "Alerts that have fired.", (double)book->fired);
-    write_one(e, "alerts_forgotten_total", "Resolved alerts that made room for newer ones.", (double)book->forgotten);
+    write_one(e, "alerts_fired_total", "Alerts that have fired.", (double)list->fired);
+    write_one(e, "alerts_forgotten_total", "Resolved alerts that made room for newer ones.", (double)list->forgotten);
 }
 
 static void write_notifiers(struct exposition *e, const struct notifiers *notifiers)
@@ -83,7 +83,7 @@ static void write_notifiers(struct exposition *e, const struct notifiers *notifi
     }
 }
 
-static void write_checkpoints(struct exposition *e, const struct scribe_status *status)
+static void write_checkpoints(struct exposition *e, const struct checkpoint_writer_status *status)
 {
     exposition_begin(e, "checkpoints_written_total", "counter", "Checkpoints written, if they are kept.");
     if (status)

@@ -109,7 +109,7 @@ static void add_counters(json_t *schemas)
     json_t *counters = object_schema();
 #define X(name, help) add_property(counters, #name, json_pack("{s:s, s:s}", "type", "integer", "description", help));
     INGEST_COUNTERS(X)
-    CENSUS_COUNTERS(X)
+    TRACKER_COUNTERS(X)
 #undef X
     json_object_set_new(schemas, "IngestCounters", counters);
 }

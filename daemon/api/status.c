@@ -19,7 +19,7 @@ json_t *ingest_json(const struct ingest_status *status, const struct roster *ros
     INGEST_COUNTERS(X)
 #undef X
 #define X(name, help) json_object_set_new(ingest, #name, json_count(roster->counters.name));
-    CENSUS_COUNTERS(X)
+    TRACKER_COUNTERS(X)
 #undef X
     json_object_set_new(ingest, "lag_seconds", lag_json(status->lag_ns));
     return ingest;
@@ -105,7 +105,7 @@ static json_t *outages_json(const struct outages *outages)
 
 static json_t *checkpoint_json(const struct api *api)
 {
-    const struct scribe_status *status = api->checkpoints;
+    const struct checkpoint_writer_status *status = api->checkpoints;
     if (!status)
         return json_null();
     return json_pack("{s:b, s:o, s:o}", "resumed", api->is_resumed, "written",

@@ -39,7 +39,7 @@ void engine_start(struct engine *engine, const struct configuration *configurati
     judge_init(&engine->judge, configuration->policy);
     engine->judge.on_notice = engine->on_notice;
     engine->judge.context = engine->context;
-    alert_book_init(&engine->alerts);
+    alert_list_init(&engine->alerts);
     if (checkpoint)
         resume(engine, configuration, checkpoint);
     engine->stats =
@@ -64,13 +64,13 @@ void engine_stop(struct engine *engine)
     ingest_destroy(&engine->ingest);
     stats_free(engine->stats);
     judge_destroy(&engine->judge);
-    alert_book_destroy(&engine->alerts);
+    alert_list_destroy(&engine->alerts);
 }
 
 void engine_take_notices(struct engine *engine)
 {
     for (json_t *notice; (notice = inbox_take(&engine->judge.notices));)
-        alert_book_take(&engine->alerts, notice);
+        alert_list_take(&engine->alerts, notice);
 }
 
 void engine_watch_self(struct engine *engine, const char *problem, uint64_t unix_ns)

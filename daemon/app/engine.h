@@ -13,7 +13,7 @@ struct engine {
     struct stats *stats;
     struct ingest ingest;
     struct judge judge;
-    struct alert_book alerts;
+    struct alert_list alerts;
     struct self_watch self_watch;
     struct daemon_counters counters;
     struct api api; /* filled in as far as the engine goes */
@@ -23,7 +23,7 @@ struct engine {
 void engine_start(struct engine *engine, const struct configuration *configuration, struct checkpoint *checkpoint);
 void engine_stop(struct engine *engine); /* stop the reader first */
 
-/* Brings the alert book up to date with the workers. */
+/* Brings the alert list up to date with the workers. */
 void engine_take_notices(struct engine *engine);
 
 /* Judges the rules about clrwatch itself. */

@@ -62,7 +62,7 @@ static const struct detail *detail_as_of(const struct job *job, uint64_t time_ns
 /* Hands the process's worker what its events have not told. */
 static void share_rundown(const struct job *job, const struct detail *detail, const struct samples *samples)
 {
-    AUTO_ENTRIES struct entries known = code_map_at(&detail->book, UINT64_MAX);
+    AUTO_ENTRIES struct entries known = code_map_at(&detail->journals, UINT64_MAX);
     AUTO_FREE const struct clr_event **news = NULL;
     size_t count = 0;
     for (const struct clr_event *event = samples->rundown; event != samples->rundown + samples->rundown_count; event++)

@@ -170,8 +170,8 @@ struct symbols *symbols_new(const struct detail *detail, const struct capture *c
         .knows_all_lasting_code =
             capture->samples.has_whole_rundown ||
             (detail_knows_all_code(detail) && mappings->count && detail->view.now_ns >= capture->ended_ns &&
-             !(detail->book.logs[LOG_STARTUP].records_evicted | detail->book.logs[LOG_CODE].records_evicted)),
-        .code_map = code_map_at(&detail->book, capture->ended_ns),
+             !(detail->journals.logs[LOG_STARTUP].records_evicted | detail->journals.logs[LOG_CODE].records_evicted)),
+        .code_map = code_map_at(&detail->journals, capture->ended_ns),
     };
     for (size_t i = 0; i < capture->samples.rundown_count; i++) {
         const struct clr_event *event = &capture->samples.rundown[i];

@@ -39,7 +39,7 @@ static json_t *raised_alerts(struct engine *engine, const struct roster *roster)
         end_ns = MAX(end_ns, roster->views[i]->now_ns + roster->views[i]->summary->identity.clock_offset_ns);
     engine_watch_self(engine, "", end_ns);
 
-    json_t *alerts = alert_book_list(&engine->alerts);
+    json_t *alerts = alert_list_all(&engine->alerts);
     for (size_t i = json_array_size(alerts); i-- > 0;) {
         json_t *alert = json_array_get(alerts, i);
         if (!*alert_text(alert, "process_id"))

@@ -128,7 +128,7 @@ static struct amount ingest_count(const json_t *report, const char *name)
 
 void report_print(const json_t *report)
 {
-    static const char *const troubles[][2] = {
+    static const char *const problems[][2] = {
         { "events_discarded", "events discarded by the tracer" },
         { "packets_lost", "packets missing or damaged" },
         { "damaged_places", "places that could not be decoded" },
@@ -141,9 +141,9 @@ void report_print(const json_t *report)
     const json_t *processes = json_object_get(report, "processes"), *process;
     size_t count = json_array_size(processes), i;
     printf("%s events, %zu .NET process%s\n", ingest_count(report, "events").text, count, count == 1 ? "" : "es");
-    for (i = 0; i < COUNT_OF(troubles); i++)
-        if (!text_equal(ingest_count(report, troubles[i][0]).text, "0"))
-            printf("Incomplete: %s: %s.\n", troubles[i][1], ingest_count(report, troubles[i][0]).text);
+    for (i = 0; i < COUNT_OF(problems); i++)
+        if (!text_equal(ingest_count(report, problems[i][0]).text, "0"))
+            printf("Incomplete: %s: %s.\n", problems[i][1], ingest_count(report, problems[i][0]).text);
     if (!count)
         puts("The recording holds no JIT, loader or GC events of the runtime.");
     const json_t *alert;

@@ -21,7 +21,7 @@ struct daemon {
     struct notifiers notifiers;
     struct caller_search callers; /* zeroed for a recording */
     struct service service;
-    struct scribe *scribe; /* NULL if no checkpoints are kept */
+    struct checkpoint_writer *writer; /* NULL if no checkpoints are kept */
     uint64_t started_ns;
     bool is_stopping;
 
@@ -38,8 +38,8 @@ static bool is_replaying(const struct daemon *daemon)
 static void save_soon(void *context)
 {
     struct daemon *daemon = context;
-    if (daemon->scribe)
-        scribe_write_soon(daemon->scribe);
+    if (daemon->writer)
+        checkpoint_writer_write_soon(daemon->writer);
 }
 
 static void on_alert_change(void *context, json_t *alert)
@@ -88,7 +88,7 @@ static void apply_configuration(struct daemon *daemon)
     struct configuration *configuration = daemon->configuration;
     const char *external_url = configuration->settings.external_url;
     judge_set_policy(&daemon->engine.judge, configuration->policy);
-    alert_book_set_base_url(&daemon->engine.alerts, *external_url ? external_url : server_url(daemon->server));
+    alert_list_set_base_url(&daemon->engine.alerts, *external_url ? external_url : server_url(daemon->server));
     notifiers_configure(&daemon->notifiers, &configuration->settings, &configuration->targets);
 }
 
@@ -175,9 +175,9 @@ static bool start(struct daemon *daemon, struct checkpoint *checkpoint, struct e
     apply_configuration(daemon);
     if (checkpoint) {
         notifiers_resume(&daemon->notifiers, engine->api.settings->state_folder, checkpoint->unsent);
-        daemon->scribe = scribe_start(daemon->loop, engine->api.settings, engine->stats, &engine->ingest,
-                                      &engine->alerts, &daemon->notifiers);
-        engine->api.checkpoints = scribe_status(daemon->scribe);
+        daemon->writer = checkpoint_writer_start(daemon->loop, engine->api.settings, engine->stats, &engine->ingest,
+                                                 &engine->alerts, &daemon->notifiers);
+        engine->api.checkpoints = checkpoint_writer_status(daemon->writer);
         engine->api.is_resumed = checkpoint->position;
         checkpoint_clear(checkpoint);
     }
@@ -192,11 +192,11 @@ static void stop(struct daemon *daemon)
     if (daemon->server)
         server_stop(daemon->server);
     input_halt(&daemon->input);
-    if (daemon->scribe) {
+    if (daemon->writer) {
         pipeline_sync(stats_pipeline(daemon->engine.stats));
         daemon->notifiers.is_held = true; /* nothing can be sent any more, so it is left for the next start */
         engine_take_notices(&daemon->engine);
-        scribe_stop(daemon->scribe);
+        checkpoint_writer_stop(daemon->writer);
     }
     input_close(&daemon->input);
     notifiers_log_unsent(&daemon->notifiers);

@@ -36,13 +36,13 @@ static int test_alert(struct invocation *invocation)
 
     signal(SIGPIPE, SIG_IGN);
     struct ev_loop *loop = must(ev_loop_new(EVFLAG_NOENV));
-    struct alert_book book;
+    struct alert_list list;
     struct notifiers notifiers;
-    alert_book_init(&book);
-    alert_book_set_base_url(&book, configuration->settings.external_url);
-    notifiers_init(&notifiers, loop, &book);
+    alert_list_init(&list);
+    alert_list_set_base_url(&list, configuration->settings.external_url);
+    notifiers_init(&notifiers, loop, &list);
     notifiers_configure(&notifiers, &configuration->settings, &configuration->targets);
-    alert_book_take(&book, trial_alert(invocation_option(invocation, "severity") ?: "inform"));
+    alert_list_take(&list, trial_alert(invocation_option(invocation, "severity") ?: "inform"));
     notifiers_release(&notifiers);
     while (!all_have_tried(&notifiers))
         ev_run(loop, EVRUN_ONCE);
@@ -57,7 +57,7 @@ static int test_alert(struct invocation *invocation)
         all_took_it &= notifier->sent > 0;
     }
     notifiers_destroy(&notifiers);
-    alert_book_destroy(&book);
+    alert_list_destroy(&list);
     ev_loop_destroy(loop);
     return finish_output() || !all_took_it ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -26,7 +26,7 @@ struct ctf_stream {
 struct ctf_merge {
     const struct ctf_sink *sink;
     void *context;
-    struct ctf_ledger *ledger;
+    struct ctf_progress *progress;
     struct ctf_stream **heap; /* owned; every stream, the earliest head first */
     size_t stream_count;
     uint64_t watermark_ns, next_step_ns;
@@ -136,7 +136,7 @@ static void start_packet(struct ctf_stream *stream)
 {
     const struct ctf_packet_info *info = &stream->first->info;
     struct ctf_gap gap;
-    if (!ctf_ledger_admit(stream->merge->ledger, stream->trace, info, &gap)) {
+    if (!ctf_progress_admit(stream->merge->progress, stream->trace, info, &gap)) {
         drop_first_packet(stream);
         await_packet(stream);
         return;
@@ -215,10 +215,10 @@ void *ctf_merge_run(struct ctf_merge *merge)
     return blocker->owner;
 }
 
-struct ctf_merge *ctf_merge_new(const struct ctf_sink *sink, void *context, struct ctf_ledger *ledger)
+struct ctf_merge *ctf_merge_new(const struct ctf_sink *sink, void *context, struct ctf_progress *progress)
 {
     struct ctf_merge *merge = must_zalloc(sizeof *merge);
-    *merge = (struct ctf_merge){ .sink = sink, .context = context, .ledger = ledger };
+    *merge = (struct ctf_merge){ .sink = sink, .context = context, .progress = progress };
     return merge;
 }
 

@@ -29,7 +29,7 @@ struct ctf_sink {
     void (*watermark)(void *context, uint64_t time_ns);
 };
 
-struct ctf_merge *ctf_merge_new(const struct ctf_sink *sink, void *context, struct ctf_ledger *ledger);
+struct ctf_merge *ctf_merge_new(const struct ctf_sink *sink, void *context, struct ctf_progress *progress);
 void ctf_merge_free(struct ctf_merge *merge); /* drops what is queued, and reports every stream as drained */
 
 struct ctf_stream *ctf_merge_add(struct ctf_merge *merge, const struct ctf_trace *trace, void *owner);

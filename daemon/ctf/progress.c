@@ -4,43 +4,43 @@
 
 #define MAX_STREAMS 65536
 
-struct ledger_key {
+struct progress_key {
     char trace_uuid[40];
     uint64_t stream_class_id, instance;
 };
 
-struct ledger_entry {
-    struct ledger_key key;
+struct progress_entry {
+    struct progress_key key;
     uint64_t next_sequence, events_discarded, end_ns;
     bool is_from_before; /* the restart */
     UT_hash_handle hh;
 };
 
 /* The stream's entry, moved to the young end of the table. */
-static struct ledger_entry *touch(struct ctf_ledger *ledger, const struct ledger_key *key)
+static struct progress_entry *touch(struct ctf_progress *progress, const struct progress_key *key)
 {
-    struct ledger_entry *entry;
-    HASH_FIND(hh, ledger->entries, key, sizeof *key, entry);
+    struct progress_entry *entry;
+    HASH_FIND(hh, progress->entries, key, sizeof *key, entry);
     if (entry) {
-        HASH_DEL(ledger->entries, entry);
-    } else if (HASH_COUNT(ledger->entries) == MAX_STREAMS) {
-        entry = ledger->entries;
-        HASH_DEL(ledger->entries, entry);
-        *entry = (struct ledger_entry){ 0 };
+        HASH_DEL(progress->entries, entry);
+    } else if (HASH_COUNT(progress->entries) == MAX_STREAMS) {
+        entry = progress->entries;
+        HASH_DEL(progress->entries, entry);
+        *entry = (struct progress_entry){ 0 };
     } else {
         entry = must_zalloc(sizeof *entry);
     }
     entry->key = *key;
-    HASH_ADD(hh, ledger->entries, key, sizeof *key, entry);
+    HASH_ADD(hh, progress->entries, key, sizeof *key, entry);
     return entry;
 }
 
-bool ctf_ledger_admit(struct ctf_ledger *ledger, const struct ctf_trace *trace, const struct ctf_packet_info *packet,
-                      struct ctf_gap *ret)
+bool ctf_progress_admit(struct ctf_progress *progress, const struct ctf_trace *trace,
+                        const struct ctf_packet_info *packet, struct ctf_gap *ret)
 {
-    struct ledger_key key = { .stream_class_id = packet->stream_class_id, .instance = packet->instance };
+    struct progress_key key = { .stream_class_id = packet->stream_class_id, .instance = packet->instance };
     FORMAT(key.trace_uuid, "%s", trace->uuid);
-    struct ledger_entry *entry = touch(ledger, &key);
+    struct progress_entry *entry = touch(progress, &key);
 
     bool starts_again = entry->is_from_before && packet->sequence < entry->next_sequence;
     entry->is_from_before = false;
@@ -65,11 +65,11 @@ bool ctf_ledger_admit(struct ctf_ledger *ledger, const struct ctf_trace *trace, 
     return true;
 }
 
-struct ctf_stream_position *ctf_ledger_positions(const struct ctf_ledger *ledger, size_t *ret_count)
+struct ctf_stream_position *ctf_progress_positions(const struct ctf_progress *progress, size_t *ret_count)
 {
     struct ctf_stream_position *positions = NULL;
     *ret_count = 0;
-    for (const struct ledger_entry *entry = ledger->entries; entry; entry = entry->hh.next) {
+    for (const struct progress_entry *entry = progress->entries; entry; entry = entry->hh.next) {
         struct ctf_stream_position position = { "",
                                                 entry->key.stream_class_id,
                                                 entry->key.instance,
@@ -82,18 +82,18 @@ struct ctf_stream_position *ctf_ledger_positions(const struct ctf_ledger *ledger
     return positions;
 }
 
-void ctf_ledger_resume(struct ctf_ledger *ledger, const struct ctf_stream_position *position)
+void ctf_progress_resume(struct ctf_progress *progress, const struct ctf_stream_position *position)
 {
-    struct ledger_key key = { .stream_class_id = position->stream_class_id, .instance = position->instance };
+    struct progress_key key = { .stream_class_id = position->stream_class_id, .instance = position->instance };
     FORMAT(key.trace_uuid, "%s", position->trace_uuid);
-    struct ledger_entry *entry = touch(ledger, &key);
+    struct progress_entry *entry = touch(progress, &key);
     entry->next_sequence = position->next_sequence;
     entry->events_discarded = position->events_discarded;
     entry->end_ns = position->end_ns;
     entry->is_from_before = true;
 }
 
-void ctf_ledger_clear(struct ctf_ledger *ledger)
+void ctf_progress_clear(struct ctf_progress *progress)
 {
-    HASH_RELEASE_ALL(ledger->entries, free);
+    HASH_RELEASE_ALL(progress->entries, free);
 }

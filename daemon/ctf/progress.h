@@ -5,8 +5,8 @@
 #include "ctf/packet.h"
 
 /* A zeroed struct is empty. */
-struct ctf_ledger {
-    struct ledger_entry *entries; /* owned; the least recently used comes first */
+struct ctf_progress {
+    struct progress_entry *entries; /* owned; the least recently used comes first */
 };
 
 /* What went missing since the stream's previous packet. */
@@ -23,14 +23,14 @@ struct ctf_stream_position {
 };
 
 /* False if this packet has been read before. */
-bool ctf_ledger_admit(struct ctf_ledger *ledger, const struct ctf_trace *trace, const struct ctf_packet_info *packet,
-                      struct ctf_gap *ret);
+bool ctf_progress_admit(struct ctf_progress *progress, const struct ctf_trace *trace,
+                        const struct ctf_packet_info *packet, struct ctf_gap *ret);
 
 /* An array that the caller frees. */
-struct ctf_stream_position *ctf_ledger_positions(const struct ctf_ledger *ledger, size_t *ret_count);
+struct ctf_stream_position *ctf_progress_positions(const struct ctf_progress *progress, size_t *ret_count);
 
 /* From before a restart. The stream may be read again from any point; only what lies between this position and that
  * point is lost. */
-void ctf_ledger_resume(struct ctf_ledger *ledger, const struct ctf_stream_position *position);
+void ctf_progress_resume(struct ctf_progress *progress, const struct ctf_stream_position *position);
 
-void ctf_ledger_clear(struct ctf_ledger *ledger);
+void ctf_progress_clear(struct ctf_progress *progress);

@@ -32,19 +32,19 @@ struct cache_key cache_key_of(const struct request *request)
     return (struct cache_key){ url_of(request), version_of(request), request->route->freshness };
 }
 
-struct page *cache_find(struct cache *cache, struct cache_key key)
+struct prepared_answer *cache_find(struct cache *cache, struct cache_key key)
 {
     for (struct cache_slot *slot = cache->slots; slot < cache->slots + CACHE_SLOTS; slot++)
-        if (slot->page && slot->key.url == key.url && slot->key.version == key.version) {
+        if (slot->prepared && slot->key.url == key.url && slot->key.version == key.version) {
             slot->used_at = ++cache->clock;
-            return shared_ref(slot->page);
+            return shared_ref(slot->prepared);
         }
     return NULL;
 }
 
 static void vacate(struct cache_slot *slot)
 {
-    shared_unref(slot->page);
+    shared_unref(slot->prepared);
     *slot = (struct cache_slot){ 0 };
 }
 
@@ -55,11 +55,11 @@ static struct cache_slot *make_room(struct cache *cache, size_t size)
         struct cache_slot *free_slot = NULL, *oldest = NULL;
         size_t bytes = size;
         for (struct cache_slot *slot = cache->slots; slot < cache->slots + CACHE_SLOTS; slot++) {
-            if (!slot->page) {
+            if (!slot->prepared) {
                 free_slot = slot;
                 continue;
             }
-            bytes += page_bytes(slot->page);
+            bytes += prepared_answer_bytes(slot->prepared);
             if (!oldest || slot->used_at < oldest->used_at)
                 oldest = slot;
         }
@@ -69,25 +69,25 @@ static struct cache_slot *make_room(struct cache *cache, size_t size)
     }
 }
 
-void cache_store(struct cache *cache, struct cache_key key, struct page *page)
+void cache_store(struct cache *cache, struct cache_key key, struct prepared_answer *prepared)
 {
     for (struct cache_slot *slot = cache->slots; slot < cache->slots + CACHE_SLOTS; slot++)
         if (slot->key.freshness == key.freshness && slot->key.version < key.version) /* nobody can ask for it again */
             vacate(slot);
-    struct cache_slot *slot = make_room(cache, page_bytes(page));
-    *slot = (struct cache_slot){ key, ++cache->clock, shared_ref(page) };
+    struct cache_slot *slot = make_room(cache, prepared_answer_bytes(prepared));
+    *slot = (struct cache_slot){ key, ++cache->clock, shared_ref(prepared) };
 }
 
 static bool is_idle(const struct cache_slot *slot)
 {
-    return slot->page && !slot->page->readers;
+    return slot->prepared && !slot->prepared->readers;
 }
 
 size_t cache_idle_bytes(const struct cache *cache)
 {
     size_t bytes = 0;
     for (const struct cache_slot *slot = cache->slots; slot < cache->slots + CACHE_SLOTS; slot++)
-        bytes += is_idle(slot) ? page_bytes(slot->page) : 0;
+        bytes += is_idle(slot) ? prepared_answer_bytes(slot->prepared) : 0;
     return bytes;
 }
 

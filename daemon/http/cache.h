@@ -16,7 +16,7 @@ struct cache {
     struct cache_slot {
         struct cache_key key;
         uint64_t used_at;
-        struct page *page; /* owned */
+        struct prepared_answer *prepared; /* owned */
     } slots[CACHE_SLOTS];
     uint64_t clock;
 };
@@ -24,10 +24,10 @@ struct cache {
 struct cache_key cache_key_of(const struct request *request); /* as of now */
 
 /* A new reference, or NULL. */
-struct page *cache_find(struct cache *cache, struct cache_key key);
-void cache_store(struct cache *cache, struct cache_key key, struct page *page);
+struct prepared_answer *cache_find(struct cache *cache, struct cache_key key);
+void cache_store(struct cache *cache, struct cache_key key, struct prepared_answer *prepared);
 void cache_clear(struct cache *cache);
 
-/* An idle page has no readers, so that evicting it frees its memory. False if there is none. */
+/* An idle answer has no readers, so that evicting it frees its memory. False if there is none. */
 size_t cache_idle_bytes(const struct cache *cache);
 bool cache_evict_idle(struct cache *cache);

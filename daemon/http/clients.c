@@ -7,23 +7,23 @@
 #include <sys/socket.h>
 #include <utlist.h>
 
-void clients_hold_page(struct clients *clients, struct page *page)
+void clients_hold_answer(struct clients *clients, struct prepared_answer *prepared)
 {
-    if (page && page->readers++ == 0)
-        clients->held_bytes += page_bytes(page);
+    if (prepared && prepared->readers++ == 0)
+        clients->held_bytes += prepared_answer_bytes(prepared);
 }
 
-void clients_release_page(struct clients *clients, struct page *page)
+void clients_release_answer(struct clients *clients, struct prepared_answer *prepared)
 {
-    if (page && --page->readers == 0)
-        clients->held_bytes -= page_bytes(page);
+    if (prepared && --prepared->readers == 0)
+        clients->held_bytes -= prepared_answer_bytes(prepared);
 }
 
 static void unlist(struct clients *clients, struct client *client)
 {
     DL_DELETE(clients->list, client);
     clients->count--;
-    clients_release_page(clients, client->page);
+    clients_release_answer(clients, client->prepared);
 }
 
 static void evict(struct clients *clients, struct client *client)
@@ -38,7 +38,7 @@ static void enlist(struct clients *clients, struct client *client)
 {
     DL_APPEND(clients->list, client);
     clients->count++;
-    clients_hold_page(clients, client->page);
+    clients_hold_answer(clients, client->prepared);
 
     struct client *slow, *next;
     DL_FOREACH_SAFE(clients->list, slow, next) {
@@ -54,8 +54,8 @@ static size_t unread_bytes(const struct clients *clients, uint64_t address)
     size_t bytes = 0;
     const struct client *client;
     DL_FOREACH(clients->list, client)
-        if (client->page && client->address == address)
-            bytes += page_bytes(client->page) / client->page->readers;
+        if (client->prepared && client->address == address)
+            bytes += prepared_answer_bytes(client->prepared) / client->prepared->readers;
     return bytes;
 }
 
@@ -64,7 +64,7 @@ bool clients_evict_reader(struct clients *clients)
     struct client *worst = NULL, *client;
     size_t most_bytes = 0;
     DL_FOREACH(clients->list, client) {
-        if (!client->page || (worst && worst->address == client->address))
+        if (!client->prepared || (worst && worst->address == client->address))
             continue;
         size_t bytes = unread_bytes(clients, client->address);
         if (bytes > most_bytes) {
@@ -108,11 +108,11 @@ void clients_remove(struct clients *clients, struct client *client)
         unlist(clients, client);
 }
 
-void clients_note_progress(struct clients *clients, struct client *client, struct page *page)
+void clients_note_progress(struct clients *clients, struct client *client, struct prepared_answer *prepared)
 {
     if (client->is_evicted)
         return;
     unlist(clients, client);
-    client->page = page;
+    client->prepared = prepared;
     enlist(clients, client);
 }

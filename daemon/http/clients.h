@@ -7,9 +7,9 @@
 
 struct client {
     int fd;
-    uint64_t address;  /* a hash of its IP address */
-    struct page *page; /* borrowed; what it is being sent, or NULL */
-    bool is_waiting;   /* for us, so the delay is not its fault */
+    uint64_t address;                 /* a hash of its IP address */
+    struct prepared_answer *prepared; /* borrowed; what it is being sent, or NULL */
+    bool is_waiting;                  /* for us, so the delay is not its fault */
     bool is_evicted;
     struct client *prev, *next;
 };
@@ -20,19 +20,19 @@ struct clients {
     uint64_t *evictions;
     struct client *list; /* slowest first; without the evicted */
     size_t count;
-    size_t held_bytes; /* in their pages, each counted once */
+    size_t held_bytes; /* in their answers, each counted once */
 };
 
 /* The client is the caller's, zeroed, and may not move. */
 void clients_add(struct clients *clients, struct client *client, int fd);
 void clients_remove(struct clients *clients, struct client *client);
 
-/* It is being sent this page, or with NULL has got it. */
-void clients_note_progress(struct clients *clients, struct client *client, struct page *page);
+/* It is being sent this answer, or with NULL has got it. */
+void clients_note_progress(struct clients *clients, struct client *client, struct prepared_answer *prepared);
 
-/* Counts a page as being read by someone who is not a client, and ends that. */
-void clients_hold_page(struct clients *clients, struct page *page);
-void clients_release_page(struct clients *clients, struct page *page);
+/* Counts an answer as being read by someone who is not a client, and ends that. */
+void clients_hold_answer(struct clients *clients, struct prepared_answer *prepared);
+void clients_release_answer(struct clients *clients, struct prepared_answer *prepared);
 
 /* Closes the slowest reader of the address that leaves the most unread. False if nobody is being sent anything. */
 bool clients_evict_reader(struct clients *clients);

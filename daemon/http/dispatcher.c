@@ -22,7 +22,7 @@ struct dispatcher {
         bool is_outdated; /* by a reload */
         struct lane lane;
         struct cache_key key;
-        size_t held_bytes; /* of a cached page that is only being compressed, and else 0 */
+        size_t held_bytes; /* of a cached answer that is only being compressed, and else 0 */
     } turn;
 };
 
@@ -45,32 +45,32 @@ void dispatcher_free(struct dispatcher *dispatcher)
     free(dispatcher);
 }
 
-static void deliver(struct dispatcher *dispatcher, struct order *order, struct page *page)
+static void deliver(struct dispatcher *dispatcher, struct order *order, struct prepared_answer *prepared)
 {
     backlog_remove(&dispatcher->backlog, &order->waiter);
-    order->deliver(order, page);
+    order->deliver(order, prepared);
 }
 
 static void refuse(struct dispatcher *dispatcher, struct order *order, unsigned status, const char *why)
 {
     reply_problem(order->request, status, "%s", why);
-    AUTO_UNREF struct page *page = page_new(&order->request->answer);
-    deliver(dispatcher, order, page);
+    AUTO_UNREF struct prepared_answer *prepared = prepared_answer_new(&order->request->answer);
+    deliver(dispatcher, order, prepared);
 }
 
 /* A new reference, or NULL. */
-static struct page *find_ready_page(struct dispatcher *dispatcher, const struct order *order)
+static struct prepared_answer *find_ready_answer(struct dispatcher *dispatcher, const struct order *order)
 {
-    AUTO_UNREF struct page *page = cache_find(&dispatcher->cache, order->key);
-    return page && !(order->wants_gzip && page_lacks_gzip(page)) ? shared_ref(page) : NULL;
+    AUTO_UNREF struct prepared_answer *prepared = cache_find(&dispatcher->cache, order->key);
+    return prepared && !(order->wants_gzip && prepared_answer_lacks_gzip(prepared)) ? shared_ref(prepared) : NULL;
 }
 
 void dispatcher_submit(struct dispatcher *dispatcher, struct order *order)
 {
     order->key = cache_key_of(order->request);
-    AUTO_UNREF struct page *page = find_ready_page(dispatcher, order);
-    if (page) {
-        order->deliver(order, page);
+    AUTO_UNREF struct prepared_answer *prepared = find_ready_answer(dispatcher, order);
+    if (prepared) {
+        order->deliver(order, prepared);
         return;
     }
     order->has_queued = !dispatcher_is_idle(dispatcher);
@@ -89,30 +89,32 @@ void dispatcher_submit(struct dispatcher *dispatcher, struct order *order)
     }
 }
 
-static void end_turn(struct dispatcher *dispatcher, struct page *page)
+static void end_turn(struct dispatcher *dispatcher, struct prepared_answer *prepared)
 {
     struct turn turn = dispatcher->turn;
     dispatcher->turn = (struct turn){ 0 };
     if (turn.held_bytes) {
-        dispatcher->clients->held_bytes += page_bytes(page) - turn.held_bytes; /* it has grown while it was held */
-        clients_release_page(dispatcher->clients, page);
-    } else if (page->answer.status == MHD_HTTP_OK && turn.key.freshness != FRESH_EACH_TIME) {
+        dispatcher->clients->held_bytes +=
+            prepared_answer_bytes(prepared) - turn.held_bytes; /* it has grown while it was held */
+        clients_release_answer(dispatcher->clients, prepared);
+    } else if (prepared->answer.status == MHD_HTTP_OK && turn.key.freshness != FRESH_EACH_TIME) {
         dispatcher->counters->http_renders++;
         if (!turn.is_outdated)
-            cache_store(&dispatcher->cache, turn.key, page);
+            cache_store(&dispatcher->cache, turn.key, prepared);
     }
 
     struct waiter *waiter, *next;
     DL_FOREACH_SAFE(dispatcher->backlog.list, waiter, next) {
         struct order *order = waiter->owner;
-        AUTO_UNREF struct page *ready = order->is_in_hand ? shared_ref(page) : find_ready_page(dispatcher, order);
+        AUTO_UNREF struct prepared_answer *ready =
+            order->is_in_hand ? shared_ref(prepared) : find_ready_answer(dispatcher, order);
         if (ready)
             deliver(dispatcher, order, ready);
     }
     backlog_end_turn(&dispatcher->backlog, turn.lane);
 }
 
-/* The page is made from the present state, so it serves all who have asked for it until now. */
+/* The answer is made from the present state, so it serves all who have asked for it until now. */
 static void begin_turn(struct dispatcher *dispatcher, struct order *first)
 {
     struct cache_key key = cache_key_of(first->request);
@@ -123,11 +125,11 @@ static void begin_turn(struct dispatcher *dispatcher, struct order *first)
         order->is_in_hand = order == first || (is_shared && order->key.url == key.url);
         wants_gzip |= order->is_in_hand && order->wants_gzip;
     }
-    AUTO_UNREF struct page *cached = cache_find(&dispatcher->cache, key);
+    AUTO_UNREF struct prepared_answer *cached = cache_find(&dispatcher->cache, key);
     dispatcher->turn = (struct turn){ .is_running = true, .lane = first->waiter.lane, .key = key };
-    if (cached && page_lacks_gzip(cached)) {
-        dispatcher->turn.held_bytes = page_bytes(cached);
-        clients_hold_page(dispatcher->clients, cached);
+    if (cached && prepared_answer_lacks_gzip(cached)) {
+        dispatcher->turn.held_bytes = prepared_answer_bytes(cached);
+        clients_hold_answer(dispatcher->clients, cached);
         renderer_compress(dispatcher->renderer, cached);
     } else {
         renderer_render(dispatcher->renderer, first->request, wants_gzip);
@@ -150,7 +152,7 @@ static void begin_next_turn(struct dispatcher *dispatcher)
     }
 }
 
-/* Pages that nobody is reading go first. */
+/* Answers that nobody is reading go first. */
 static void make_room(struct dispatcher *dispatcher)
 {
     struct cache *cache = &dispatcher->cache;
@@ -163,9 +165,9 @@ static void make_room(struct dispatcher *dispatcher)
 
 void dispatcher_work(struct dispatcher *dispatcher)
 {
-    AUTO_UNREF struct page *page = renderer_take(dispatcher->renderer);
-    if (page)
-        end_turn(dispatcher, page);
+    AUTO_UNREF struct prepared_answer *prepared = renderer_take(dispatcher->renderer);
+    if (prepared)
+        end_turn(dispatcher, prepared);
     begin_next_turn(dispatcher);
     make_room(dispatcher);
 }
@@ -175,7 +177,7 @@ void dispatcher_grant(struct dispatcher *dispatcher)
     renderer_grant(dispatcher->renderer, dispatcher->room_bytes);
 }
 
-void dispatcher_forget_pages(struct dispatcher *dispatcher)
+void dispatcher_forget_answers(struct dispatcher *dispatcher)
 {
     cache_clear(&dispatcher->cache);
     dispatcher->turn.is_outdated = true;

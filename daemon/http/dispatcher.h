@@ -1,5 +1,5 @@
-/* Gets pages for requests: from the cache, or from the render thread, in a fair order and once for all who ask the
- * same. It keeps the pages that are being built, cached and sent within one budget. For the main thread. */
+/* Gets answers for requests: from the cache, or from the render thread, in a fair order and once for all who ask the
+ * same. It keeps the answers that are being built, cached and sent within one budget. For the main thread. */
 #pragma once
 
 #include "http/backlog.h"
@@ -7,17 +7,17 @@
 #include "http/clients.h"
 #include "http/renderer.h"
 
-/* A request for a page. The caller's: set the first four, and zero the rest. It must live until it is delivered. */
+/* A request for an answer. The caller's: set the first four, and zero the rest. It must live until it is delivered. */
 struct order {
     struct request *request;
     struct client *client;
     bool wants_gzip;
-    void (*deliver)(struct order *order, struct page *page); /* the page is borrowed */
+    void (*deliver)(struct order *order, struct prepared_answer *prepared); /* the answer is borrowed */
 
     struct cache_key key;
     struct waiter waiter;
     bool has_queued; /* behind other work */
-    bool is_in_hand; /* the page that is being made is for it */
+    bool is_in_hand; /* the answer that is being made is for it */
 };
 
 struct dispatcher;
@@ -27,17 +27,17 @@ struct dispatcher *dispatcher_new(struct ev_loop *loop, ev_async *wake, struct c
                                   struct daemon_counters *counters);
 void dispatcher_free(struct dispatcher *dispatcher); /* it must be idle */
 
-/* Delivers at once or later. A request that cannot be served is delivered a page that says why. */
+/* Delivers at once or later. A request that cannot be served is delivered an answer that says why. */
 void dispatcher_submit(struct dispatcher *dispatcher, struct order *order);
 
-/* Delivers what is ready, begins the next page, and evicts what stands in the way of its memory. */
+/* Delivers what is ready, begins the next answer, and evicts what stands in the way of its memory. */
 void dispatcher_work(struct dispatcher *dispatcher);
 
 /* Lets the render thread take that memory, which is free once the evicted connections are closed. */
 void dispatcher_grant(struct dispatcher *dispatcher);
 
-/* No page that is cached or in hand is used for a later request. */
-void dispatcher_forget_pages(struct dispatcher *dispatcher);
+/* No answer that is cached or in hand is used for a later request. */
+void dispatcher_forget_answers(struct dispatcher *dispatcher);
 
 /* From now on it begins only what cannot be asked for again, such as the result of a capture. */
 void dispatcher_wind_down(struct dispatcher *dispatcher);

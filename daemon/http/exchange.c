@@ -2,30 +2,30 @@
 
 #include "api/routes.h"
 
-static void take_page(struct exchange *exchange, struct page *page)
+static void take_answer(struct exchange *exchange, struct prepared_answer *prepared)
 {
-    struct switchboard *board = exchange->board;
-    exchange->page = shared_ref(page);
-    clients_note_progress(&board->clients, exchange->client, page);
+    struct exchange_context *shared = exchange->shared;
+    exchange->prepared = shared_ref(prepared);
+    clients_note_progress(&shared->clients, exchange->client, prepared);
     json_decref(exchange->request.input);
     exchange->request.input = NULL;
     if (!exchange->client->is_waiting)
         return;
     exchange->client->is_waiting = false;
     MHD_resume_connection(exchange->connection);
-    ev_async_send(board->loop, &board->has_work);
+    ev_async_send(shared->loop, &shared->has_work);
 }
 
-static void on_delivery(struct order *order, struct page *page)
+static void on_delivery(struct order *order, struct prepared_answer *prepared)
 {
-    take_page((struct exchange *)order->request, page);
+    take_answer((struct exchange *)order->request, prepared);
 }
 
 /* The answers that the main thread gives are too short to compress. */
 static void take_own_answer(struct exchange *exchange)
 {
-    AUTO_UNREF struct page *page = page_new(&exchange->request.answer);
-    take_page(exchange, page);
+    AUTO_UNREF struct prepared_answer *prepared = prepared_answer_new(&exchange->request.answer);
+    take_answer(exchange, prepared);
 }
 
 /* Takes the answer if there is one, and else leaves it to the render thread. */
@@ -40,7 +40,7 @@ static void resume(struct request *request)
                                       .client = exchange->client,
                                       .wants_gzip = request_takes_gzip(exchange->connection),
                                       .deliver = on_delivery };
-    dispatcher_submit(exchange->board->dispatcher, &exchange->order);
+    dispatcher_submit(exchange->shared->dispatcher, &exchange->order);
 }
 
 static bool lacks_process(const struct request *request)
@@ -76,7 +76,7 @@ static bool admit(struct exchange *exchange, const char *method, const char *pat
 {
     struct request *request = &exchange->request;
     struct MHD_Connection *connection = exchange->connection;
-    const struct access *access = &exchange->board->access;
+    const struct access *access = &exchange->shared->access;
     struct credentials credentials = { request_header(connection, "Host"), request_header(connection, "Authorization"),
                                        request_header(connection, "Origin"),
                                        request_header(connection, "Sec-Fetch-Site") };
@@ -114,22 +114,22 @@ enum MHD_Result exchange_run(struct exchange *exchange, const char *method, cons
         else
             take_own_answer(exchange);
     }
-    if (!exchange->page) {
+    if (!exchange->prepared) {
         exchange->client->is_waiting = true;
         MHD_suspend_connection(exchange->connection);
         return MHD_YES;
     }
     request->api->counters->http_requests++;
-    return response_queue(exchange->connection, request->route, exchange->page, exchange->shared_origin);
+    return response_queue(exchange->connection, request->route, exchange->prepared, exchange->shared_origin);
 }
 
-void exchange_begin(struct exchange *exchange, struct switchboard *board, struct MHD_Connection *connection,
+void exchange_begin(struct exchange *exchange, struct exchange_context *shared, struct MHD_Connection *connection,
                     struct client *client)
 {
     const char *length = request_header(connection, "Content-Length");
     *exchange = (struct exchange){
-        .request = { .api = board->api, .resume = resume },
-        .board = board,
+        .request = { .api = shared->api, .resume = resume },
+        .shared = shared,
         .connection = connection,
         .client = client,
         .has_body = (length && !text_equal(length, "0")) || request_header(connection, "Transfer-Encoding"),
@@ -138,6 +138,6 @@ void exchange_begin(struct exchange *exchange, struct switchboard *board, struct
 
 void exchange_end(struct exchange *exchange)
 {
-    clients_note_progress(&exchange->board->clients, exchange->client, NULL);
-    shared_unref(exchange->page);
+    clients_note_progress(&exchange->shared->clients, exchange->client, NULL);
+    shared_unref(exchange->prepared);
 }

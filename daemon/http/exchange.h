@@ -8,7 +8,7 @@
 #include <ev.h>
 
 /* What all exchanges share. */
-struct switchboard {
+struct exchange_context {
     struct ev_loop *loop;
     const struct api *api;
     struct access access;
@@ -20,17 +20,17 @@ struct switchboard {
 /* A connection has one, and uses it for each of its requests. */
 struct exchange {
     struct request request; /* first, so that it leads back here */
-    struct switchboard *board;
+    struct exchange_context *shared;
     struct MHD_Connection *connection;
     struct client *client;
     struct order order;
-    struct page *page;         /* owned */
-    const char *shared_origin; /* the request's Origin, if its pages may read the answer */
+    struct prepared_answer *prepared; /* owned */
+    const char *shared_origin;        /* the request's Origin, if its answers may read the answer */
     bool has_body, is_dispatched;
 };
 
 /* Once the headers are in. A request that has a body is to be run at once, so that the body is never read. */
-void exchange_begin(struct exchange *exchange, struct switchboard *board, struct MHD_Connection *connection,
+void exchange_begin(struct exchange *exchange, struct exchange_context *shared, struct MHD_Connection *connection,
                     struct client *client);
 void exchange_end(struct exchange *exchange);
 

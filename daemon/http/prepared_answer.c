@@ -9,33 +9,34 @@
 #define GZIP_STEP (64 * KIB)
 #define GZIP_WINDOW (MAX_WBITS + 16)
 
-static void release_page(void *block)
+static void release_answer(void *block)
 {
-    struct page *page = block;
-    for (size_t i = 0; i < COUNT_OF(page->responses); i++)
-        if (page->responses[i])
-            MHD_destroy_response(page->responses[i]);
-    free(page->answer.body);
-    buffer_clear(&page->gzipped);
+    struct prepared_answer *prepared = block;
+    for (size_t i = 0; i < COUNT_OF(prepared->responses); i++)
+        if (prepared->responses[i])
+            MHD_destroy_response(prepared->responses[i]);
+    free(prepared->answer.body);
+    buffer_clear(&prepared->gzipped);
 }
 
-struct page *page_new(struct answer *answer)
+struct prepared_answer *prepared_answer_new(struct answer *answer)
 {
-    struct page *page = shared_new(sizeof *page, release_page);
-    page->answer = *answer;
+    struct prepared_answer *prepared = shared_new(sizeof *prepared, release_answer);
+    prepared->answer = *answer;
     answer->body = NULL;
-    FORMAT(page->tag, "W/\"%016" PRIx64 "\"", (uint64_t)XXH3_64bits(page->answer.body, page->answer.size));
-    return page;
+    FORMAT(prepared->tag, "W/\"%016" PRIx64 "\"", (uint64_t)XXH3_64bits(prepared->answer.body, prepared->answer.size));
+    return prepared;
 }
 
-bool page_lacks_gzip(const struct page *page)
+bool prepared_answer_lacks_gzip(const struct prepared_answer *prepared)
 {
-    return !page->gzipped.size && page->answer.size >= WORTH_COMPRESSING;
+    return !prepared->gzipped.size && prepared->answer.size >= WORTH_COMPRESSING;
 }
 
-struct buffer page_gzip(const struct page *page, void (*on_growth)(void *context, size_t size), void *context)
+struct buffer prepared_answer_gzip(const struct prepared_answer *prepared,
+                                   void (*on_growth)(void *context, size_t size), void *context)
 {
-    z_stream stream = { .next_in = (uint8_t *)page->answer.body, .avail_in = (unsigned)page->answer.size };
+    z_stream stream = { .next_in = (uint8_t *)prepared->answer.body, .avail_in = (unsigned)prepared->answer.size };
     int result = deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL - 1, Z_DEFAULT_STRATEGY);
     must(result == Z_OK ? &stream : NULL); /* it fails only for lack of memory */
     struct buffer out = { 0 };

@@ -7,7 +7,7 @@
 
 #include <microhttpd.h>
 
-struct page {
+struct prepared_answer {
     struct answer answer;
     char tag[24];          /* for ETag; from the body, so it outlasts a snapshot that changed nothing in it */
     struct buffer gzipped; /* empty until it is first asked for */
@@ -15,15 +15,16 @@ struct page {
     size_t readers;                    /* clients that it is being sent to */
 };
 
-struct page *page_new(struct answer *answer); /* takes over its body */
+struct prepared_answer *prepared_answer_new(struct answer *answer); /* takes over its body */
 
-static inline size_t page_bytes(const struct page *page)
+static inline size_t prepared_answer_bytes(const struct prepared_answer *prepared)
 {
-    return page->answer.size + page->gzipped.size;
+    return prepared->answer.size + prepared->gzipped.size;
 }
 
 /* Whether it has no compressed form yet, and is large enough to gain from one. */
-bool page_lacks_gzip(const struct page *page);
+bool prepared_answer_lacks_gzip(const struct prepared_answer *prepared);
 
 /* Returns that form. `on_growth` is told each size before it is reached. */
-struct buffer page_gzip(const struct page *page, void (*on_growth)(void *context, size_t size), void *context);
+struct buffer prepared_answer_gzip(const struct prepared_answer *prepared,
+                                   void (*on_growth)(void *context, size_t size), void *context);

@@ -9,9 +9,9 @@
 struct api_copy {
     struct api api;
     struct settings settings;
-    struct alert_book alerts;
+    struct alert_list alerts;
     struct self_watch self_watch;
-    struct scribe_status checkpoints;
+    struct checkpoint_writer_status checkpoints;
     struct daemon_counters counters;
 };
 
@@ -21,7 +21,7 @@ struct job {
     struct api_copy copy;
     struct renderer *renderer;
     bool wants_gzip;
-    struct page *page; /* owned; given at the start if it is only to be compressed */
+    struct prepared_answer *prepared; /* owned; given at the start if it is only to be compressed */
     struct buffer gzipped;
     size_t claimed_bytes, allowed_bytes;
     struct json_meter trees;
@@ -80,16 +80,16 @@ static void on_gzip_growth(void *context, size_t gzipped_size)
 
 static void do_job(struct job *job)
 {
-    if (!job->page) {
+    if (!job->prepared) {
         job->trees = (struct json_meter){ .on_growth = wait_for_memory, .context = job };
         json_set_meter(&job->trees);
         run_handler(&job->request);
         json_set_meter(NULL);
         claim(&job->request, job->request.answer.size);
-        job->page = page_new(&job->request.answer);
+        job->prepared = prepared_answer_new(&job->request.answer);
     }
-    if (job->wants_gzip && page_lacks_gzip(job->page))
-        job->gzipped = page_gzip(job->page, on_gzip_growth, job);
+    if (job->wants_gzip && prepared_answer_lacks_gzip(job->prepared))
+        job->gzipped = prepared_answer_gzip(job->prepared, on_gzip_growth, job);
 }
 
 static void *run(void *argument)
@@ -180,11 +180,11 @@ void renderer_render(struct renderer *renderer, const struct request *request, b
     begin(renderer, job);
 }
 
-void renderer_compress(struct renderer *renderer, struct page *page)
+void renderer_compress(struct renderer *renderer, struct prepared_answer *prepared)
 {
     struct job *job = must_zalloc(sizeof *job);
     job->wants_gzip = true;
-    job->page = shared_ref(page);
+    job->prepared = shared_ref(prepared);
     begin(renderer, job);
 }
 
@@ -206,7 +206,7 @@ void renderer_grant(struct renderer *renderer, size_t bytes)
     pthread_mutex_unlock(&renderer->lock);
 }
 
-struct page *renderer_take(struct renderer *renderer)
+struct prepared_answer *renderer_take(struct renderer *renderer)
 {
     pthread_mutex_lock(&renderer->lock);
     AUTO_FREE struct job *job = renderer->state == DONE ? renderer->job : NULL;
@@ -219,9 +219,9 @@ struct page *renderer_take(struct renderer *renderer)
     if (!job)
         return NULL;
     if (job->gzipped.size)
-        job->page->gzipped = job->gzipped;
+        job->prepared->gzipped = job->gzipped;
     for (size_t i = 0; i < MAX_PARAMETERS; i++)
         free((char *)job->request.arguments[i].text);
     json_decref(job->request.input);
-    return job->page;
+    return job->prepared;
 }

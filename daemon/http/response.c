@@ -32,27 +32,28 @@ static void add_sharing(struct MHD_Response **response, const char *origin)
     add(response, "Access-Control-Max-Age", "600");
 }
 
-static bool is_tagged(const struct route *route, const struct page *page)
+static bool is_tagged(const struct route *route, const struct prepared_answer *prepared)
 {
-    return page->answer.status == MHD_HTTP_OK && !route->is_post;
+    return prepared->answer.status == MHD_HTTP_OK && !route->is_post;
 }
 
-static bool is_known_to_client(struct MHD_Connection *connection, const struct page *page)
+static bool is_known_to_client(struct MHD_Connection *connection, const struct prepared_answer *prepared)
 {
     const char *tags = request_header(connection, "If-None-Match");
-    return tags && (text_equal(tags, "*") || strstr(tags, page->tag + strlen("W/")));
+    return tags && (text_equal(tags, "*") || strstr(tags, prepared->tag + strlen("W/")));
 }
 
-/* It borrows the page's body. NULL if it cannot be made whole. */
-static struct MHD_Response *response_new(const struct route *route, const struct page *page, bool is_gzipped)
+/* It borrows the answer's body. NULL if it cannot be made whole. */
+static struct MHD_Response *response_new(const struct route *route, const struct prepared_answer *prepared,
+                                         bool is_gzipped)
 {
-    const struct answer *answer = &page->answer;
+    const struct answer *answer = &prepared->answer;
     struct MHD_Response *response = must(MHD_create_response_from_buffer(
-        is_gzipped ? page->gzipped.size : answer->size, is_gzipped ? (void *)page->gzipped.block : answer->body,
+        is_gzipped ? prepared->gzipped.size : answer->size, is_gzipped ? (void *)prepared->gzipped.block : answer->body,
         MHD_RESPMEM_PERSISTENT));
     add(&response, "Content-Type", answer->content_type);
     add(&response, "Content-Encoding", is_gzipped ? "gzip" : NULL);
-    add(&response, "ETag", is_tagged(route, page) ? page->tag : NULL);
+    add(&response, "ETag", is_tagged(route, prepared) ? prepared->tag : NULL);
     add(&response, "Cache-Control", "no-cache");
     add(&response, "Vary", "Accept-Encoding, Origin");
     add(&response, "X-Content-Type-Options", "nosniff");
@@ -70,18 +71,18 @@ static struct MHD_Response *response_new(const struct route *route, const struct
     return response;
 }
 
-enum MHD_Result response_queue(struct MHD_Connection *connection, const struct route *route, struct page *page,
-                               const char *shared_origin)
+enum MHD_Result response_queue(struct MHD_Connection *connection, const struct route *route,
+                               struct prepared_answer *prepared, const char *shared_origin)
 {
-    unsigned status =
-        is_tagged(route, page) && is_known_to_client(connection, page) ? MHD_HTTP_NOT_MODIFIED : page->answer.status;
-    bool is_gzipped = page->gzipped.size && request_takes_gzip(connection);
+    unsigned status = is_tagged(route, prepared) && is_known_to_client(connection, prepared) ? MHD_HTTP_NOT_MODIFIED
+                                                                                             : prepared->answer.status;
+    bool is_gzipped = prepared->gzipped.size && request_takes_gzip(connection);
     if (!shared_origin) {
-        struct MHD_Response **kept = &page->responses[is_gzipped];
-        *kept = *kept ?: response_new(route, page, is_gzipped);
+        struct MHD_Response **kept = &prepared->responses[is_gzipped];
+        *kept = *kept ?: response_new(route, prepared, is_gzipped);
         return *kept ? MHD_queue_response(connection, status, *kept) : MHD_NO;
     }
-    struct MHD_Response *response = response_new(route, page, is_gzipped);
+    struct MHD_Response *response = response_new(route, prepared, is_gzipped);
     add_sharing(&response, shared_origin);
     if (!response)
         return MHD_NO;

@@ -1,4 +1,4 @@
-/* Puts a page on the wire: its headers, and a 304 or gzip where the client can use that. */
+/* Puts an answer on the wire: its headers, and a 304 or gzip where the client can use that. */
 #pragma once
 
 #include "http/prepared_answer.h"
@@ -10,7 +10,7 @@ static inline const char *request_header(struct MHD_Connection *connection, cons
 
 bool request_takes_gzip(struct MHD_Connection *connection);
 
-/* The route may be NULL. `shared_origin` is the request's Origin if its pages may read the answer, and else NULL.
- * The caller keeps the page until the request has ended. */
-enum MHD_Result response_queue(struct MHD_Connection *connection, const struct route *route, struct page *page,
-                               const char *shared_origin);
+/* The route may be NULL. `shared_origin` is the request's Origin if its answers may read the answer, and else NULL.
+ * The caller keeps the answer until the request has ended. */
+enum MHD_Result response_queue(struct MHD_Connection *connection, const struct route *route,
+                               struct prepared_answer *prepared, const char *shared_origin);

@@ -13,7 +13,7 @@
 #define TLS_VERSIONS "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
 
 struct server {
-    struct switchboard board;
+    struct exchange_context shared;
     struct tls tls;
     struct MHD_Daemon *daemon;
     bool is_loopback;
@@ -41,7 +41,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         return exchange_run(*exchange, method, path);
     struct line *line = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     *exchange = &line->exchange;
-    exchange_begin(*exchange, &server->board, connection, &line->client);
+    exchange_begin(*exchange, &server->shared, connection, &line->client);
 
     /* An answer on the first call closes the connection. That suits only a request with a body, which we never read. */
     return line->exchange.has_body ? exchange_run(*exchange, method, path) : MHD_YES;
@@ -64,10 +64,10 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
     if (what == MHD_CONNECTION_NOTIFY_STARTED) {
         line = *ours = must_zalloc(sizeof *line);
         line->peer = tls_peer_new(&server->tls, connection);
-        clients_add(&server->board.clients, &line->client,
+        clients_add(&server->shared.clients, &line->client,
                     MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
     } else {
-        clients_remove(&server->board.clients, &line->client);
+        clients_remove(&server->shared.clients, &line->client);
         tls_peer_free(line->peer);
         free(line);
     }
@@ -97,9 +97,9 @@ static void on_timeout(struct ev_loop *loop, ev_timer *watcher, int events)
 static void on_work(struct ev_loop *loop, ev_async *watcher, int events)
 {
     struct server *server = watcher->data;
-    dispatcher_work(server->board.dispatcher);
+    dispatcher_work(server->shared.dispatcher);
     on_activity(loop, &server->activity, events);
-    dispatcher_grant(server->board.dispatcher);
+    dispatcher_grant(server->shared.dispatcher);
 }
 
 static void on_before_sleep(struct ev_loop *loop, ev_prepare *watcher, int events)
@@ -116,22 +116,22 @@ static void on_before_sleep(struct ev_loop *loop, ev_prepare *watcher, int event
 
 static void join_loop(struct server *server)
 {
-    struct switchboard *board = &server->board;
+    struct exchange_context *shared = &server->shared;
     ev_io_init(&server->activity, on_activity, MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
                EV_READ);
     ev_init(&server->timeout, on_timeout);
     ev_prepare_init(&server->before_sleep, on_before_sleep);
-    ev_async_init(&board->has_work, on_work);
-    server->activity.data = server->timeout.data = server->before_sleep.data = board->has_work.data = server;
-    ev_io_start(board->loop, &server->activity);
-    ev_prepare_start(board->loop, &server->before_sleep);
-    ev_async_start(board->loop, &board->has_work);
-    board->dispatcher = dispatcher_new(board->loop, &board->has_work, &board->clients, board->api->counters);
+    ev_async_init(&shared->has_work, on_work);
+    server->activity.data = server->timeout.data = server->before_sleep.data = shared->has_work.data = server;
+    ev_io_start(shared->loop, &server->activity);
+    ev_prepare_start(shared->loop, &server->before_sleep);
+    ev_async_start(shared->loop, &shared->has_work);
+    shared->dispatcher = dispatcher_new(shared->loop, &shared->has_work, &shared->clients, shared->api->counters);
 }
 
 void server_free(struct server *server)
 {
-    access_clear(&server->board.access);
+    access_clear(&server->shared.access);
     shared_unref(server->tls.certificate);
     free(server);
 }
@@ -140,9 +140,9 @@ static void start_daemon(struct server *server, int fd)
 {
     const struct certificate *certificate = server->tls.certificate;
     struct MHD_OptionItem options[] = {
-        { MHD_OPTION_EXTERNAL_LOGGER, (intptr_t)on_library_message, server->board.api->counters },
+        { MHD_OPTION_EXTERNAL_LOGGER, (intptr_t)on_library_message, server->shared.api->counters },
         { MHD_OPTION_LISTEN_SOCKET, fd, NULL },
-        { MHD_OPTION_CONNECTION_LIMIT, (intptr_t)(server->board.clients.limit + SPARE_CONNECTIONS), NULL },
+        { MHD_OPTION_CONNECTION_LIMIT, (intptr_t)(server->shared.clients.limit + SPARE_CONNECTIONS), NULL },
         { MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY, NULL },
         { MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_S, NULL },
         { MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, NULL },
@@ -162,7 +162,7 @@ static void warn_if_exposed(const struct server *server)
 {
     if (server->is_loopback)
         return;
-    if (!server->board.access.token)
+    if (!server->shared.access.token)
         log_warning("anyone who can reach %s may use it without a token", server->url);
     else if (!server->tls.certificate)
         log_warning("the token crosses the network in the clear; set --tls-certificate-file and --tls-key-file");
@@ -180,12 +180,12 @@ struct server *server_start(struct ev_loop *loop, const struct api *api, struct 
         return NULL;
     }
     struct server *server = must_zalloc(sizeof *server);
-    server->board = (struct switchboard){
+    server->shared = (struct exchange_context){
         .loop = loop,
         .api = api,
         .clients = { .limit = settings->max_connections, .evictions = &api->counters->http_connections_evicted },
     };
-    server->tls = (struct tls){ .loop = loop, .has_work = &server->board.has_work };
+    server->tls = (struct tls){ .loop = loop, .has_work = &server->shared.has_work };
     server->is_loopback = socket_is_loopback(fd);
     if (!server_reload(server, settings, error)) {
         close(fd);
@@ -216,10 +216,10 @@ bool server_reload(struct server *server, const struct settings *settings, struc
     }
     shared_unref(server->tls.certificate);
     server->tls.certificate = certificate;
-    access_clear(&server->board.access);
-    server->board.access = access;
-    if (server->board.dispatcher)
-        dispatcher_forget_pages(server->board.dispatcher);
+    access_clear(&server->shared.access);
+    server->shared.access = access;
+    if (server->shared.dispatcher)
+        dispatcher_forget_answers(server->shared.dispatcher);
     return true;
 }
 
@@ -240,18 +240,18 @@ bool server_check(const struct settings *settings, struct error *error)
 
 void server_stop(struct server *server)
 {
-    struct switchboard *board = &server->board;
-    dispatcher_wind_down(board->dispatcher);
+    struct exchange_context *shared = &server->shared;
+    dispatcher_wind_down(shared->dispatcher);
     do { /* no connection may be left suspended, and a capture that was cut short is still sent */
         usleep(1000);
-        on_work(board->loop, &board->has_work, EV_ASYNC);
-    } while (!dispatcher_is_idle(board->dispatcher));
-    ev_io_stop(board->loop, &server->activity);
-    ev_timer_stop(board->loop, &server->timeout);
-    ev_prepare_stop(board->loop, &server->before_sleep);
+        on_work(shared->loop, &shared->has_work, EV_ASYNC);
+    } while (!dispatcher_is_idle(shared->dispatcher));
+    ev_io_stop(shared->loop, &server->activity);
+    ev_timer_stop(shared->loop, &server->timeout);
+    ev_prepare_stop(shared->loop, &server->before_sleep);
     tls_resume_handshakes(&server->tls);
     MHD_stop_daemon(server->daemon);
-    dispatcher_free(board->dispatcher);
-    board->dispatcher = NULL;
-    ev_async_stop(board->loop, &board->has_work);
+    dispatcher_free(shared->dispatcher);
+    shared->dispatcher = NULL;
+    ev_async_stop(shared->loop, &shared->has_work);
 }

@@ -57,7 +57,7 @@ void ingest_mark_position(struct ingest *ingest)
 {
     struct ingest_position *position = ingest_position_new();
     position->counters = ingest->counters;
-    position->streams = ctf_ledger_positions(&ingest->ledger, &position->stream_count);
+    position->streams = ctf_progress_positions(&ingest->progress, &position->stream_count);
     for (size_t i = 0; i < ingest->closed.count; i++)
         APPEND(position->traces, position->trace_count, ingest->closed.all[i]);
     const struct feed_trace *trace;
@@ -78,7 +78,7 @@ void ingest_resume(struct ingest *ingest, const struct ingest_position *position
     if (position)
         ingest->counters = position->counters;
     for (size_t i = 0; position && i < position->stream_count; i++)
-        ctf_ledger_resume(&ingest->ledger, &position->streams[i]);
+        ctf_progress_resume(&ingest->progress, &position->streams[i]);
     for (size_t i = 0; position && i < position->trace_count; i++)
         trace_positions_put(&ingest->closed, position->traces[i].uuid, position->traces[i].time_ns);
     ingest_mark_position(ingest);
@@ -119,7 +119,7 @@ void ingest_init(struct ingest *ingest, struct pipeline *pipeline)
 
 void ingest_destroy(struct ingest *ingest)
 {
-    ctf_ledger_clear(&ingest->ledger);
+    ctf_progress_clear(&ingest->progress);
     shelf_put(&ingest->status, NULL);
     shelf_put(&ingest->position, NULL);
     shared_unref(ingest->resumed);

@@ -70,7 +70,7 @@ struct ingest_position {
 struct ingest {
     struct pipeline *pipeline; /* borrowed */
     struct ingest_counters counters;
-    struct ctf_ledger ledger;
+    struct ctf_progress progress;
     uint32_t last_trace_id;
     char boot_id[CTF_UUID_TEXT]; /* of the kernel that we run on */
     bool was_ready, has_been_ready;

@@ -131,7 +131,8 @@ static void on_watermark(void *context, uint64_t time_ns)
 void feed_init(struct feed *feed, struct ingest *ingest, const char *session, bool is_live)
 {
     static const struct ctf_sink sink = { on_event, on_loss, on_damage, on_drained, on_watermark };
-    *feed = (struct feed){ .ingest = ingest, .merge = ctf_merge_new(&sink, feed, &ingest->ledger), .is_live = is_live };
+    *feed =
+        (struct feed){ .ingest = ingest, .merge = ctf_merge_new(&sink, feed, &ingest->progress), .is_live = is_live };
     FORMAT(feed->session, "%s", session);
 }
 

@@ -10,7 +10,7 @@ static void finish(struct process *process, struct collection *collection)
         collection->body.has_roots &= collection->stage == COLLECTION_ENDED || !collection->has_gap;
         struct entry head = { 0, ENTRY_COLLECTION,     0,
                               0, collection->start_ns, MAX(collection->start_ns, collection->end_ns) };
-        *(struct collection_body *)entry_body(entry_append(&process->book.logs[LOG_COLLECTIONS], head, NULL, 0)) =
+        *(struct collection_body *)entry_body(entry_append(&process->journals.logs[LOG_COLLECTIONS], head, NULL, 0)) =
             collection->body;
     }
     *collection = (struct collection){ 0 };

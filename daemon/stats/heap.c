@@ -56,7 +56,7 @@ void heap_collected(struct heap *heap, uint32_t number)
 void heap_roots_listed(struct process *process, const struct clr_event *event)
 {
     struct heap *heap = &process->heap;
-    struct journal *journal = &process->book.logs[LOG_ROOTS];
+    struct journal *journal = &process->journals.logs[LOG_ROOTS];
     if (!heap->is_dumping)
         journal_clear(journal);
     heap->is_dumping = true;

@@ -29,7 +29,7 @@ static void record_failure(struct process *process, struct compilation *compilat
                                       { text + sizes[0], sizes[1], false },
                                       { text + sizes[0] + sizes[1], sizes[2], false } };
     uint64_t time_ns = compilation->start_ns;
-    entry_append(logbook_journal(&process->book, time_ns, WORK_TRANSIENT),
+    entry_append(journals_journal(&process->journals, time_ns, WORK_TRANSIENT),
                  (struct entry){ 0, ENTRY_FAILED_METHOD, 0, compilation->tid, time_ns, time_ns }, texts, 3);
     process->jit.sums.failed++;
     remove_open(&process->jit, compilation);
@@ -167,7 +167,7 @@ static void log_method(struct process *process, const struct clr_event *event, s
     bool is_dynamic = method->flags & METHOD_DYNAMIC;
     bool is_transient = is_dynamic ? jit_class_of(method, false) != CLASS_STUB : module->traits & TRAIT_TRANSIENT;
     struct journal *journal =
-        logbook_journal(&process->book, head.end_ns, is_transient ? WORK_TRANSIENT : WORK_LASTING);
+        journals_journal(&process->journals, head.end_ns, is_transient ? WORK_TRANSIENT : WORK_LASTING);
     const struct entry *entry = append_method(journal, head, method, module, il_size);
     if (is_dynamic && journal->worth == JOURNAL_LASTING)
         id_map_add(&process->jit.lasting_dynamic, method->address, MAX_LASTING_DYNAMIC);
@@ -225,7 +225,7 @@ void jit_recover(struct process *process, const struct clr_method *method)
         !id_map_add(&process->jit.lasting_dynamic, method->address, MAX_LASTING_DYNAMIC))
         return;
     uint64_t time_ns = minus_or_zero(process->identity.first_seen_ns, 1);
-    append_method(&process->book.logs[LOG_CODE], (struct entry){ 0, ENTRY_LISTED_METHOD, 0, 0, time_ns, time_ns },
+    append_method(&process->journals.logs[LOG_CODE], (struct entry){ 0, ENTRY_LISTED_METHOD, 0, 0, time_ns, time_ns },
                   method, modules_get(&process->modules, method->module_id), 0);
 }
 
@@ -237,7 +237,7 @@ void jit_unloaded(struct process *process, const struct clr_event *event, uint64
     row[FIGURE_DYNAMIC_UNLOADED]++;
     bool must_last = id_map_take(&process->jit.lasting_dynamic, event->method.address, &(uint64_t){ 0 });
     struct entry *entry =
-        entry_append(&process->book.logs[must_last ? LOG_CODE : LOG_RECENT],
+        entry_append(&process->journals.logs[must_last ? LOG_CODE : LOG_RECENT],
                      (struct entry){ 0, ENTRY_METHOD_UNLOAD, 0, event->tid, event->time_ns, event->time_ns }, NULL, 0);
     *(struct unload_body *)entry_body(entry) = (struct unload_body){ event->method.address };
 }
@@ -254,7 +254,7 @@ void jit_decided(struct process *process, const struct clr_event *event)
     const struct raw_text texts[DECISION_TEXTS] = { d->compiled.space,   d->compiled.name, d->caller.space,
                                                     d->caller.name,      d->callee.space,  d->callee.name,
                                                     d->callee.signature, d->reason };
-    entry_append(&process->book.logs[LOG_DECISIONS],
+    entry_append(&process->journals.logs[LOG_DECISIONS],
                  (struct entry){ 0, ENTRY_DECISION, flags, event->tid, event->time_ns, event->time_ns }, texts,
                  DECISION_TEXTS);
 }

@@ -18,48 +18,48 @@ static const struct {
     [LOG_ROOTS] = { JOURNAL_PASSING, 16, ENTRY_BIT(ROOT) },
 };
 
-void logbook_init(struct logbook *book, struct journal_pool *pool)
+void journals_init(struct journals *journals, struct journal_pool *pool)
 {
-    *book = (struct logbook){ 0 };
+    *journals = (struct journals){ 0 };
     for (enum log log = 0; log < LOG_COUNT; log++)
-        book->logs[log] = (struct journal){ .pool = pool,
-                                            .worth = shapes[log].worth,
-                                            .limit = pool->budget->ceiling / shapes[log].part_of_budget };
+        journals->logs[log] = (struct journal){ .pool = pool,
+                                                .worth = shapes[log].worth,
+                                                .limit = pool->budget->ceiling / shapes[log].part_of_budget };
 }
 
-void logbook_clear(struct logbook *book)
+void journals_clear(struct journals *journals)
 {
     for (enum log log = 0; log < LOG_COUNT; log++)
-        journal_clear(&book->logs[log]);
+        journal_clear(&journals->logs[log]);
 }
 
-void logbook_close(struct logbook *book)
+void journals_close(struct journals *journals)
 {
     for (enum log log = LOG_COUNT; log-- > 0;)
-        journal_set_worth(&book->logs[log], JOURNAL_SPARE);
+        journal_set_worth(&journals->logs[log], JOURNAL_SPARE);
 }
 
-struct journal *logbook_journal(struct logbook *book, uint64_t time_ns, enum permanence permanence)
+struct journal *journals_journal(struct journals *journals, uint64_t time_ns, enum permanence permanence)
 {
-    struct journal *startup = &book->logs[LOG_STARTUP];
-    if (time_ns < book->startup_until_ns) {
+    struct journal *startup = &journals->logs[LOG_STARTUP];
+    if (time_ns < journals->startup_until_ns) {
         if (startup->bytes >= startup->limit / 2) /* it ends early, and never loses its own beginning */
-            book->startup_until_ns = time_ns;
-        else if (permanence != WORK_TRANSIENT || book->transient_in_startup++ < MAX_TRANSIENT_IN_STARTUP)
+            journals->startup_until_ns = time_ns;
+        else if (permanence != WORK_TRANSIENT || journals->transient_in_startup++ < MAX_TRANSIENT_IN_STARTUP)
             return startup;
     }
-    return &book->logs[permanence == WORK_LASTING ? LOG_CODE : LOG_RECENT];
+    return &journals->logs[permanence == WORK_LASTING ? LOG_CODE : LOG_RECENT];
 }
 
-struct logbook_copy logbook_copy(const struct logbook *book)
+struct journals_copy journals_copy(const struct journals *journals)
 {
-    struct logbook_copy copy = { .startup_until_ns = book->startup_until_ns };
+    struct journals_copy copy = { .startup_until_ns = journals->startup_until_ns };
     for (enum log log = 0; log < LOG_COUNT; log++)
-        copy.logs[log] = journal_copy(&book->logs[log]);
+        copy.logs[log] = journal_copy(&journals->logs[log]);
     return copy;
 }
 
-void logbook_copy_clear(struct logbook_copy *copy)
+void journals_copy_clear(struct journals_copy *copy)
 {
     for (enum log log = 0; log < LOG_COUNT; log++)
         journal_copy_clear(&copy->logs[log]);
@@ -71,7 +71,7 @@ static int by_end(const void *left, const void *right)
     return (a->end_ns > b->end_ns) - (a->end_ns < b->end_ns);
 }
 
-struct entries logbook_select(const struct logbook_copy *copy, unsigned kinds)
+struct entries journals_select(const struct journals_copy *copy, unsigned kinds)
 {
     struct entries entries = { 0 };
     for (enum log log = 0; log < LOG_COUNT; log++) {

@@ -23,28 +23,28 @@ enum permanence {
     WORK_LASTING,
 };
 
-struct logbook {
+struct journals {
     struct journal logs[LOG_COUNT];
     uint64_t startup_until_ns; /* 0 if its start was not seen */
     size_t transient_in_startup;
 };
 
-struct logbook_copy {
+struct journals_copy {
     struct journal_copy logs[LOG_COUNT];
     uint64_t startup_until_ns;
 };
 
-void logbook_init(struct logbook *book, struct journal_pool *pool);
-void logbook_clear(struct logbook *book);
+void journals_init(struct journals *journals, struct journal_pool *pool);
+void journals_clear(struct journals *journals);
 
 /* The process has exited, so its journals are the first to give way. */
-void logbook_close(struct logbook *book);
+void journals_close(struct journals *journals);
 
 /* Where JIT or loader work that ends now belongs. */
-struct journal *logbook_journal(struct logbook *book, uint64_t time_ns, enum permanence permanence);
+struct journal *journals_journal(struct journals *journals, uint64_t time_ns, enum permanence permanence);
 
-struct logbook_copy logbook_copy(const struct logbook *book);
-void logbook_copy_clear(struct logbook_copy *copy);
+struct journals_copy journals_copy(const struct journals *journals);
+void journals_copy_clear(struct journals_copy *copy);
 
 /* Borrowed from a copy; the array is the caller's to free. */
 struct entries {
@@ -56,5 +56,5 @@ struct entries {
 #define AUTO_ENTRIES __attribute__((cleanup(entries_free)))
 
 /* The entries of these kinds, in the order in which they ended. */
-struct entries logbook_select(const struct logbook_copy *copy, unsigned kinds);
+struct entries journals_select(const struct journals_copy *copy, unsigned kinds);
 void entries_free(struct entries *entries);

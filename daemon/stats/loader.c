@@ -31,7 +31,7 @@ void loader_bind_ended(struct process *process, const struct clr_event *event, u
     unsigned flags = (event->bind.succeeded ? BIND_SUCCEEDED : 0) | (event->bind.was_cached ? BIND_CACHED : 0);
     const struct raw_text texts[] = { event->bind.name, event->bind.requester, event->bind.result };
     bool loads_one = flags == BIND_SUCCEEDED;
-    entry_append(logbook_journal(&process->book, event->time_ns, loads_one ? WORK_TRANSIENT : WORK_PASSING),
+    entry_append(journals_journal(&process->journals, event->time_ns, loads_one ? WORK_TRANSIENT : WORK_PASSING),
                  ended(&process->loader.binds, bind_key(event->bind.name), ENTRY_BIND, flags, event), texts, 3);
     if (event->bind.succeeded)
         return;
@@ -63,7 +63,7 @@ void loader_type_loaded(struct process *process, const struct clr_event *event, 
     struct loader *loader = &process->loader;
     if (event->type.id) /* 0 is a load that failed */
         count_if_new(&loader->types, event->type.id, row);
-    entry_append(logbook_journal(&process->book, event->time_ns, WORK_PASSING),
+    entry_append(journals_journal(&process->journals, event->time_ns, WORK_PASSING),
                  ended(&loader->type_loads, event->type.start_id, ENTRY_TYPE_LOAD, event->type.level, event),
                  &event->type.name, 1);
 }
@@ -77,7 +77,7 @@ void loader_lookup_ended(struct process *process, const struct clr_event *event,
 {
     row[event->r2r.found ? FIGURE_R2R_FOUND : FIGURE_R2R_NOT_FOUND]++;
     const struct raw_text texts[] = { event->r2r.name.space, event->r2r.name.name, event->r2r.name.signature };
-    entry_append(logbook_journal(&process->book, event->time_ns, WORK_PASSING),
+    entry_append(journals_journal(&process->journals, event->time_ns, WORK_PASSING),
                  ended(&process->loader.lookups, event->r2r.method_id, ENTRY_R2R_LOOKUP, event->r2r.found, event),
                  texts, 3);
 }

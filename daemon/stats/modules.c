@@ -70,22 +70,22 @@ static struct entry instant(enum entry_kind kind, const struct clr_event *event)
     return (struct entry){ .kind = kind, .tid = event->tid, .start_ns = event->time_ns, .end_ns = event->time_ns };
 }
 
-static struct journal *journal_for_load(struct logbook *book, const struct clr_event *event, unsigned *traits)
+static struct journal *journal_for_load(struct journals *journals, const struct clr_event *event, unsigned *traits)
 {
     struct journal *journal =
-        logbook_journal(book, event->time_ns, *traits & TRAIT_TRANSIENT ? WORK_TRANSIENT : WORK_LASTING);
+        journals_journal(journals, event->time_ns, *traits & TRAIT_TRANSIENT ? WORK_TRANSIENT : WORK_LASTING);
     *traits |= journal->worth == JOURNAL_LASTING ? TRAIT_LOGGED_TO_STAY : 0;
     return journal;
 }
 
 /* An unload has to stay for as long as what it unloads. */
-static void log_unload(struct logbook *book, struct entry entry, uint64_t traits, uint64_t key)
+static void log_unload(struct journals *journals, struct entry entry, uint64_t traits, uint64_t key)
 {
-    struct journal *journal = &book->logs[traits & TRAIT_LOGGED_TO_STAY ? LOG_CODE : LOG_RECENT];
+    struct journal *journal = &journals->logs[traits & TRAIT_LOGGED_TO_STAY ? LOG_CODE : LOG_RECENT];
     *(struct unload_body *)entry_body(entry_append(journal, entry, NULL, 0)) = (struct unload_body){ key };
 }
 
-void modules_add_assembly(struct modules *modules, struct logbook *book, const struct clr_event *event)
+void modules_add_assembly(struct modules *modules, struct journals *journals, const struct clr_event *event)
 {
     struct raw_text name = event->assembly.name;
     uint64_t *loads = id_map_add(&modules->assembly_names, hash_bytes(name.data, name.size), MAX_ASSEMBLIES);
@@ -93,7 +93,7 @@ void modules_add_assembly(struct modules *modules, struct logbook *book, const s
     unsigned traits = (is_repeated || event->assembly.flags & ASSEMBLY_DYNAMIC ? TRAIT_SUSPECT | TRAIT_TRANSIENT : 0) |
                       (event->assembly.flags & ASSEMBLY_COLLECTIBLE ? TRAIT_COLLECTIBLE | TRAIT_TRANSIENT : 0);
     struct entry *entry =
-        entry_append(journal_for_load(book, event, &traits), instant(ENTRY_ASSEMBLY, event), &name, 1);
+        entry_append(journal_for_load(journals, event, &traits), instant(ENTRY_ASSEMBLY, event), &name, 1);
     *(struct load_body *)entry_body(entry) = (struct load_body){ event->assembly.id, event->assembly.flags };
 
     uint64_t *slot = id_map_add(&modules->assemblies, event->assembly.id, MAX_ASSEMBLIES);
@@ -102,12 +102,12 @@ void modules_add_assembly(struct modules *modules, struct logbook *book, const s
 }
 
 /* Any other assembly unloads only as the process exits. A recording's views would be empty if that counted. */
-void modules_remove_assembly(struct modules *modules, struct logbook *book, const struct clr_event *event)
+void modules_remove_assembly(struct modules *modules, struct journals *journals, const struct clr_event *event)
 {
     uint64_t traits = 0;
     id_map_take(&modules->assemblies, event->assembly.id, &traits);
     if (event->assembly.flags & ASSEMBLY_COLLECTIBLE)
-        log_unload(book, instant(ENTRY_ASSEMBLY_UNLOAD, event), traits, event->assembly.id);
+        log_unload(journals, instant(ENTRY_ASSEMBLY_UNLOAD, event), traits, event->assembly.id);
 }
 
 static struct raw_text file_name(struct raw_text path)
@@ -140,7 +140,7 @@ static unsigned traits_of_assembly(const struct modules *modules, uint64_t id)
     return modules->assemblies.count == MAX_ASSEMBLIES ? TRAIT_SUSPECT : 0;
 }
 
-void modules_add(struct modules *modules, struct logbook *book, const struct clr_event *event, bool has_warmed_up)
+void modules_add(struct modules *modules, struct journals *journals, const struct clr_event *event, bool has_warmed_up)
 {
     struct module *module = modules_get(modules, event->module.id);
     if (module->name) { /* its id is reused, and the unload was lost */
@@ -152,11 +152,12 @@ void modules_add(struct modules *modules, struct logbook *book, const struct clr
     unsigned traits = traits_of_assembly(modules, event->module.assembly_id);
 
     /* The core library and the entry assembly come first. */
-    modules->is_bundled |= !is_emitted && !has_file && book->startup_until_ns && modules->assembly_names.count <= 2;
+    modules->is_bundled |= !is_emitted && !has_file && journals->startup_until_ns && modules->assembly_names.count <= 2;
     if (traits & TRAIT_SUSPECT || is_emitted || (!has_file && !modules->is_bundled))
         traits |= TRAIT_TRANSIENT | (has_warmed_up ? TRAIT_GENERATED : 0);
 
-    struct entry *entry = entry_append(journal_for_load(book, event, &traits), instant(ENTRY_MODULE, event), &path, 1);
+    struct entry *entry =
+        entry_append(journal_for_load(journals, event, &traits), instant(ENTRY_MODULE, event), &path, 1);
     *(struct load_body *)entry_body(entry) = (struct load_body){ event->module.assembly_id, event->module.flags };
     module_describe(module, name, traits);
 }
@@ -169,14 +170,14 @@ void modules_recover(struct modules *modules, const struct clr_event *event)
         module_describe(module, file_name(event->module.path), TRAIT_COLLECTIBLE | TRAIT_LOGGED_TO_STAY);
 }
 
-void modules_remove(struct modules *modules, struct logbook *book, const struct clr_event *event)
+void modules_remove(struct modules *modules, struct journals *journals, const struct clr_event *event)
 {
     if (!id_map_find(&modules->by_id, event->module.id))
         return;
     struct module *module = modules_get(modules, event->module.id);
     if (module->name && !(module->traits & TRAIT_COLLECTIBLE))
         return;
-    log_unload(book, instant(ENTRY_MODULE_UNLOAD, event), module->name ? module->traits : TRAIT_LOGGED_TO_STAY,
+    log_unload(journals, instant(ENTRY_MODULE_UNLOAD, event), module->name ? module->traits : TRAIT_LOGGED_TO_STAY,
                module->serial);
     forget_id(modules, module);
 }

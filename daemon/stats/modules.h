@@ -49,10 +49,10 @@ struct modules {
 /* Makes a nameless one if need be: methods of the core library are compiled before its load is reported. */
 struct module *modules_get(struct modules *modules, uint64_t id);
 
-void modules_add_assembly(struct modules *modules, struct logbook *book, const struct clr_event *event);
-void modules_remove_assembly(struct modules *modules, struct logbook *book, const struct clr_event *event);
-void modules_add(struct modules *modules, struct logbook *book, const struct clr_event *event, bool has_warmed_up);
-void modules_remove(struct modules *modules, struct logbook *book, const struct clr_event *event);
+void modules_add_assembly(struct modules *modules, struct journals *journals, const struct clr_event *event);
+void modules_remove_assembly(struct modules *modules, struct journals *journals, const struct clr_event *event);
+void modules_add(struct modules *modules, struct journals *journals, const struct clr_event *event, bool has_warmed_up);
+void modules_remove(struct modules *modules, struct journals *journals, const struct clr_event *event);
 void modules_recover(struct modules *modules, const struct clr_event *event); /* from a rundown */
 
 /* Gives a module its name, in UTF-16, and its traits. */

@@ -15,7 +15,7 @@ struct process *process_new(const struct identity *identity, struct process_cont
     process->observed_ns = identity->first_seen_ns - identity->first_seen_ns % HISTORY_BUCKET;
     process->pidfd = -1;
     tally_init(&process->tally);
-    logbook_init(&process->book, &context->pool);
+    journals_init(&process->journals, &context->pool);
     return process;
 }
 
@@ -23,7 +23,7 @@ void process_free(struct process *process)
 {
     process_touch(process);
     spans_clear(&process->gc.suspensions);
-    logbook_clear(&process->book);
+    journals_clear(&process->journals);
     modules_clear(&process->modules);
     jit_clear(&process->jit);
     loader_clear(&process->loader);
@@ -111,7 +111,7 @@ void process_end(struct process *process, uint64_t time_ns)
     process_forget_starts(process);
     id_map_clear(&process->loader.types);
     id_map_clear(&process->heap.handle_kinds);
-    logbook_close(&process->book);
+    journals_close(&process->journals);
     charge_tables(process);
 }
 
@@ -140,9 +140,9 @@ void process_describe_runtime(struct process *process, const struct clr_event *e
 RARE static void on_start(struct process *process, const struct clr_event *event)
 {
     process->identity.seen_from_start = true;
-    process->lacks_detail &= process->book.startup_until_ns != 0; /* the relay still holds its start */
+    process->lacks_detail &= process->journals.startup_until_ns != 0; /* the relay still holds its start */
     process->identity.started_ns = process->identity.first_seen_ns;
-    process->book.startup_until_ns = process->identity.first_seen_ns + STARTUP_SPAN;
+    process->journals.startup_until_ns = process->identity.first_seen_ns + STARTUP_SPAN;
     (event->kind == CLR_BRIDGE_START ? on_bridge_start : process_describe_runtime)(process, event);
 }
 
@@ -152,7 +152,7 @@ RARE static void on_module(struct process *process, const struct clr_event *even
         identity_name_from_module(&process->identity, event->module.path);
     const struct observer *observer = process->context->observer;
     uint64_t warm_up_ns = observer ? observer->warm_up_ns(observer->context, process) : 0;
-    modules_add(&process->modules, &process->book, event,
+    modules_add(&process->modules, &process->journals, event,
                 identity_age_ns(&process->identity, event->time_ns) >= warm_up_ns);
 }
 
@@ -212,14 +212,14 @@ void process_apply(struct process *process, const struct clr_event *event)
     case CLR_ASSEMBLY_LOAD:
         row[FIGURE_ASSEMBLIES_LOADED]++;
         identity_name_from_assembly(identity, event->assembly.name);
-        modules_add_assembly(&process->modules, &process->book, event);
+        modules_add_assembly(&process->modules, &process->journals, event);
         break;
     case CLR_ASSEMBLY_UNLOAD:
         row[FIGURE_ASSEMBLIES_UNLOADED]++;
-        modules_remove_assembly(&process->modules, &process->book, event);
+        modules_remove_assembly(&process->modules, &process->journals, event);
         break;
     case CLR_MODULE_LOAD:      on_module(process, event); break;
-    case CLR_MODULE_UNLOAD:    modules_remove(&process->modules, &process->book, event); break;
+    case CLR_MODULE_UNLOAD:    modules_remove(&process->modules, &process->journals, event); break;
     case CLR_BIND_START:       loader_bind_started(process, event); break;
     case CLR_BIND_STOP:        loader_bind_ended(process, event, row); break;
     case CLR_TYPE_LOAD_START:  loader_type_started(process, event); break;

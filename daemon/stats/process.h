@@ -34,7 +34,7 @@ struct process {
     struct tally tally;
     struct distributions distributions;
 
-    struct logbook book;
+    struct journals journals;
     struct modules modules;
     struct jit jit;
     struct loader loader;
@@ -53,7 +53,7 @@ struct process {
     bool lacks_detail;
     bool has_rundown; /* which has filled in its code map */
 
-    /* The census keeps the rest. */
+    /* The tracker keeps the rest. */
     struct process_key key;
     struct host *host;   /* borrowed; outlives the process */
     struct trace *trace; /* borrowed; NULL once it has exited, and while no session watches it */

@@ -6,15 +6,15 @@
 #define REST_PER_WORK 200 /* so that checkpoints never take more than half a percent of a core */
 #define URGENT_REST_PER_WORK 10
 
-struct scribe {
+struct checkpoint_writer {
     struct ev_loop *loop;
     char *folder;
     uint64_t interval_ns;
     struct stats *stats;
     struct ingest *ingest;
-    const struct alert_book *book;
+    const struct alert_list *list;
     struct notifiers *notifiers;
-    struct scribe_status status;
+    struct checkpoint_writer_status status;
 
     ev_timer due;
     ev_async finished;
@@ -29,59 +29,59 @@ struct scribe {
     uint64_t cpu_ns;
 };
 
-static json_t *copy_alerts(const struct alert_book *book)
+static json_t *copy_alerts(const struct alert_list *list)
 {
-    json_t *alerts = json_deep_copy(book->resolved), *alert;
+    json_t *alerts = json_deep_copy(list->resolved), *alert;
     const char *subject;
-    json_object_foreach(book->current, subject, alert)
+    json_object_foreach(list->current, subject, alert)
         json_array_append_new(alerts, json_deep_copy(alert));
     return alerts;
 }
 
 static void *write_one(void *argument)
 {
-    struct scribe *scribe = argument;
-    scribe->is_written = checkpoint_write(scribe->folder, scribe->stats, scribe->ingest, scribe->alerts, scribe->unsent,
-                                          &scribe->problem);
-    scribe->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    ev_async_send(scribe->loop, &scribe->finished);
+    struct checkpoint_writer *writer = argument;
+    writer->is_written = checkpoint_write(writer->folder, writer->stats, writer->ingest, writer->alerts, writer->unsent,
+                                          &writer->problem);
+    writer->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    ev_async_send(writer->loop, &writer->finished);
     return NULL;
 }
 
-static void begin(struct scribe *scribe)
+static void begin(struct checkpoint_writer *writer)
 {
-    scribe->alerts = copy_alerts(scribe->book);
-    scribe->unsent = notifiers_begin_checkpoint(scribe->notifiers);
-    scribe->is_writing = true;
-    scribe->status.writing_since_ns = monotonic_ns();
-    scribe->is_urgent = false;
-    scribe->thread = thread_start("scribe", write_one, scribe);
+    writer->alerts = copy_alerts(writer->list);
+    writer->unsent = notifiers_begin_checkpoint(writer->notifiers);
+    writer->is_writing = true;
+    writer->status.writing_since_ns = monotonic_ns();
+    writer->is_urgent = false;
+    writer->thread = thread_start("checkpoint", write_one, writer);
 }
 
-static void finish(struct scribe *scribe)
+static void finish(struct checkpoint_writer *writer)
 {
-    struct scribe_status *status = &scribe->status;
-    pthread_join(scribe->thread, NULL);
-    json_decref(scribe->alerts);
-    json_decref(scribe->unsent);
-    scribe->is_writing = false;
+    struct checkpoint_writer_status *status = &writer->status;
+    pthread_join(writer->thread, NULL);
+    json_decref(writer->alerts);
+    json_decref(writer->unsent);
+    writer->is_writing = false;
     status->writing_since_ns = 0;
-    scribe->rested_from_ns = monotonic_ns();
-    if (!scribe->is_written && !text_equal(scribe->problem.text, status->problem.text))
-        log_error("%s; a restart would go on from an older checkpoint", scribe->problem.text);
-    status->problem = scribe->is_written ? (struct error){ "" } : scribe->problem;
-    status->written_unix_ns = scribe->is_written ? clock_ns(CLOCK_REALTIME) : status->written_unix_ns;
-    *(scribe->is_written ? &status->written : &status->failed) += 1;
-    notifiers_end_checkpoint(scribe->notifiers);
+    writer->rested_from_ns = monotonic_ns();
+    if (!writer->is_written && !text_equal(writer->problem.text, status->problem.text))
+        log_error("%s; a restart would go on from an older checkpoint", writer->problem.text);
+    status->problem = writer->is_written ? (struct error){ "" } : writer->problem;
+    status->written_unix_ns = writer->is_written ? clock_ns(CLOCK_REALTIME) : status->written_unix_ns;
+    *(writer->is_written ? &status->written : &status->failed) += 1;
+    notifiers_end_checkpoint(writer->notifiers);
 }
 
-static void schedule(struct scribe *scribe)
+static void schedule(struct checkpoint_writer *writer)
 {
-    uint64_t rest_ns = scribe->is_urgent ? URGENT_REST_PER_WORK * scribe->cpu_ns
-                                         : MAX(scribe->interval_ns, REST_PER_WORK * scribe->cpu_ns);
-    ev_timer_stop(scribe->loop, &scribe->due);
-    ev_timer_set(&scribe->due, to_seconds(minus_or_zero(scribe->rested_from_ns + rest_ns, monotonic_ns())), 0);
-    ev_timer_start(scribe->loop, &scribe->due);
+    uint64_t rest_ns = writer->is_urgent ? URGENT_REST_PER_WORK * writer->cpu_ns
+                                         : MAX(writer->interval_ns, REST_PER_WORK * writer->cpu_ns);
+    ev_timer_stop(writer->loop, &writer->due);
+    ev_timer_set(&writer->due, to_seconds(minus_or_zero(writer->rested_from_ns + rest_ns, monotonic_ns())), 0);
+    ev_timer_start(writer->loop, &writer->due);
 }
 
 static void on_due(struct ev_loop *loop, ev_timer *watcher, int events)
@@ -97,47 +97,49 @@ static void on_finished(struct ev_loop *loop, ev_async *watcher, int events)
     schedule(watcher->data);
 }
 
-void scribe_write_soon(struct scribe *scribe)
+void checkpoint_writer_write_soon(struct checkpoint_writer *writer)
 {
-    scribe->is_urgent = true;
-    if (!scribe->is_writing)
-        schedule(scribe);
+    writer->is_urgent = true;
+    if (!writer->is_writing)
+        schedule(writer);
 }
 
-const struct scribe_status *scribe_status(const struct scribe *scribe)
+const struct checkpoint_writer_status *checkpoint_writer_status(const struct checkpoint_writer *writer)
 {
-    return &scribe->status;
+    return &writer->status;
 }
 
-struct scribe *scribe_start(struct ev_loop *loop, const struct settings *settings, struct stats *stats,
-                            struct ingest *ingest, const struct alert_book *book, struct notifiers *notifiers)
+struct checkpoint_writer *checkpoint_writer_start(struct ev_loop *loop, const struct settings *settings,
+                                                  struct stats *stats, struct ingest *ingest,
+                                                  const struct alert_list *list, struct notifiers *notifiers)
 {
-    struct scribe *scribe = must_zalloc(sizeof *scribe);
-    *scribe = (struct scribe){ .loop = loop,
-                               .folder = must_strdup(settings->state_folder), /* a reload rewrites the settings */
-                               .interval_ns = settings->checkpoint_interval_ns,
-                               .stats = stats,
-                               .ingest = ingest,
-                               .book = book,
-                               .notifiers = notifiers,
-                               .rested_from_ns = monotonic_ns() };
-    ev_init(&scribe->due, on_due);
-    ev_async_init(&scribe->finished, on_finished);
-    scribe->due.data = scribe->finished.data = scribe;
-    ev_async_start(loop, &scribe->finished);
-    schedule(scribe);
-    return scribe;
+    struct checkpoint_writer *writer = must_zalloc(sizeof *writer);
+    *writer =
+        (struct checkpoint_writer){ .loop = loop,
+                                    .folder = must_strdup(settings->state_folder), /* a reload rewrites the settings */
+                                    .interval_ns = settings->checkpoint_interval_ns,
+                                    .stats = stats,
+                                    .ingest = ingest,
+                                    .list = list,
+                                    .notifiers = notifiers,
+                                    .rested_from_ns = monotonic_ns() };
+    ev_init(&writer->due, on_due);
+    ev_async_init(&writer->finished, on_finished);
+    writer->due.data = writer->finished.data = writer;
+    ev_async_start(loop, &writer->finished);
+    schedule(writer);
+    return writer;
 }
 
-void scribe_stop(struct scribe *scribe)
+void checkpoint_writer_stop(struct checkpoint_writer *writer)
 {
-    if (scribe->is_writing)
-        finish(scribe);
-    ingest_mark_position(scribe->ingest);
-    begin(scribe);
-    finish(scribe);
-    ev_timer_stop(scribe->loop, &scribe->due);
-    ev_async_stop(scribe->loop, &scribe->finished);
-    free(scribe->folder);
-    free(scribe);
+    if (writer->is_writing)
+        finish(writer);
+    ingest_mark_position(writer->ingest);
+    begin(writer);
+    finish(writer);
+    ev_timer_stop(writer->loop, &writer->due);
+    ev_async_stop(writer->loop, &writer->finished);
+    free(writer->folder);
+    free(writer);
 }

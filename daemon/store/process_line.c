@@ -44,7 +44,7 @@ static void code_holds(const struct codec *parent, struct holds *holds)
         *c.has_failed = true;
 }
 
-static void code_whereabouts(const struct codec *parent, struct whereabouts *where)
+static void code_tracking_state(const struct codec *parent, struct tracking_state *where)
 {
     struct codec c = codec_part(parent, "whereabouts");
     CODE_TEXT(&c, where, boot_id);
@@ -175,14 +175,14 @@ static void read_modules(const json_t *list, struct modules *modules)
     }
 }
 
-static void code_common(const struct codec *c, struct summary *summary, struct whereabouts *where,
+static void code_common(const struct codec *c, struct summary *summary, struct tracking_state *where,
                         struct modules *modules)
 {
     code_identity(c, &summary->identity);
     code_coverage(c, &summary->coverage);
     code_holds(c, &summary->history.holds);
     code_distributions(c, &summary->distributions);
-    code_whereabouts(c, where);
+    code_tracking_state(c, where);
     CODE(c, modules, is_bundled);
 }
 
@@ -191,7 +191,7 @@ json_t *process_line_write(const struct detail *detail)
     /* Writing changes nothing, but shares its functions with reading. */
     struct summary *summary = (struct summary *)detail->view.summary;
     struct codec c = { json_object(), false, &(bool){ false } };
-    code_common(&c, summary, (struct whereabouts *)&detail->whereabouts, (struct modules *)&detail->modules);
+    code_common(&c, summary, (struct tracking_state *)&detail->tracking, (struct modules *)&detail->modules);
     if (detail->view.verdicts)
         code_verdicts(&c, (struct verdicts *)detail->view.verdicts);
     write_row(codec_list(&c, "totals"), 0, summary->history.totals.of);
@@ -209,7 +209,7 @@ struct saved_process *process_line_read(json_t *line, const struct columns *colu
     struct verdicts *verdicts = verdicts_new(policy);
     struct history *history = &saved->summary.history;
     saved->verdicts = verdicts;
-    code_common(&c, &saved->summary, &saved->whereabouts, &saved->modules);
+    code_common(&c, &saved->summary, &saved->tracking, &saved->modules);
     code_verdicts(&c, verdicts);
     history->totals = read_row(json_array_get(codec_list(&c, "totals"), 0), columns);
     history->totals.has_hold = history->holds.count;

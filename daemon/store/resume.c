@@ -49,27 +49,26 @@ static struct verdict *verdict_for(const json_t *alert, struct checkpoint *check
         return &self_watch->of[index];
     for (size_t i = 0; i < checkpoint->stats.process_count; i++) {
         const struct saved_process *process = checkpoint->stats.processes[i];
-        if (text_equal(process->summary.identity.id, alert_text(alert, "process_id")) &&
-            !process->whereabouts.has_exited)
+        if (text_equal(process->summary.identity.id, alert_text(alert, "process_id")) && !process->tracking.has_exited)
             return &((struct verdicts *)process->verdicts)->of[index];
     }
     return NULL;
 }
 
-json_t *resume_alerts(struct checkpoint *checkpoint, const struct policy *policy, struct alert_book *book,
+json_t *resume_alerts(struct checkpoint *checkpoint, const struct policy *policy, struct alert_list *list,
                       struct self_watch *self_watch)
 {
     json_t *endings = json_array(), *alert;
     size_t index;
     json_array_foreach(checkpoint->alerts, index, alert) {
         if (alert_is(alert, "resolved")) {
-            json_array_append(book->resolved, alert);
+            json_array_append(list->resolved, alert);
             continue;
         }
         enum rule_state state = alert_is(alert, "firing") ? RULE_FIRING : RULE_PENDING;
         struct verdict *verdict = verdict_for(alert, checkpoint, policy, self_watch);
         AUTO_FREE char *subject = must_format("%s/%s", alert_text(alert, "rule"), alert_text(alert, "process_id"));
-        json_object_set(book->current, subject, alert);
+        json_object_set(list->current, subject, alert);
         if (verdict)
             verdict->state = state;
         else

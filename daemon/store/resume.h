@@ -9,7 +9,7 @@
 bool resume_load(const char *folder, const struct policy *policy, struct checkpoint *ret, int *ret_lock,
                  struct error *error);
 
-/* Puts the alerts back into the book and their states into the verdicts, without telling anyone again. One whose rule
+/* Puts the alerts back into the list and their states into the verdicts, without telling anyone again. One whose rule
  * or process is gone is resolved by the notices that this returns. Call it before the statistics take the processes. */
-json_t *resume_alerts(struct checkpoint *checkpoint, const struct policy *policy, struct alert_book *book,
+json_t *resume_alerts(struct checkpoint *checkpoint, const struct policy *policy, struct alert_list *list,
                       struct self_watch *self_watch);

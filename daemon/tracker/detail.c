@@ -13,7 +13,7 @@ static void release_detail(void *block)
     for (size_t i = 0; i < SLOWEST_METHODS; i++)
         free(detail->slowest[i]);
     modules_clear(&detail->modules);
-    logbook_copy_clear(&detail->book);
+    journals_copy_clear(&detail->journals);
     view_release(&detail->view);
 }
 
@@ -24,15 +24,15 @@ static struct topk sorted_copy(const struct topk *table)
     return copy;
 }
 
-static const struct detail *detail_of(const struct census *census, struct process *process)
+static const struct detail *detail_of(const struct tracker *tracker, struct process *process)
 {
     struct detail *detail = shared_new(sizeof *detail, release_detail);
     *detail = (struct detail){
-        .view = census_view(census, process),
-        .whereabouts = census_whereabouts(process),
+        .view = tracker_view(tracker, process),
+        .tracking = tracker_tracking_state(process),
         .lacks_start = process->lacks_detail,
         .has_rundown = process->has_rundown,
-        .book = logbook_copy(&process->book),
+        .journals = journals_copy(&process->journals),
         .modules = modules_copy(&process->modules),
         .jit = process->jit.sums,
         .compiling = process->jit.open_count,
@@ -52,18 +52,18 @@ static const struct detail *detail_of(const struct census *census, struct proces
     return detail;
 }
 
-void census_answer_questions(struct census *census)
+void tracker_answer_questions(struct tracker *tracker)
 {
-    for (struct question *question; (question = inbox_take(&census->questions));) {
+    for (struct question *question; (question = inbox_take(&tracker->questions));) {
         struct process *process;
-        HASH_FIND(by_id, census->all, question->process_id, sizeof question->process_id, process);
+        HASH_FIND(by_id, tracker->all, question->process_id, sizeof question->process_id, process);
         if (process && question->rundown) {
             process_take_rundown(process, question->rundown);
             if (question->rundown->exception_types)
                 exceptions_take_types(process, question->rundown->exception_types, question->rundown->since_ns);
-            census->has_news = true;
+            tracker->has_news = true;
         }
-        question->detail = process ? detail_of(census, process) : NULL;
+        question->detail = process ? detail_of(tracker, process) : NULL;
         question->answered(question);
     }
 }

@@ -10,10 +10,10 @@
 /* A shared block. Each table is sorted by its first sum. */
 struct detail {
     struct process_view view;
-    struct whereabouts whereabouts;
+    struct tracking_state tracking;
     bool lacks_start; /* after a restart, the relay no longer held all of its earlier events */
     bool has_rundown;
-    struct logbook_copy book;
+    struct journals_copy journals;
     struct modules modules;
 
     struct jit_sums jit;

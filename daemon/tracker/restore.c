@@ -28,9 +28,9 @@ void saved_stats_clear(struct saved_stats *saved)
     *saved = (struct saved_stats){ 0 };
 }
 
-struct whereabouts census_whereabouts(const struct process *process)
+struct tracking_state tracker_tracking_state(const struct process *process)
 {
-    struct whereabouts where = {
+    struct tracking_state where = {
         .uid = process->uid,
         .now_ns = MAX(process->trace ? process->trace->now_ns : process->unwatched_ns ?: process->host->now_ns,
                       process->counted_until_ns),
@@ -47,12 +47,12 @@ struct whereabouts census_whereabouts(const struct process *process)
     return where;
 }
 
-static struct host *restore_host(struct census *census, const struct saved_stats *all,
+static struct host *restore_host(struct tracker *tracker, const struct saved_stats *all,
                                  const struct saved_process *saved)
 {
-    const struct whereabouts *where = &saved->whereabouts;
-    struct host *host = census_host(census, saved->summary.identity.host, where->boot_id, true,
-                                    text_equal(where->boot_id, all->boot_id));
+    const struct tracking_state *where = &saved->tracking;
+    struct host *host = tracker_host(tracker, saved->summary.identity.host, where->boot_id, true,
+                                     text_equal(where->boot_id, all->boot_id));
     host->now_ns = MAX(host->now_ns, where->now_ns);
     uint64_t downtime_ns = host->is_local ? minus_or_zero(monotonic_ns(), host->now_ns) : all->downtime_ns;
     host->now_as_of_ns = monotonic_ns() - downtime_ns; /* may wrap, as differences from it then do */
@@ -60,12 +60,12 @@ static struct host *restore_host(struct census *census, const struct saved_stats
     return host;
 }
 
-void census_restore(struct census *census, const struct saved_stats *all, struct saved_process *saved)
+void tracker_restore(struct tracker *tracker, const struct saved_stats *all, struct saved_process *saved)
 {
-    if (!census_make_room(census))
+    if (!tracker_make_room(tracker))
         return;
-    const struct whereabouts *where = &saved->whereabouts;
-    struct process *process = process_new(&saved->summary.identity, &census->context);
+    const struct tracking_state *where = &saved->tracking;
+    struct process *process = process_new(&saved->summary.identity, &tracker->context);
     process->coverage = saved->summary.coverage;
     process->tally.history = history_share(&saved->summary.history);
     process->distributions = saved->summary.distributions;
@@ -78,7 +78,7 @@ void census_restore(struct census *census, const struct saved_stats *all, struct
     process->counted_until_ns = MAX(where->now_ns, process->repeats_until_ns);
     process->lacks_detail = true;
 
-    process->host = restore_host(census, all, saved);
+    process->host = restore_host(tracker, all, saved);
     process->key = (struct process_key){ process->host, process->identity.pid_ns, process->identity.pid };
     process->uid = where->uid;
     process->observed_ns = where->observed_ns;
@@ -89,13 +89,13 @@ void census_restore(struct census *census, const struct saved_stats *all, struct
         process->exit_ns = process->exit_ns ?: process->counted_until_ns;
     process->presence = process->host->is_local && !where->has_exited ? PRESENCE_UNCHECKED : PRESENCE_HIDDEN;
     FORMAT(process->trace_uuid, "%s", where->trace_uuid);
-    census_take_in(census, process, where->is_current, where->has_exited);
+    tracker_take_in(tracker, process, where->is_current, where->has_exited);
 }
 
-uint64_t census_counted_until_ns(const struct census *census, const char *trace_uuid)
+uint64_t tracker_counted_until_ns(const struct tracker *tracker, const char *trace_uuid)
 {
-    for (size_t i = 0; i < census->rules->resumed_count; i++)
-        if (text_equal(census->rules->resumed[i].uuid, trace_uuid))
-            return census->rules->resumed[i].time_ns;
+    for (size_t i = 0; i < tracker->rules->resumed_count; i++)
+        if (text_equal(tracker->rules->resumed[i].uuid, trace_uuid))
+            return tracker->rules->resumed[i].time_ns;
     return 0;
 }

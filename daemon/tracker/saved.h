@@ -8,8 +8,8 @@
 #include "stats/modules.h"
 #include "tracker/snapshot.h"
 
-/* Where the census had a process. */
-struct whereabouts {
+/* Where the tracker had a process. */
+struct tracking_state {
     char boot_id[40], trace_uuid[40];
     int64_t uid;
     uint64_t now_ns; /* loss up to here is counted */
@@ -19,7 +19,7 @@ struct whereabouts {
 
 struct saved_process {
     struct summary summary;
-    struct whereabouts whereabouts;
+    struct tracking_state tracking;
     struct modules modules;
     const void *verdicts; /* a shared block */
 };

@@ -47,7 +47,7 @@ static enum process_state state_of(const struct process *process, uint64_t now_n
     return process->presence == PRESENCE_FOUND || heard_lately ? STATE_RUNNING : STATE_UNKNOWN;
 }
 
-struct process_view census_view(const struct census *census, struct process *process)
+struct process_view tracker_view(const struct tracker *tracker, struct process *process)
 {
     uint64_t last_seen_ns = process->identity.last_seen_ns;
     uint64_t now_ns = MAX(process->trace ? process->trace->now_ns : process->host->now_ns,
@@ -55,7 +55,7 @@ struct process_view census_view(const struct census *census, struct process *pro
     return (struct process_view){
         .summary = summary_of(process),
         .verdicts = shared_ref(process->verdicts),
-        .worker = census->index,
+        .worker = tracker->index,
         .state = state_of(process, now_ns),
         .now_ns = now_ns,
         .end_ns = process->has_exited ? MIN(MAX(process->exit_ns, last_seen_ns), now_ns) : now_ns,
@@ -63,36 +63,36 @@ struct process_view census_view(const struct census *census, struct process *pro
     };
 }
 
-static void add_views(const struct census *census, struct snapshot *snapshot, struct process *list)
+static void add_views(const struct tracker *tracker, struct snapshot *snapshot, struct process *list)
 {
     struct process *process;
     DL_FOREACH(list, process)
-        snapshot->views[snapshot->count++] = census_view(census, process);
+        snapshot->views[snapshot->count++] = tracker_view(tracker, process);
 }
 
-void census_publish(struct census *census)
+void tracker_publish(struct tracker *tracker)
 {
     struct snapshot *snapshot =
-        shared_new(sizeof *snapshot + census->process_count * sizeof *snapshot->views, release_snapshot);
-    snapshot->generation = ++census->generation;
-    snapshot->taken_ns = census->published_ns = monotonic_ns();
-    snapshot->counters = census->counters;
-    snapshot->counters.detail_evicted = census->context.pool.records_evicted;
-    for (size_t i = 0; i < census->closed.count; i++)
-        APPEND(snapshot->traces, snapshot->trace_count, census->closed.all[i]);
-    for (const struct host *host = census->hosts; host; host = host->hh.next) {
+        shared_new(sizeof *snapshot + tracker->process_count * sizeof *snapshot->views, release_snapshot);
+    snapshot->generation = ++tracker->generation;
+    snapshot->taken_ns = tracker->published_ns = monotonic_ns();
+    snapshot->counters = tracker->counters;
+    snapshot->counters.detail_evicted = tracker->context.pool.records_evicted;
+    for (size_t i = 0; i < tracker->closed.count; i++)
+        APPEND(snapshot->traces, snapshot->trace_count, tracker->closed.all[i]);
+    for (const struct host *host = tracker->hosts; host; host = host->hh.next) {
         const struct trace *trace;
         DL_FOREACH(host->traces, trace) {
-            add_views(census, snapshot, trace->processes);
+            add_views(tracker, snapshot, trace->processes);
             struct trace_position position = { .time_ns = MAX(trace->now_ns, trace->reached_before_ns) };
             memcpy(position.uuid, trace->uuid, sizeof position.uuid);
             APPEND(snapshot->traces, snapshot->trace_count, position);
         }
-        add_views(census, snapshot, host->unwatched);
-        add_views(census, snapshot, host->exited);
+        add_views(tracker, snapshot, host->unwatched);
+        add_views(tracker, snapshot, host->exited);
     }
-    shelf_put(&census->snapshot, snapshot);
-    census->has_news = false;
+    shelf_put(&tracker->snapshot, snapshot);
+    tracker->has_news = false;
 }
 
 struct window view_window(const struct process_view *view, uint64_t span_ns)

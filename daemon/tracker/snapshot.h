@@ -7,16 +7,16 @@
 #include "stats/identity.h"
 #include "stats/tally.h"
 
-#define CENSUS_COUNTERS(X)                                                                                             \
+#define TRACKER_COUNTERS(X)                                                                                            \
     X(events_malformed, "CLR events whose payload could not be decoded.")                                              \
     X(events_duplicate, "CLR events left out because another session already records their process.")                  \
     X(events_over_process_limit, "CLR events of processes for which there was no room.")                               \
     X(processes_evicted, "Exited processes that were dropped early to make room.")                                     \
     X(detail_evicted, "Entries of detail views that made room for newer ones.")
 
-struct census_counters {
+struct tracker_counters {
 #define X(name, help) uint64_t name;
-    CENSUS_COUNTERS(X)
+    TRACKER_COUNTERS(X)
 #undef X
 };
 
@@ -45,7 +45,7 @@ struct process_view {
 /* One worker's processes. A shared block. */
 struct snapshot {
     uint64_t generation, taken_ns;
-    struct census_counters counters;
+    struct tracker_counters counters;
     struct trace_position *traces; /* owned */
     size_t trace_count;
     size_t count;

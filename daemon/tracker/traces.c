@@ -2,26 +2,26 @@
 
 #include "common/wall_clock.h"
 
-RARE static struct trace *find_trace(struct census *census, uint32_t id)
+RARE static struct trace *find_trace(struct tracker *tracker, uint32_t id)
 {
-    HASH_FIND(hh, census->traces, &id, sizeof id, census->last_trace);
-    return census->last_trace;
+    HASH_FIND(hh, tracker->traces, &id, sizeof id, tracker->last_trace);
+    return tracker->last_trace;
 }
 
-struct trace *census_trace(struct census *census, uint32_t id)
+struct trace *tracker_trace(struct tracker *tracker, uint32_t id)
 {
-    return census->last_trace && census->last_trace->id == id ? census->last_trace : find_trace(census, id);
+    return tracker->last_trace && tracker->last_trace->id == id ? tracker->last_trace : find_trace(tracker, id);
 }
 
-struct host *census_host(struct census *census, const char *name, const char *boot_id, bool is_live, bool is_local)
+struct host *tracker_host(struct tracker *tracker, const char *name, const char *boot_id, bool is_live, bool is_local)
 {
     struct host *host, wanted = { .is_live = is_live, .is_local = is_local };
     FORMAT(wanted.key.name, "%s", name);
     FORMAT(wanted.key.boot_id, "%s", boot_id);
-    HASH_FIND(hh, census->hosts, &wanted.key, sizeof wanted.key, host);
+    HASH_FIND(hh, tracker->hosts, &wanted.key, sizeof wanted.key, host);
     if (!host) {
         host = memcpy(must_zalloc(sizeof wanted), &wanted, sizeof wanted);
-        HASH_ADD(hh, census->hosts, key, sizeof host->key, host);
+        HASH_ADD(hh, tracker->hosts, key, sizeof host->key, host);
     }
     return host;
 }
@@ -34,7 +34,7 @@ static void adopt_unwatched(struct trace *trace)
     DL_FOREACH_SAFE(trace->host->unwatched, process, next)
         if (text_equal(process->trace_uuid, trace->uuid) ||
             (trace->host->is_live && trace->uid >= 0 && process->uid == trace->uid))
-            census_move(process, trace);
+            tracker_move(process, trace);
 }
 
 static void set_clock_offset(struct process *list, uint64_t offset_ns)
@@ -58,23 +58,23 @@ static void follow_wall_clock(struct trace *trace)
     set_clock_offset(trace->host->exited, offset_ns);
 }
 
-void census_open_trace(struct census *census, const struct trace_record *record)
+void tracker_open_trace(struct tracker *tracker, const struct trace_record *record)
 {
     struct trace *trace = must_zalloc(sizeof *trace);
     *trace =
         (struct trace){ .id = record->head.trace_id, .uid = record->uid, .clock_offset_ns = record->clock_offset_ns };
-    trace->host = census_host(census, record->hostname, record->boot_id, record->is_live, record->is_local);
-    trace->counted_until_ns = census_counted_until_ns(census, record->uuid);
-    uint64_t closed_at_ns = trace_positions_take(&census->closed, record->uuid);
+    trace->host = tracker_host(tracker, record->hostname, record->boot_id, record->is_live, record->is_local);
+    trace->counted_until_ns = tracker_counted_until_ns(tracker, record->uuid);
+    uint64_t closed_at_ns = trace_positions_take(&tracker->closed, record->uuid);
     trace->reached_before_ns = MAX(closed_at_ns, trace->counted_until_ns);
     FORMAT(trace->uuid, "%s", record->uuid);
-    HASH_ADD(hh, census->traces, id, sizeof trace->id, trace);
+    HASH_ADD(hh, tracker->traces, id, sizeof trace->id, trace);
     DL_APPEND(trace->host->traces, trace);
     follow_wall_clock(trace);
     adopt_unwatched(trace);
 }
 
-void census_add_class(struct trace *trace, const struct class_record *record)
+void tracker_add_class(struct trace *trace, const struct class_record *record)
 {
     struct clr_binding binding;
     if (!clr_bind(record->name, &record->layout, &binding))
@@ -109,7 +109,7 @@ static void charge_loss(struct process *process, const struct loss_record *loss)
 }
 
 /* Nothing says whose events were lost, so every process that shared the buffer at the time is told. */
-void census_note_loss(struct trace *trace, const struct loss_record *record)
+void tracker_note_loss(struct trace *trace, const struct loss_record *record)
 {
     struct process *process;
     DL_FOREACH(trace->processes, process)
@@ -122,67 +122,67 @@ void census_note_loss(struct trace *trace, const struct loss_record *record)
         trace->open_loss = *record;
 }
 
-void census_charge_open_loss(struct process *process)
+void tracker_charge_open_loss(struct process *process)
 {
     if (process->trace->open_loss.head.time_ns)
         charge_loss(process, &process->trace->open_loss);
 }
 
-static void advance_host(struct census *census, struct host *host, uint64_t now_ns)
+static void advance_host(struct tracker *tracker, struct host *host, uint64_t now_ns)
 {
     uint64_t before_ns = host->now_ns;
     if (now_ns > before_ns) {
         host->now_ns = now_ns;
         host->now_as_of_ns = host->is_live ? monotonic_ns() : 0;
     }
-    census_age(census, &host->unwatched, before_ns, host->now_ns);
-    census_expire(census, host);
+    tracker_age(tracker, &host->unwatched, before_ns, host->now_ns);
+    tracker_expire(tracker, host);
 }
 
-void census_advance(struct census *census, struct trace *trace, uint64_t watermark_ns)
+void tracker_advance(struct tracker *tracker, struct trace *trace, uint64_t watermark_ns)
 {
     uint64_t before_ns = trace->now_ns;
     trace->now_ns = MAX(trace->now_ns, watermark_ns);
     follow_wall_clock(trace);
-    census_make_room_for_others(census); /* first, so that a process which exits now is not the one to go */
+    tracker_make_room_for_others(tracker); /* first, so that a process which exits now is not the one to go */
     if (trace->host->is_local)
-        census_collect_exits(census);
-    census_age(census, &trace->processes, before_ns, trace->now_ns);
-    advance_host(census, trace->host, trace->now_ns);
+        tracker_collect_exits(tracker);
+    tracker_age(tracker, &trace->processes, before_ns, trace->now_ns);
+    advance_host(tracker, trace->host, trace->now_ns);
 }
 
-static void free_trace(struct census *census, struct trace *trace)
+static void free_trace(struct tracker *tracker, struct trace *trace)
 {
     while (trace->processes)
-        census_move(trace->processes, NULL);
+        tracker_move(trace->processes, NULL);
     for (size_t i = 0; i < trace->binding_limit; i++)
         free(trace->bindings[i]);
     free(trace->bindings);
     DL_DELETE(trace->host->traces, trace);
-    HASH_DEL(census->traces, trace);
-    census->last_trace = NULL;
+    HASH_DEL(tracker->traces, trace);
+    tracker->last_trace = NULL;
     free(trace);
 }
 
-void census_close_trace(struct census *census, struct trace *trace, const struct closing_record *record)
+void tracker_close_trace(struct tracker *tracker, struct trace *trace, const struct closing_record *record)
 {
     struct host *host = trace->host;
-    census_advance(census, trace, record->head.time_ns);
-    trace_positions_put(&census->closed, trace->uuid, MAX(record->whole_until_ns, trace->reached_before_ns));
-    free_trace(census, trace);
+    tracker_advance(tracker, trace, record->head.time_ns);
+    trace_positions_put(&tracker->closed, trace->uuid, MAX(record->whole_until_ns, trace->reached_before_ns));
+    free_trace(tracker, trace);
     DL_FOREACH(host->traces, trace)
         adopt_unwatched(trace);
 }
 
-bool census_advance_unwatched_hosts(struct census *census)
+bool tracker_advance_unwatched_hosts(struct tracker *tracker)
 {
     bool found = false;
     struct host *host, *next;
-    HASH_ITER(hh, census->hosts, host, next) {
+    HASH_ITER(hh, tracker->hosts, host, next) {
         if (!host->is_live || host->traces)
             continue;
         if (!host->unwatched && !host->exited) {
-            HASH_DEL(census->hosts, host);
+            HASH_DEL(tracker->hosts, host);
             free(host);
             continue;
         }
@@ -191,23 +191,23 @@ bool census_advance_unwatched_hosts(struct census *census)
         if (elapsed_ns < SECOND || monotonic_ns() < host->waits_until_ns)
             continue;
         if (host->is_local)
-            census_collect_exits(census);
-        advance_host(census, host, host->now_ns + elapsed_ns);
-        census->has_news = true;
+            tracker_collect_exits(tracker);
+        advance_host(tracker, host, host->now_ns + elapsed_ns);
+        tracker->has_news = true;
     }
     return found;
 }
 
-void census_clear(struct census *census)
+void tracker_clear(struct tracker *tracker)
 {
-    for (struct host *host = census->hosts; host; host = host->hh.next) {
+    for (struct host *host = tracker->hosts; host; host = host->hh.next) {
         while (host->traces)
-            free_trace(census, host->traces); /* NOLINT(clang-analyzer-unix.Malloc): which unlinks it */
+            free_trace(tracker, host->traces); /* NOLINT(clang-analyzer-unix.Malloc): which unlinks it */
         while (host->unwatched)
-            census_drop(census, host->unwatched);
+            tracker_drop(tracker, host->unwatched);
         while (host->exited)
-            census_drop(census, host->exited);
+            tracker_drop(tracker, host->exited);
     }
-    HASH_RELEASE_ALL(census->hosts, free);
-    free(census->closed.all);
+    HASH_RELEASE_ALL(tracker->hosts, free);
+    free(tracker->closed.all);
 }

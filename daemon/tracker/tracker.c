@@ -14,7 +14,7 @@ static struct process **list_of(struct process *process)
                                : &process->host->unwatched;
 }
 
-void census_unlist(struct process *process)
+void tracker_unlist(struct process *process)
 {
     struct process **list = list_of(process);
     DL_DELETE(*list, process);
@@ -38,7 +38,7 @@ static void enlist(struct process *process, struct trace *trace)
     FORMAT(process->trace_uuid, "%s", trace->uuid);
 }
 
-void census_move(struct process *process, struct trace *trace)
+void tracker_move(struct process *process, struct trace *trace)
 {
     if (!trace) {
         process->unwatched_ns = MAX(process->trace->now_ns, process->identity.last_seen_ns);
@@ -48,27 +48,27 @@ void census_move(struct process *process, struct trace *trace)
         uint64_t now_ns = host->now_ns + (host->now_as_of_ns ? monotonic_ns() - host->now_as_of_ns : 0);
         process_note_gap(process, process->unwatched_ns ?: last_seen_ns, MAX(now_ns, last_seen_ns));
     }
-    census_unlist(process);
+    tracker_unlist(process);
     enlist(process, trace);
 }
 
-void census_take_in(struct census *census, struct process *process, bool is_current, bool has_exited)
+void tracker_take_in(struct tracker *tracker, struct process *process, bool is_current, bool has_exited)
 {
     struct process *twin;
-    HASH_FIND(hh, census->current, &process->key, sizeof process->key, twin);
+    HASH_FIND(hh, tracker->current, &process->key, sizeof process->key, twin);
     process->is_current = is_current && !twin;
     if (process->is_current)
-        HASH_ADD(hh, census->current, key, sizeof process->key, process);
-    HASH_ADD(by_id, census->all, identity.id, sizeof process->identity.id, process);
-    census_set_exited(census, process, has_exited);
+        HASH_ADD(hh, tracker->current, key, sizeof process->key, process);
+    HASH_ADD(by_id, tracker->all, identity.id, sizeof process->identity.id, process);
+    tracker_set_exited(tracker, process, has_exited);
     struct process **list = list_of(process);
     DL_APPEND(*list, process);
 }
 
-static struct process *add_process(struct census *census, struct trace *trace, const struct process_key *key,
+static struct process *add_process(struct tracker *tracker, struct trace *trace, const struct process_key *key,
                                    uint64_t time_ns)
 {
-    if (!census_make_room(census))
+    if (!tracker_make_room(tracker))
         return NULL;
     struct identity identity = { .pid_ns = key->pid_ns,
                                  .pid = (uint32_t)key->pid,
@@ -78,14 +78,14 @@ static struct process *add_process(struct census *census, struct trace *trace, c
     FORMAT(identity.host, "%s", trace->host->key.name);
     identity_set_id(&identity, trace->host->key.boot_id);
 
-    struct process *process = process_new(&identity, &census->context);
+    struct process *process = process_new(&identity, &tracker->context);
     process->key = *key;
     process->host = trace->host;
     process->presence = trace->host->is_local ? PRESENCE_UNCHECKED : PRESENCE_HIDDEN;
-    census_take_in(census, process, true, false);
-    census_unlist(process);
+    tracker_take_in(tracker, process, true, false);
+    tracker_unlist(process);
     enlist(process, trace);
-    census_charge_open_loss(process);
+    tracker_charge_open_loss(process);
     return process;
 }
 
@@ -116,22 +116,22 @@ static bool may_take_over(struct process *process, uint64_t time_ns)
     return process->trace->now_ns > process->contested_ns || time_ns - process->contested_ns > MINUTE;
 }
 
-static void revive(struct census *census, struct process *process, struct trace *trace)
+static void revive(struct tracker *tracker, struct process *process, struct trace *trace)
 {
-    census_unlist(process);
-    census_set_exited(census, process, false);
+    tracker_unlist(process);
+    tracker_set_exited(tracker, process, false);
     struct process **list = list_of(process);
     DL_APPEND(*list, process);
-    census_move(process, trace);
+    tracker_move(process, trace);
 }
 
 /* NULL if the event does not count. */
-RARE static struct process *process_for(struct census *census, struct trace *trace, const struct event_record *record,
+RARE static struct process *process_for(struct tracker *tracker, struct trace *trace, const struct event_record *record,
                                         const struct clr_event *event)
 {
     struct process_key key = { trace->host, record->pid_ns, record->pid };
     struct process *process;
-    HASH_FIND(hh, census->current, &key, sizeof key, process);
+    HASH_FIND(hh, tracker->current, &key, sizeof key, process);
 
     bool is_own_trace = process && (process->trace == trace || text_equal(process->trace_uuid, trace->uuid));
     if (process && process->repeats_until_ns >= event->time_ns && is_own_trace)
@@ -139,17 +139,17 @@ RARE static struct process *process_for(struct census *census, struct trace *tra
     if (!process && event->time_ns < trace->counted_until_ns) /* it had come and gone before the restart */
         return NULL;
     if (process && is_of_a_successor(process, event, is_own_trace)) {
-        HASH_DEL(census->current, process);
+        HASH_DEL(tracker->current, process);
         process->is_current = false;
         process->exit_ns = MIN(process->exit_ns ?: UINT64_MAX, event->time_ns);
-        census_retire(census, process);
+        tracker_retire(tracker, process);
         process = NULL;
     }
     if (!process) {
-        process = add_process(census, trace, &key, event->time_ns);
-        if (!process && census->counters.events_over_process_limit++ == 0)
+        process = add_process(tracker, trace, &key, event->time_ns);
+        if (!process && tracker->counters.events_over_process_limit++ == 0)
             log_warning("max_processes (%zu) is reached, so pid %d and later ones are left out; raise it",
-                        census->rules->max_processes, (int)key.pid);
+                        tracker->rules->max_processes, (int)key.pid);
         return process;
     }
 
@@ -157,12 +157,12 @@ RARE static struct process *process_for(struct census *census, struct trace *tra
         /* We took it for dead only because we could not find it. */
         process->presence = PRESENCE_HIDDEN;
         process->exit_ns = process->gone_ns = 0;
-        revive(census, process, trace);
+        revive(tracker, process, trace);
     } else if (!is_own_trace && !may_take_over(process, event->time_ns)) {
-        census->counters.events_duplicate++;
+        tracker->counters.events_duplicate++;
         return NULL;
     } else if (process->trace != trace && !process->has_exited) {
-        census_move(process, trace);
+        tracker_move(process, trace);
     }
     return process;
 }
@@ -181,15 +181,15 @@ static const struct clr_binding *binding_of(const struct trace *trace, const str
     return record->class_index < trace->binding_limit ? trace->bindings[record->class_index] : NULL;
 }
 
-RARE void census_add_unusable_event(struct census *census, const struct event_record *record)
+RARE void tracker_add_unusable_event(struct tracker *tracker, const struct event_record *record)
 {
-    struct trace *trace = census_trace(census, record->head.trace_id);
+    struct trace *trace = tracker_trace(tracker, record->head.trace_id);
     const struct clr_binding *binding = binding_of(trace, record);
     bool is_oversized = binding && record->head.kind == RECORD_UNUSABLE_EVENT; /* which the reader counts */
-    census->counters.events_malformed += !is_oversized;
+    tracker->counters.events_malformed += !is_oversized;
 
     struct clr_event event = { .kind = binding ? binding->kind : CLR_KIND_COUNT, .time_ns = record->head.time_ns };
-    struct process *process = census->last_process = process_for(census, trace, record, &event);
+    struct process *process = tracker->last_process = process_for(tracker, trace, record, &event);
     if (!process)
         return;
     process->coverage.keywords_seen |= binding ? binding->keyword : 0;
@@ -200,21 +200,21 @@ RARE void census_add_unusable_event(struct census *census, const struct event_re
     process_count(process, event.time_ns, FIGURE_EVENTS_UNUSED, 1);
 }
 
-void census_add_event(struct census *census, const struct event_record *record)
+void tracker_add_event(struct tracker *tracker, const struct event_record *record)
 {
-    struct trace *trace = census_trace(census, record->head.trace_id);
+    struct trace *trace = tracker_trace(tracker, record->head.trace_id);
     const struct clr_binding *binding = binding_of(trace, record);
     struct clr_event event;
     if (!binding || !clr_decode(binding, record->payload, &record->marks, &event)) {
-        census_add_unusable_event(census, record);
+        tracker_add_unusable_event(tracker, record);
         return;
     }
     event.tid = record->tid;
     event.time_ns = record->head.time_ns;
 
-    if (!simply_goes_on(census->last_process, trace, record, event.kind))
-        census->last_process = process_for(census, trace, record, &event);
-    struct process *process = census->last_process;
+    if (!simply_goes_on(tracker->last_process, trace, record, event.kind))
+        tracker->last_process = process_for(tracker, trace, record, &event);
+    struct process *process = tracker->last_process;
     if (!process)
         return;
     process->coverage.keywords_seen |= binding->keyword;

@@ -1,5 +1,5 @@
 /* One worker's hosts, traces and processes. Shared by the files that keep it: origins.c follows traces and their time,
- * census.c decides which process an event belongs to, and lifetime.c notices exits and lets processes go. */
+ * tracker.c decides which process an event belongs to, and lifetime.c notices exits and lets processes go. */
 #pragma once
 
 #include "clr/decode.h"
@@ -44,7 +44,7 @@ struct trace {
 };
 
 /* What all workers have in common. */
-struct census_rules {
+struct tracker_limits {
     uint64_t keep_exited_ns;
     size_t max_processes, max_exited, max_exited_per_worker;
     atomic_size_t process_count, exited_count;
@@ -55,8 +55,8 @@ struct census_rules {
     size_t resumed_count;
 };
 
-struct census {
-    struct census_rules *rules;
+struct tracker {
+    struct tracker_limits *rules;
     unsigned index;
     struct process_context context;
     struct host *hosts;
@@ -66,7 +66,7 @@ struct census {
     struct process *all;           /* by id */
     size_t process_count, exited_count, room_requests_seen;
     int exits_fd; /* an epoll set of the local processes' pidfds */
-    struct census_counters counters;
+    struct tracker_counters counters;
 
     struct trace *last_trace; /* events come in runs, so these usually save both lookups */
     struct process *last_process;
@@ -79,42 +79,43 @@ struct census {
 };
 
 /* origins.c */
-struct host *census_host(struct census *census, const char *name, const char *boot_id, bool is_live, bool is_local);
-struct trace *census_trace(struct census *census, uint32_t id);
-void census_open_trace(struct census *census, const struct trace_record *record);
-void census_add_class(struct trace *trace, const struct class_record *record);
-void census_note_loss(struct trace *trace, const struct loss_record *record);
-void census_charge_open_loss(struct process *process);
-void census_advance(struct census *census, struct trace *trace, uint64_t watermark_ns);
-void census_close_trace(struct census *census, struct trace *trace, const struct closing_record *record);
-bool census_advance_unwatched_hosts(struct census *census); /* returns whether there are any */
-void census_clear(struct census *census);
+struct host *tracker_host(struct tracker *tracker, const char *name, const char *boot_id, bool is_live, bool is_local);
+struct trace *tracker_trace(struct tracker *tracker, uint32_t id);
+void tracker_open_trace(struct tracker *tracker, const struct trace_record *record);
+void tracker_add_class(struct trace *trace, const struct class_record *record);
+void tracker_note_loss(struct trace *trace, const struct loss_record *record);
+void tracker_charge_open_loss(struct process *process);
+void tracker_advance(struct tracker *tracker, struct trace *trace, uint64_t watermark_ns);
+void tracker_close_trace(struct tracker *tracker, struct trace *trace, const struct closing_record *record);
+bool tracker_advance_unwatched_hosts(struct tracker *tracker); /* returns whether there are any */
+void tracker_clear(struct tracker *tracker);
 
-/* census.c */
-void census_add_event(struct census *census, const struct event_record *record);
-void census_add_unusable_event(struct census *census, const struct event_record *record); /* marks its process */
-void census_move(struct process *process, struct trace *trace); /* to that trace, or with NULL to the unwatched */
-void census_unlist(struct process *process);
-void census_take_in(struct census *census, struct process *process, bool is_current, bool has_exited); /* unwatched */
+/* tracker.c */
+void tracker_add_event(struct tracker *tracker, const struct event_record *record);
+void tracker_add_unusable_event(struct tracker *tracker, const struct event_record *record); /* marks its process */
+void tracker_move(struct process *process, struct trace *trace); /* to that trace, or with NULL to the unwatched */
+void tracker_unlist(struct process *process);
+void tracker_take_in(struct tracker *tracker, struct process *process, bool is_current,
+                     bool has_exited); /* unwatched */
 
 /* lifetime.c */
-bool census_make_room(struct census *census);
-void census_make_room_for_others(struct census *census);
-void census_set_exited(struct census *census, struct process *process, bool has_exited); /* and keeps the counts */
-void census_collect_exits(struct census *census);
-void census_age(struct census *census, struct process **list, uint64_t before_ns, uint64_t now_ns);
-void census_expire(struct census *census, struct host *host);
-void census_retire(struct census *census, struct process *process); /* it has exited */
-void census_drop(struct census *census, struct process *process);
+bool tracker_make_room(struct tracker *tracker);
+void tracker_make_room_for_others(struct tracker *tracker);
+void tracker_set_exited(struct tracker *tracker, struct process *process, bool has_exited); /* and keeps the counts */
+void tracker_collect_exits(struct tracker *tracker);
+void tracker_age(struct tracker *tracker, struct process **list, uint64_t before_ns, uint64_t now_ns);
+void tracker_expire(struct tracker *tracker, struct host *host);
+void tracker_retire(struct tracker *tracker, struct process *process); /* it has exited */
+void tracker_drop(struct tracker *tracker, struct process *process);
 
 /* restore.c */
-struct whereabouts census_whereabouts(const struct process *process);
-void census_restore(struct census *census, const struct saved_stats *all, struct saved_process *saved);
-uint64_t census_counted_until_ns(const struct census *census, const char *trace_uuid);
+struct tracking_state tracker_tracking_state(const struct process *process);
+void tracker_restore(struct tracker *tracker, const struct saved_stats *all, struct saved_process *saved);
+uint64_t tracker_counted_until_ns(const struct tracker *tracker, const char *trace_uuid);
 
 /* snapshot.c */
-void census_publish(struct census *census);
-struct process_view census_view(const struct census *census, struct process *process); /* holds references */
+void tracker_publish(struct tracker *tracker);
+struct process_view tracker_view(const struct tracker *tracker, struct process *process); /* holds references */
 
 /* detail.c */
-void census_answer_questions(struct census *census);
+void tracker_answer_questions(struct tracker *tracker);

@@ -12,66 +12,66 @@
 #define LONGEST_PUBLISH_INTERVAL (250 * MILLISECOND)
 
 struct stats {
-    struct census_rules rules;
-    struct census **censuses; /* owned; one for each worker */
+    struct tracker_limits rules;
+    struct tracker **trackers; /* owned; one for each worker */
     unsigned worker_count;
     struct pipeline *pipeline;
 };
 
-RARE static void consume_other(struct census *census, const struct record *record)
+RARE static void consume_other(struct tracker *tracker, const struct record *record)
 {
     switch ((enum record_kind)record->kind) {
     case RECORD_EVENT:
         break;
     case RECORD_UNUSABLE_EVENT:
-        census_add_unusable_event(census, (const struct event_record *)record);
+        tracker_add_unusable_event(tracker, (const struct event_record *)record);
         break;
     case RECORD_TRACE_OPENED:
-        census_open_trace(census, (const struct trace_record *)record);
+        tracker_open_trace(tracker, (const struct trace_record *)record);
         break;
     case RECORD_CLASS:
-        census_add_class(census_trace(census, record->trace_id), (const struct class_record *)record);
+        tracker_add_class(tracker_trace(tracker, record->trace_id), (const struct class_record *)record);
         break;
     case RECORD_WATERMARK:
-        census_advance(census, census_trace(census, record->trace_id), record->time_ns);
+        tracker_advance(tracker, tracker_trace(tracker, record->trace_id), record->time_ns);
         break;
     case RECORD_LOSS:
-        census_note_loss(census_trace(census, record->trace_id), (const struct loss_record *)record);
+        tracker_note_loss(tracker_trace(tracker, record->trace_id), (const struct loss_record *)record);
         break;
     case RECORD_TRACE_CLOSED:
-        census_close_trace(census, census_trace(census, record->trace_id), (const struct closing_record *)record);
+        tracker_close_trace(tracker, tracker_trace(tracker, record->trace_id), (const struct closing_record *)record);
         break;
     case RECORD_SYNC:
-        census_publish(census);
+        tracker_publish(tracker);
         break;
     }
 }
 
 static void consume(void *state, const struct record *record)
 {
-    struct census *census = state;
-    census->has_news = true;
+    struct tracker *tracker = state;
+    tracker->has_news = true;
     if (record->kind == RECORD_EVENT)
-        census_add_event(census, (const struct event_record *)record);
+        tracker_add_event(tracker, (const struct event_record *)record);
     else
-        consume_other(census, record);
+        consume_other(tracker, record);
 }
 
 static uint64_t rest(void *state)
 {
-    struct census *census = state;
-    census_answer_questions(census);
-    journal_pool_trim(&census->context.pool);
-    uint64_t sleep_ns = census_advance_unwatched_hosts(census) ? SECOND : WAIT_FOREVER;
-    if (!census->has_news)
+    struct tracker *tracker = state;
+    tracker_answer_questions(tracker);
+    journal_pool_trim(&tracker->context.pool);
+    uint64_t sleep_ns = tracker_advance_unwatched_hosts(tracker) ? SECOND : WAIT_FOREVER;
+    if (!tracker->has_news)
         return sleep_ns;
     /* A snapshot costs a few microseconds for each process that has changed. */
     uint64_t interval_ns =
-        MIN(MAX(census->process_count * MILLISECOND, SHORTEST_PUBLISH_INTERVAL), LONGEST_PUBLISH_INTERVAL);
-    uint64_t due_in_ns = minus_or_zero(census->published_ns + interval_ns, monotonic_ns());
+        MIN(MAX(tracker->process_count * MILLISECOND, SHORTEST_PUBLISH_INTERVAL), LONGEST_PUBLISH_INTERVAL);
+    uint64_t due_in_ns = minus_or_zero(tracker->published_ns + interval_ns, monotonic_ns());
     if (due_in_ns)
         return due_in_ns;
-    census_publish(census);
+    tracker_publish(tracker);
     return sleep_ns;
 }
 
@@ -79,14 +79,14 @@ static void restore(struct stats *stats, struct saved_stats *saved)
 {
     for (unsigned worker = 0; worker < stats->worker_count; worker++)
         for (size_t i = 0; i < saved->trace_count; i++)
-            trace_positions_put(&stats->censuses[worker]->closed, saved->traces[i].uuid, saved->traces[i].time_ns);
+            trace_positions_put(&stats->trackers[worker]->closed, saved->traces[i].uuid, saved->traces[i].time_ns);
     stats->rules.resumed = saved->traces;
     stats->rules.resumed_count = saved->trace_count;
     saved->traces = NULL;
     for (size_t i = 0; i < saved->process_count; i++) {
         const struct identity *identity = &saved->processes[i]->summary.identity;
-        census_restore(stats->censuses[pipeline_worker_for(stats->worker_count, identity->pid_ns, identity->pid)],
-                       saved, saved->processes[i]);
+        tracker_restore(stats->trackers[pipeline_worker_for(stats->worker_count, identity->pid_ns, identity->pid)],
+                        saved, saved->processes[i]);
     }
 }
 
@@ -103,10 +103,10 @@ struct stats *stats_new(const struct settings *settings, const struct observer *
     stats->rules.detail_budget.ceiling = settings->detail_bytes ?: MOST_DETAIL;
     stats->rules.detail_budget.limit = stats->rules.least_detail_bytes;
     stats->rules.detail_budget.pool_count = stats->worker_count;
-    stats->censuses = must_zalloc(stats->worker_count * sizeof *stats->censuses);
+    stats->trackers = must_zalloc(stats->worker_count * sizeof *stats->trackers);
     for (unsigned i = 0; i < stats->worker_count; i++) {
-        struct census *census = stats->censuses[i] = must_zalloc(sizeof *census);
-        *census = (struct census){
+        struct tracker *tracker = stats->trackers[i] = must_zalloc(sizeof *tracker);
+        *tracker = (struct tracker){
             .rules = &stats->rules,
             .index = i,
             .context = { .pool.budget = &stats->rules.detail_budget,
@@ -120,8 +120,8 @@ struct stats *stats_new(const struct settings *settings, const struct observer *
     if (saved)
         restore(stats, saved);
     for (unsigned i = 0; i < stats->worker_count; i++)
-        census_publish(stats->censuses[i]);
-    stats->pipeline = pipeline_new(&stage, (void *const *)stats->censuses, stats->worker_count);
+        tracker_publish(stats->trackers[i]);
+    stats->pipeline = pipeline_new(&stage, (void *const *)stats->trackers, stats->worker_count);
     return stats;
 }
 
@@ -129,15 +129,15 @@ void stats_free(struct stats *stats)
 {
     pipeline_free(stats->pipeline);
     for (unsigned i = 0; i < stats->worker_count; i++) {
-        struct census *census = stats->censuses[i];
-        census_answer_questions(census);
-        census_clear(census);
-        shelf_put(&census->snapshot, NULL);
-        close_at(&census->exits_fd);
-        free(census);
+        struct tracker *tracker = stats->trackers[i];
+        tracker_answer_questions(tracker);
+        tracker_clear(tracker);
+        shelf_put(&tracker->snapshot, NULL);
+        close_at(&tracker->exits_fd);
+        free(tracker);
     }
     free(stats->rules.resumed);
-    free(stats->censuses);
+    free(stats->trackers);
     free(stats);
 }
 
@@ -159,7 +159,7 @@ const struct detail *stats_ask_and_wait(struct stats *stats, const struct proces
     struct question question = { .answered = post_answer, .context = &answered, .rundown = rundown };
     FORMAT(question.process_id, "%s", view->summary->identity.id);
     /* Each thread waits for its answer, which is limit enough. */
-    inbox_put(&stats->censuses[view->worker]->questions, &question, SIZE_MAX);
+    inbox_put(&stats->trackers[view->worker]->questions, &question, SIZE_MAX);
     pipeline_wake(stats->pipeline, view->worker);
     while (sem_wait(&answered) < 0)
         continue;
@@ -171,7 +171,7 @@ uint64_t stats_generation(struct stats *stats)
 {
     uint64_t sum = 0;
     for (unsigned i = 0; i < stats->worker_count; i++) {
-        AUTO_UNREF const struct snapshot *snapshot = shelf_get(&stats->censuses[i]->snapshot);
+        AUTO_UNREF const struct snapshot *snapshot = shelf_get(&stats->trackers[i]->snapshot);
         sum += snapshot->generation;
     }
     return sum;
@@ -195,12 +195,12 @@ struct roster stats_roster(struct stats *stats)
 {
     struct roster roster = { .snapshots = must_zalloc(stats->worker_count * sizeof *roster.snapshots) };
     while (roster.snapshot_count < stats->worker_count) {
-        const struct snapshot *snapshot = shelf_get(&stats->censuses[roster.snapshot_count]->snapshot);
+        const struct snapshot *snapshot = shelf_get(&stats->trackers[roster.snapshot_count]->snapshot);
         roster.snapshots[roster.snapshot_count++] = snapshot;
         for (size_t i = 0; i < snapshot->count; i++)
             APPEND(roster.views, roster.count, &snapshot->views[i]);
 #define X(name, help) roster.counters.name += snapshot->counters.name;
-        CENSUS_COUNTERS(X)
+        TRACKER_COUNTERS(X)
 #undef X
     }
     if (roster.count)

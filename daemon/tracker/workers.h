@@ -12,7 +12,7 @@ struct stats;
 struct roster {
     const struct process_view **views; /* by first sight, then by id */
     size_t count;
-    struct census_counters counters;
+    struct tracker_counters counters;
     const struct snapshot **snapshots; /* owned; they keep the views alive */
     unsigned snapshot_count;
 };

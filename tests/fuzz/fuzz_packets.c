@@ -86,9 +86,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const struct ctf_sink sink = {
         .event = on_event, .loss = on_loss, .damage = on_damage, .drained = on_drained, .watermark = on_watermark
     };
-    CLEANUP(ctf_ledger_clear) struct ctf_ledger ledger = { 0 };
+    CLEANUP(ctf_progress_clear) struct ctf_progress progress = { 0 };
     struct run run = { 0 };
-    run.merge = ctf_merge_new(&sink, &run, &ledger);
+    run.merge = ctf_merge_new(&sink, &run, &progress);
     for (struct cursor input = cursor_over(data, size); cursor_left(&input);)
         take_step(&run, &input);
 

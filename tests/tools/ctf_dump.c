@@ -117,8 +117,8 @@ int main(int argc, char **argv)
     if (*trace->problem.text)
         give_up("%s: %s", recorded->metadata->path, trace->problem.text);
 
-    CLEANUP(ctf_ledger_clear) struct ctf_ledger ledger = { 0 };
-    struct ctf_merge *merge = ctf_merge_new(&sink, NULL, &ledger);
+    CLEANUP(ctf_progress_clear) struct ctf_progress progress = { 0 };
+    struct ctf_merge *merge = ctf_merge_new(&sink, NULL, &progress);
     for (struct recording_file *file = recorded->files; file < recorded->files + recorded->file_count; file++)
         if (file != recorded->metadata)
             add_stream(merge, recording, file, trace);

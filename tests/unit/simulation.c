@@ -43,7 +43,7 @@ struct simulation *simulation_new(const char *configuration)
     s->context = (struct process_context){ .pool.budget = &s->budget, .observer = &s->judge.observer };
     s->start_ns = s->now_ns = HOUR;
     judge_init(&s->judge, policy);
-    alert_book_init(&s->book);
+    alert_list_init(&s->list);
     s->process = process_new(
         &(struct identity){
             .id = "1", .name = "Shop", .first_seen_ns = s->now_ns, .started_ns = s->now_ns, .seen_from_start = true },
@@ -51,7 +51,7 @@ struct simulation *simulation_new(const char *configuration)
     s->process->coverage = (struct coverage){ .enabled = ~(clr_kind_set)0,
                                               .keywords = profile_keywords(PROFILE_DETAILED),
                                               .keywords_are_known = true };
-    s->process->book.startup_until_ns = s->now_ns + STARTUP_SPAN;
+    s->process->journals.startup_until_ns = s->now_ns + STARTUP_SPAN;
     return s;
 }
 
@@ -60,7 +60,7 @@ void simulation_free_at(struct simulation **simulation)
     struct simulation *s = *simulation;
     process_free(s->process);
     judge_destroy(&s->judge);
-    alert_book_destroy(&s->book);
+    alert_list_destroy(&s->list);
     free(s);
 }
 
@@ -145,13 +145,13 @@ void simulate(struct simulation *s, uint64_t duration_ns, struct behaviour behav
             process_note_gap(s->process, s->now_ns, s->now_ns + SECOND);
         process_advance(s->process, s->now_ns += SECOND);
         for (json_t *notice; (notice = inbox_take(&s->judge.notices));)
-            alert_book_take(&s->book, notice);
+            alert_list_take(&s->list, notice);
     }
 }
 
 const json_t *simulated_alert(struct simulation *s, const char *rule)
 {
-    json_auto_t *alerts = alert_book_list(&s->book);
+    json_auto_t *alerts = alert_list_all(&s->list);
     size_t index;
     const json_t *alert;
     json_array_foreach(alerts, index, alert)

@@ -9,7 +9,7 @@ struct simulation {
     struct journal_budget budget;
     struct process_context context;
     struct judge judge;
-    struct alert_book book;
+    struct alert_list list;
     struct process *process;
     uint64_t start_ns, now_ns, serial;
 };

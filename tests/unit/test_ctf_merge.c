@@ -18,7 +18,7 @@ struct stream {
 /* What the sink was told is written down as words, such as "a10" for stream a's event at time 10. */
 static struct {
     struct ctf_trace *trace;
-    struct ctf_ledger ledger;
+    struct ctf_progress progress;
     struct ctf_merge *merge;
     struct stream streams[STREAMS];
     char told[1024];
@@ -73,7 +73,7 @@ static void stop_rig(void)
 {
     if (rig.merge)
         ctf_merge_free(rig.merge);
-    ctf_ledger_clear(&rig.ledger);
+    ctf_progress_clear(&rig.progress);
     ctf_trace_free(rig.trace);
     memset(&rig, 0, sizeof rig);
 }
@@ -85,7 +85,7 @@ static void start_rig(size_t stream_count)
     };
     stop_rig();
     rig.trace = sample_trace(x86);
-    rig.merge = ctf_merge_new(&sink, NULL, &rig.ledger);
+    rig.merge = ctf_merge_new(&sink, NULL, &rig.progress);
     for (size_t i = 0; i < stream_count; i++)
         rig.streams[i] = (struct stream){ ctf_merge_add(rig.merge, rig.trace, &rig.streams[i]), { .instance = i } };
 }

@@ -51,7 +51,7 @@ TEST(youth_a_low_rate_and_mostly_ordinary_work_each_excuse_it)
     RUN(2 * MINUTE, .collected_lambdas = 400);
     RUN(3 * MINUTE, .collected_lambdas = 19);
     RUN(3 * MINUTE, .collected_lambdas = 30, .first_compilations = 31);
-    assert_int_equal(s->book.fired, 0);
+    assert_int_equal(s->list.fired, 0);
 }
 
 TEST(a_rate_around_the_threshold_is_one_alert)
@@ -65,7 +65,7 @@ TEST(a_rate_around_the_threshold_is_one_alert)
         RUN(10 * SECOND, .collected_lambdas = (double)(10 + random_below(&seed, 20)));
     }
     assert_state("JitStorm", "firing");
-    assert_int_equal(s->book.fired, 1);
+    assert_int_equal(s->list.fired, 1);
 }
 
 TEST(being_blind_resolves_nothing)
@@ -101,10 +101,10 @@ TEST(a_retained_trickle_is_a_leak)
 {
     AUTO_SIMULATION struct simulation *s = simulation_new("");
     RUN(79 * MINUTE, .kept_lambdas = 0.5);
-    assert_int_equal(s->book.fired, 0);
+    assert_int_equal(s->list.fired, 0);
     RUN(MINUTE, .kept_lambdas = 0.5);
     assert_state("DynamicMethodLeak", "firing");
-    assert_int_equal(s->book.fired, 1);
+    assert_int_equal(s->list.fired, 1);
     assert_string_equal(first_cause(s, "DynamicMethodLeak"), "expression");
     assert_true(json_is_false(json_object_get(simulated_alert(s, "DynamicMethodLeak"), "confirmed")));
     IDLE(HOUR);
@@ -122,7 +122,7 @@ TEST(a_very_slow_leak_shows_within_a_day_and_a_half)
 {
     AUTO_SIMULATION struct simulation *s = simulation_new("");
     RUN(23 * HOUR, .kept_lambdas = 0.03);
-    assert_int_equal(s->book.fired, 0);
+    assert_int_equal(s->list.fired, 0);
     RUN(3 * HOUR, .kept_lambdas = 0.03);
     assert_state("DynamicMethodLeak", "firing");
 }
@@ -133,7 +133,7 @@ TEST(loss_starts_a_leaks_periods_again)
     RUN(70 * MINUTE, .assemblies = 0.1, .pause_ns = MILLISECOND);
     RUN(SECOND, .is_unobserved = true);
     RUN(69 * MINUTE, .assemblies = 0.1, .pause_ns = MILLISECOND);
-    assert_int_equal(s->book.fired, 0);
+    assert_int_equal(s->list.fired, 0);
     RUN(2 * MINUTE, .assemblies = 0.1, .pause_ns = MILLISECOND);
     assert_state("AssemblyLeak", "firing");
     assert_true(json_is_true(json_object_get(simulated_alert(s, "AssemblyLeak"), "confirmed")));
@@ -188,7 +188,7 @@ TEST(an_operators_rule_keeps_its_state_over_a_reload_and_ends_with_its_section)
     assert_state("Throws", "firing");
     simulation_configure(s, more);
     RUN(MINUTE, .exceptions = 2);
-    assert_int_equal(s->book.fired, 1);
+    assert_int_equal(s->list.fired, 1);
     simulation_configure(s, "");
     RUN(10 * SECOND, .exceptions = 2);
     assert_string_equal(alert_text(simulated_alert(s, "Throws"), "resolution"), "rule_disabled");
@@ -220,7 +220,7 @@ TEST(a_heap_size_holds_until_the_next_collection)
         measure_heap(s, part, 0);
         IDLE(10 * MINUTE);
         assert_state("Heap", "resolved");
-        assert_int_equal(s->book.fired, 1);
+        assert_int_equal(s->list.fired, 1);
     }
 }
 

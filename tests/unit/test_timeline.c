@@ -89,9 +89,9 @@ static void check_random_work(uint64_t seed, unsigned loss_percent)
             write_work(&a, 0, false);
     }
 
-    CLEANUP(logbook_copy_clear) struct logbook_copy book = logbook_copy(&s->process->book);
+    CLEANUP(journals_copy_clear) struct journals_copy journals = journals_copy(&s->process->journals);
     struct timeline_filter filter = { a.kinds, 0, 0, UINT64_MAX };
-    CLEANUP(steps_free) struct steps all = timeline_build(&book, &filter);
+    CLEANUP(steps_free) struct steps all = timeline_build(&journals, &filter);
     check_nesting(&all);
     if (!loss_percent) {
         assert_int_equal(all.count, a.visible_count);
@@ -101,7 +101,7 @@ static void check_random_work(uint64_t seed, unsigned loss_percent)
     filter.tid = (uint32_t)random_below(&seed, THREADS + 1);
     filter.from_ns = s->start_ns + random_below(&seed, s->now_ns - s->start_ns);
     filter.to_ns = filter.from_ns + random_below(&seed, s->now_ns - s->start_ns);
-    CLEANUP(steps_free) struct steps part = timeline_build(&book, &filter);
+    CLEANUP(steps_free) struct steps part = timeline_build(&journals, &filter);
     check_nesting(&part);
 }
 

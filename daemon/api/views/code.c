@@ -20,7 +20,7 @@ static const struct parameter address = {
 /* Why the map may be wrong, or NULL. */
 static const char *caveat_of(const struct detail *detail)
 {
-    AUTO_ENTRIES struct entries kept = logbook_select(&detail->book, ENTRY_BIT(METHOD));
+    AUTO_ENTRIES struct entries kept = journals_select(&detail->journals, ENTRY_BIT(METHOD));
     if (!detail->view.summary->identity.seen_from_start && !detail->has_rundown)
         return "the process compiled methods before it was first seen; a rundown recovers them";
     if (!detail_knows_all_code(detail))
@@ -53,7 +53,8 @@ static char *runtime_style_name(const struct detail *detail, const struct entry 
 static void show_perf_map(struct request *request)
 {
     const struct detail *detail = request->detail;
-    AUTO_ENTRIES struct entries map = code_map_at(&detail->book, event_time_argument(request, &time_at, UINT64_MAX));
+    AUTO_ENTRIES struct entries map =
+        code_map_at(&detail->journals, event_time_argument(request, &time_at, UINT64_MAX));
     struct buffer out = { 0 };
     size_t i = 0;
     for (; i < map.count && request_claim(request, &out, map.count * sizeof *map.items); i++) {
@@ -73,7 +74,8 @@ static void look_up(struct request *request)
 {
     const struct detail *detail = request->detail;
     struct argument wanted = request_argument(request, &address);
-    AUTO_ENTRIES struct entries map = code_map_at(&detail->book, event_time_argument(request, &time_at, UINT64_MAX));
+    AUTO_ENTRIES struct entries map =
+        code_map_at(&detail->journals, event_time_argument(request, &time_at, UINT64_MAX));
     const struct entry *entry = wanted.text ? code_map_find(&map, wanted.number) : NULL;
     const char *caveat = caveat_of(detail);
     /* clang-format off */

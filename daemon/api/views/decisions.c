@@ -57,7 +57,7 @@ static void list_decisions(struct request *request, unsigned kind)
 {
     const struct detail *detail = request->detail;
     const char *prefix = request_argument(request, &name_space).text;
-    AUTO_ENTRIES struct entries entries = logbook_select(&detail->book, ENTRY_BIT(DECISION));
+    AUTO_ENTRIES struct entries entries = journals_select(&detail->journals, ENTRY_BIT(DECISION));
     AUTO_TOPK struct topk reasons = { 0 };
     uint64_t counts[COUNT_OF(detail->jit.decisions)] = { 0 };
     size_t kept = 0;

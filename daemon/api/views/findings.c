@@ -53,7 +53,7 @@ static char *failed_binds(const struct detail *detail)
 /* A sentence that names the module with the most such methods, or none. The caller frees it. */
 static char *usual_module(const struct detail *detail, bool (*is_meant)(uint32_t flags))
 {
-    AUTO_ENTRIES struct entries methods = logbook_select(&detail->book, ENTRY_BIT(METHOD));
+    AUTO_ENTRIES struct entries methods = journals_select(&detail->journals, ENTRY_BIT(METHOD));
     AUTO_TOPK struct topk modules = { 0 };
     for (size_t i = 0; i < methods.count; i++) {
         const struct method_body *method = entry_body(methods.items[i]);
@@ -113,7 +113,7 @@ static char *pinning(const struct detail *detail)
 /* Minima of the older and the newer half, since handles also come and go. */
 static char *handle_growth(const struct detail *detail)
 {
-    AUTO_ENTRIES struct entries collections = logbook_select(&detail->book, ENTRY_BIT(COLLECTION));
+    AUTO_ENTRIES struct entries collections = journals_select(&detail->journals, ENTRY_BIT(COLLECTION));
     uint32_t least[2] = { UINT32_MAX, UINT32_MAX };
     for (size_t i = 0; i < collections.count; i++) {
         const struct collection_body *body = entry_body(collections.items[i]);
@@ -154,7 +154,7 @@ static void list_findings(struct request *request)
             json_array_append_new(
                 findings, json_pack("{s:s, s:s, s:o, s:o}", "code", checks[i].code, "title", checks[i].title,
                                     "evidence", taken_text_json(evidence), "link",
-                                    alert_book_manual_link(request->api->alerts, "findings.md", checks[i].code)));
+                                    alert_list_manual_link(request->api->alerts, "findings.md", checks[i].code)));
     }
     reply_view(request, view, json_pack("{s:o}", "findings", findings));
 }

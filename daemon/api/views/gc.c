@@ -115,7 +115,7 @@ static void show_gc(struct request *request)
 {
     const struct detail *detail = request->detail;
     const struct summary *summary = detail->view.summary;
-    AUTO_ENTRIES struct entries entries = logbook_select(&detail->book, ENTRY_BIT(COLLECTION));
+    AUTO_ENTRIES struct entries entries = journals_select(&detail->journals, ENTRY_BIT(COLLECTION));
     struct page_range page = page_of(request, entries.count);
     json_t *view = view_json(detail, 1U << LOG_COLLECTIONS), *rows = json_array();
     for (size_t i = page.first; i < page.end; i++)

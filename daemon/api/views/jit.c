@@ -71,7 +71,7 @@ static json_t *failure_json(const struct detail *detail, const struct entry *ent
 static json_t *latest_json(const struct detail *detail, unsigned kinds,
                            json_t *(*to_json)(const struct detail *, const struct entry *))
 {
-    AUTO_ENTRIES struct entries entries = logbook_select(&detail->book, kinds);
+    AUTO_ENTRIES struct entries entries = journals_select(&detail->journals, kinds);
     json_t *rows = json_array();
     for (size_t i = entries.count; i-- > 0 && json_array_size(rows) < RECENT_METHODS;)
         json_array_append_new(rows, to_json(detail, entries.items[i]));
@@ -164,7 +164,7 @@ static void list_methods(struct request *request)
 {
     const struct detail *detail = request->detail;
     const char *wanted = request_argument(request, &name).text;
-    AUTO_ENTRIES struct entries entries = logbook_select(&detail->book, ENTRY_BIT(METHOD));
+    AUTO_ENTRIES struct entries entries = journals_select(&detail->journals, ENTRY_BIT(METHOD));
     CLEANUP(id_map_clear) struct id_map known = { 0 };
     AUTO_FREE struct path *paths = NULL;
     size_t count = 0;

@@ -117,8 +117,8 @@ static json_t *failed_binds_json(const struct topk *failures)
 static void show_loader(struct request *request)
 {
     const struct detail *detail = request->detail;
-    AUTO_ENTRIES struct entries entries = logbook_select(
-        &detail->book, ENTRY_BIT(ASSEMBLY) | ENTRY_BIT(MODULE) | ENTRY_BIT(ASSEMBLY_UNLOAD) | ENTRY_BIT(BIND));
+    AUTO_ENTRIES struct entries entries = journals_select(
+        &detail->journals, ENTRY_BIT(ASSEMBLY) | ENTRY_BIT(MODULE) | ENTRY_BIT(ASSEMBLY_UNLOAD) | ENTRY_BIT(BIND));
     struct assemblies all = gather(&entries);
     struct argument only = request_argument(request, &state);
     size_t kept = 0;

@@ -94,7 +94,7 @@ static json_t *pinned_json(const struct topk *types)
 static void show_roots(struct request *request)
 {
     const struct detail *detail = request->detail;
-    AUTO_ENTRIES struct entries marked = logbook_select(&detail->book, ENTRY_BIT(COLLECTION));
+    AUTO_ENTRIES struct entries marked = journals_select(&detail->journals, ENTRY_BIT(COLLECTION));
     size_t kept = 0;
     for (size_t i = 0; i < marked.count; i++)
         if (((const struct collection_body *)entry_body(marked.items[i]))->has_roots)
@@ -150,7 +150,7 @@ static json_t *dump_groups_json(const struct entries *roots)
 
 static struct id_map methods_by_id(const struct detail *detail)
 {
-    AUTO_ENTRIES struct entries methods = logbook_select(&detail->book, ENTRY_BIT(METHOD));
+    AUTO_ENTRIES struct entries methods = journals_select(&detail->journals, ENTRY_BIT(METHOD));
     struct id_map map = { 0 };
     for (size_t i = 0; i < methods.count; i++) {
         const struct method_body *method = entry_body(methods.items[i]);
@@ -179,7 +179,7 @@ static void show_dump(struct request *request)
 {
     const struct detail *detail = request->detail;
     struct argument sources = request_argument(request, &source);
-    AUTO_ENTRIES struct entries roots = logbook_select(&detail->book, ENTRY_BIT(ROOT));
+    AUTO_ENTRIES struct entries roots = journals_select(&detail->journals, ENTRY_BIT(ROOT));
     CLEANUP(id_map_clear) struct id_map methods = methods_by_id(detail);
     json_t *groups = dump_groups_json(&roots), *rows = json_array();
     size_t kept = 0;

@@ -122,7 +122,7 @@ static void reply_as_json(struct request *request, struct listing *listing)
     /* clang-format off */
     json_object_update_new(view, json_pack("{s:o, s:o, s:o, s:o}",
         "origin", event_time_json(detail, detail->view.summary->identity.first_seen_ns),
-        "startup_until", json_if(detail->book.startup_until_ns, event_time_json(detail, detail->book.startup_until_ns)),
+        "startup_until", json_if(detail->journals.startup_until_ns, event_time_json(detail, detail->journals.startup_until_ns)),
         "seconds", json_seconds(listing->steps.outermost_ns),
         "threads", threads_json(&listing->steps)));
     /* clang-format on */
@@ -225,7 +225,7 @@ static struct timeline_filter filter_of(const struct request *request)
                                       (uint32_t)request_argument(request, &thread).number,
                                       event_time_argument(request, &time_from, 0),
                                       event_time_argument(request, &time_to, UINT64_MAX) };
-    uint64_t which = request_argument(request, &phase).number, border_ns = request->detail->book.startup_until_ns;
+    uint64_t which = request_argument(request, &phase).number, border_ns = request->detail->journals.startup_until_ns;
     if (which == PHASE_STARTUP)
         filter.to_ns = MIN(filter.to_ns, border_ns);
     if (which == PHASE_RECENT)
@@ -242,7 +242,7 @@ static const char *caveat_of(const struct listing *listing)
     if (!detail_is_whole(listing->detail))
         return "the process's start or some of its events were not seen";
     for (enum log log = 0; log < LOADER_LOGS; log++)
-        if (listing->detail->book.logs[log].records_evicted)
+        if (listing->detail->journals.logs[log].records_evicted)
             return "older operations have been evicted; raise detail_memory";
     return NULL;
 }
@@ -269,7 +269,7 @@ static void show_timeline(struct request *request)
         return;
     struct listing listing = { .detail = request->detail,
                                .lacks_kind = request_argument(request, &kind).number & ~recorded,
-                               .steps = timeline_build(&request->detail->book, &filter),
+                               .steps = timeline_build(&request->detail->journals, &filter),
                                .is_nested = request_argument(request, &nested).number };
     uint64_t how = request_argument(request, &format).number;
     size_t total = listing.steps.count, first = MIN(request_argument(request, &page_offset).number, total);

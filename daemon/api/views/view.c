@@ -22,7 +22,7 @@ json_t *view_json(const struct detail *detail, unsigned logs)
 {
     uint64_t evicted = 0;
     for (enum log log = 0; log < LOG_COUNT; log++)
-        evicted += logs >> log & 1 ? detail->book.logs[log].records_evicted : 0;
+        evicted += logs >> log & 1 ? detail->journals.logs[log].records_evicted : 0;
     return json_pack("{s:s, s:b, s:o, s:{}}", "process_id", detail->view.summary->identity.id, "complete",
                      detail_is_whole(detail), "entries_evicted", json_count(evicted), "needs_profile");
 }

@@ -4,7 +4,7 @@
 #include "cli/client.h"
 #include "proc/proc.h"
 
-struct exam {
+struct checks {
     const struct settings *settings;
     json_t *status, *processes; /* from the daemon; NULL if it does not answer */
     uint32_t daemon_pid;        /* 0 unless it runs here */
@@ -14,15 +14,15 @@ struct exam {
 enum grade { GRADE_OK, GRADE_NOTE, GRADE_PROBLEM };
 
 /* Prints one finding. `mend` is a command, or NULL for one that is fine. */
-void exam_say(struct exam *exam, enum grade grade, const char *mend, const char *format, ...) PRINTF_LIKE(4);
+void checks_report(struct checks *checks, enum grade grade, const char *mend, const char *format, ...) PRINTF_LIKE(4);
 
-void examine_host(struct exam *exam, const struct error *no_answer);
+void examine_host(struct checks *checks, const struct error *no_answer);
 
 /* The pid 0 stands for every .NET process. */
-void examine_processes(struct exam *exam, uint32_t only);
+void examine_processes(struct checks *checks, uint32_t only);
 
 /* If the bridge found no room for the tracer in that process, says why and returns true. */
-bool explain_lack_of_room(struct exam *exam, uint32_t pid);
+bool explain_lack_of_room(struct checks *checks, uint32_t pid);
 
 static inline const char *text_at(const json_t *object, const char *path)
 {

@@ -4,7 +4,7 @@
 
 #include <stdarg.h>
 
-void exam_say(struct exam *exam, enum grade grade, const char *mend, const char *format, ...)
+void checks_report(struct checks *checks, enum grade grade, const char *mend, const char *format, ...)
 {
     static const char *const words[] = { "ok", "note", "PROBLEM" };
     char finding[2048];
@@ -17,7 +17,7 @@ void exam_say(struct exam *exam, enum grade grade, const char *mend, const char 
     printf("  %-9s%s\n", words[grade], text);
     if (mend)
         printf("  %9s$ %s\n", "", command);
-    exam->problems += grade == GRADE_PROBLEM;
+    checks->problems += grade == GRADE_PROBLEM;
 }
 
 uint64_t proc_status_number(uint32_t pid, const char *label, int base)
@@ -43,28 +43,28 @@ static int doctor(struct invocation *invocation)
     struct error error;
     const char *path = configuration_or_default(NULL);
     AUTO_CONFIGURATION struct configuration *configuration = configuration_load(invocation, path, &error);
-    struct exam exam = { .settings = configuration ? &configuration->settings : &invocation->settings };
+    struct checks checks = { .settings = configuration ? &configuration->settings : &invocation->settings };
     puts("This host");
     if (!configuration && access(path, R_OK) == 0)
-        exam_say(&exam, GRADE_PROBLEM, "sudoedit " DEFAULT_CONFIG_FILE, "%s", error.text);
+        checks_report(&checks, GRADE_PROBLEM, "sudoedit " DEFAULT_CONFIG_FILE, "%s", error.text);
 
     AUTO_CLIENT struct api_client *client = client_new(invocation, &error);
     if (!client) {
         log_error("%s", error.text);
         return EXIT_FAILURE;
     }
-    json_auto_t *status = exam.status = client_get_json(client, "/api/v1/status", &error);
+    json_auto_t *status = checks.status = client_get_json(client, "/api/v1/status", &error);
     json_auto_t *list = status ? client_get_json(client, "/api/v1/processes?state=running", &error) : NULL;
-    exam.processes = json_object_get(list, "processes");
-    exam.daemon_pid = local_daemon_pid(status);
+    checks.processes = json_object_get(list, "processes");
+    checks.daemon_pid = local_daemon_pid(status);
     if (client_status(client) == 401)
-        exam_say(&exam, GRADE_PROBLEM, "sudo clrwatch doctor", "%s", error.text);
+        checks_report(&checks, GRADE_PROBLEM, "sudo clrwatch doctor", "%s", error.text);
     else
-        examine_host(&exam, &error);
-    examine_processes(&exam, (uint32_t)pid);
+        examine_host(&checks, &error);
+    examine_processes(&checks, (uint32_t)pid);
 
-    printf("\nProblems: %zu\n", exam.problems);
-    return finish_output() || exam.problems ? EXIT_FAILURE : EXIT_SUCCESS;
+    printf("\nProblems: %zu\n", checks.problems);
+    return finish_output() || checks.problems ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 const struct command command_doctor = {

@@ -33,7 +33,7 @@ struct plan {
 };
 
 /* Shared by all the processes. */
-struct board {
+struct shared {
     _Atomic uint64_t events, serial, arrivals, start_ns;
 };
 
@@ -56,12 +56,12 @@ static uint64_t share(uint64_t total, uint64_t index, uint64_t parts)
     return total * (index + 1) / parts - total * index / parts;
 }
 
-static void compile(struct board *board, uint64_t count)
+static void compile(struct shared *shared, uint64_t count)
 {
-    uint64_t first = atomic_fetch_add(&board->serial, count), fired = 0;
+    uint64_t first = atomic_fetch_add(&shared->serial, count), fired = 0;
     for (uint64_t i = 0; i < count; i++)
         fired += emit_method(first + i);
-    board->events += fired;
+    shared->events += fired;
 }
 
 static pid_t start_child(void)
@@ -74,45 +74,46 @@ static pid_t start_child(void)
     return child;
 }
 
-static _Noreturn void stay(const struct plan *plan, struct board *board, uint64_t index, int gate)
+static _Noreturn void stay(const struct plan *plan, struct shared *shared, uint64_t index, int gate)
 {
-    board->events += emit_start();
-    board->arrivals++;
+    shared->events += emit_start();
+    shared->arrivals++;
     char nothing;
     if (read(gate, &nothing, 1) != 0)
         _exit(1);
 
     uint64_t turns = plan->seconds * TURNS_PER_SECOND, methods = share(plan->methods, index, plan->processes);
     for (uint64_t turn = 0; turn < turns; turn++) {
-        sleep_until(board->start_ns + (turn * plan->processes + index) * (SECOND / TURNS_PER_SECOND) / plan->processes);
-        compile(board, share(methods, turn, turns));
+        sleep_until(shared->start_ns +
+                    (turn * plan->processes + index) * (SECOND / TURNS_PER_SECOND) / plan->processes);
+        compile(shared, share(methods, turn, turns));
     }
-    board->arrivals++;
+    shared->arrivals++;
     for (;;)
         pause();
 }
 
-static void come_and_go(const struct plan *plan, struct board *board)
+static void come_and_go(const struct plan *plan, struct shared *shared)
 {
     for (uint64_t i = 0; i < plan->short_lived; i++) {
-        sleep_until(board->start_ns + plan->seconds * SECOND / plan->short_lived * i);
+        sleep_until(shared->start_ns + plan->seconds * SECOND / plan->short_lived * i);
         pid_t child = start_child();
         if (child == 0) {
-            board->events += emit_start();
-            compile(board, SHORT_LIVED_METHODS);
+            shared->events += emit_start();
+            compile(shared, SHORT_LIVED_METHODS);
             if (i % 2) /* the others end as a crash does, without a word */
-                board->events += emit_exit();
+                shared->events += emit_exit();
             _exit(0);
         }
         waitpid(child, NULL, 0);
     }
 }
 
-static void report_and_wait(const struct board *board, uint64_t arrivals)
+static void report_and_wait(const struct shared *shared, uint64_t arrivals)
 {
-    while (board->arrivals < arrivals)
+    while (shared->arrivals < arrivals)
         sleep_until(now_ns() + SECOND / 100);
-    printf("%" PRIu64 "\n", (uint64_t)board->events);
+    printf("%" PRIu64 "\n", (uint64_t)shared->events);
     fflush(stdout);
     for (int c = 0; c != '\n' && c != EOF;)
         c = getchar();
@@ -132,21 +133,21 @@ int main(int argc, char **argv)
     if (argc != 5)
         errx(2, "usage: synthetic_emitter PROCESSES METHODS SHORT_LIVED SECONDS");
     struct plan plan = { number(argv[1]), number(argv[2]), number(argv[3]), number(argv[4]) };
-    struct board *board = mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct shared *shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     int gate[2];
-    if (board == MAP_FAILED || pipe(gate) < 0)
+    if (shared == MAP_FAILED || pipe(gate) < 0)
         err(1, "cannot set up");
 
     for (uint64_t i = 0; i < plan.processes; i++)
         if (start_child() == 0) {
             close(gate[1]);
-            stay(&plan, board, i, gate[0]);
+            stay(&plan, shared, i, gate[0]);
         }
-    report_and_wait(board, plan.processes);
+    report_and_wait(shared, plan.processes);
 
-    board->start_ns = now_ns();
+    shared->start_ns = now_ns();
     close(gate[1]);
-    come_and_go(&plan, board);
-    report_and_wait(board, 2 * plan.processes);
+    come_and_go(&plan, shared);
+    report_and_wait(shared, 2 * plan.processes);
     return 0;
 }
