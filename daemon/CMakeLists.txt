@@ -2,19 +2,13 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET lttng-ctl libmicrohttpd gnu
                   libsystemd ncursesw)
 find_library(EV_LIBRARY ev REQUIRED) # has no pkg-config file
 
-# From 2.15 a session is CTF 2 unless it asks for 1.8.
-include(CheckSymbolExists)
-set(CMAKE_REQUIRED_LIBRARIES PkgConfig::LIBRARIES)
-check_symbol_exists(lttng_session_descriptor_set_trace_format lttng/lttng.h HAVE_LTTNG_TRACE_FORMAT)
-
 file(RELATIVE_PATH bridge_from_bindir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/clrwatch)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c */*/*.c)
 add_library(clrwatch_daemon STATIC ${sources})
 target_include_directories(clrwatch_daemon PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(clrwatch_daemon PUBLIC CLRWATCH_VERSION="${PROJECT_VERSION}"
-                           PRIVATE CLRWATCH_BRIDGE_FROM_BINDIR="${bridge_from_bindir}"
-                                   $<$<BOOL:${HAVE_LTTNG_TRACE_FORMAT}>:HAVE_LTTNG_TRACE_FORMAT>)
+                           PRIVATE CLRWATCH_BRIDGE_FROM_BINDIR="${bridge_from_bindir}")
 target_link_libraries(clrwatch_daemon PUBLIC clrwatch_common PkgConfig::LIBRARIES ${EV_LIBRARY})
 
 # For a source that builds files into the program with EMBED(). The linker cannot optimise across its assembly.

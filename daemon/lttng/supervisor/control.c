@@ -108,9 +108,6 @@ bool control_create(const char *name, const struct settings *settings, struct co
         name, control_url, data_url, settings->live_timer_ns / MICROSECOND);
     if (!descriptor)
         return fail(&error->error, "LTTng does not take \"%s\" as a session's name", name);
-#ifdef HAVE_LTTNG_TRACE_FORMAT
-    lttng_session_descriptor_set_trace_format(descriptor, LTTNG_TRACE_FORMAT_CTF_1_8);
-#endif
     enum lttng_error_code result = lttng_create_session_ext(descriptor);
     lttng_session_descriptor_destroy(descriptor);
     return result == LTTNG_OK || control_failed(error, "create the session", (int)result);
