@@ -2,6 +2,8 @@
 
 import http.client
 import lzma
+import re
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -96,6 +98,7 @@ def stacks(studio: Studio) -> None:
 FIXTURES = {
     "net10-detailed-killed": (10, "detailed", everything_then_killed),
     "net8-standard-exited": (8, "standard", everything_then_exit),
+    "net10-ctf2-killed": (10, "standard", everything_then_killed),
     "net8-storms": (8, "standard", storms),
     "net10-storms": (10, "standard", storms),
     "net8-healthy": (8, "standard", healthy),
@@ -110,6 +113,16 @@ def record(name: str) -> None:
         scenario(Studio(sandbox, name, find_dotnet(major), profile))
 
 
+def recordable_here() -> list[str]:
+    """LTTng writes CTF 2 from 2.15 on, and a fixture has to keep its format."""
+    version = re.search(r"(\d+)\.(\d+)", subprocess.check_output(["lttng", "--version"], text=True))
+    writes_ctf2 = (int(version[1]), int(version[2])) >= (2, 15)
+    return [name for name in FIXTURES if ("ctf2" in name) == writes_ctf2]
+
+
 if __name__ == "__main__":
+    recordable = recordable_here()
+    if others := set(sys.argv[1:]) - set(recordable):
+        raise SystemExit(f"this LTTng can record {', '.join(recordable)}, but not {', '.join(sorted(others))}")
     with ThreadPoolExecutor(len(FIXTURES)) as recorders:  # most of their time is waiting
-        list(recorders.map(record, sys.argv[1:] or FIXTURES))
+        list(recorders.map(record, sys.argv[1:] or recordable))

@@ -1,6 +1,7 @@
 """A sandbox in which a recording holds nothing of the machine that made it."""
 
 import json
+import re
 import tarfile
 from pathlib import Path
 
@@ -17,7 +18,7 @@ HOST_NAME = "fixture"
 
 def refuse_private_text(trace: Path, texts: list[str]) -> None:
     for metadata in trace.rglob("metadata"):
-        if f'hostname = "{HOST_NAME}"'.encode() not in metadata.read_bytes():
+        if not re.search(f'hostname(?: =|":) "{HOST_NAME}"'.encode(), metadata.read_bytes()):
             raise SystemExit("the trace carries this machine's host name")
     for file in filter(Path.is_file, trace.rglob("*")):
         content = file.read_bytes()

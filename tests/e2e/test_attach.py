@@ -6,7 +6,9 @@ import pytest
 
 from support.live import has_thrown, process_of, processes, sessions, status
 from support.lttng import RelayPorts
+from support.mock_relay import ctf2_relay
 from support.paths import BUILD
+from support.recordings import CTF2
 from support.waiting import wait_for
 
 
@@ -104,3 +106,14 @@ def test_a_second_viewer_waits_for_the_first_to_leave(serve, lttng, relay):
     wait_for(lambda: "another viewer" in second.request("/readyz").text)
     first.stop()
     second.ready()
+
+
+@pytest.mark.sanitize
+def test_a_ctf_2_session_is_counted_exactly(serve, relay_ports):
+    [own] = [process["self_reported"] for process in CTF2.truth["processes"]]
+    with ctf2_relay(relay_ports.live, CTF2.folder):
+        daemon = serve("--attach", relay_ports.url)
+        wait_for(lambda: [process["totals"]["jit"]["methods"] for process in processes(daemon)],
+                 until=lambda counts: counts == [own["jit_count"]])
+        wait_for(lambda: status(daemon)["ingest"]["events"], until=lambda events: events == CTF2.truth["events"])
+        assert status(daemon)["ingest"]["damaged_places"] == 0

@@ -11,8 +11,9 @@ import tarfile
 import pytest
 
 from support.paths import CLRWATCH
-from support.recordings import (EXITED, FIXTURES, KILLED, external_with_count, external_with_truth, make_endless,
-                                metadata_of, name_of, report, report_with_warnings, run_clrwatch, streams_of)
+from support.recordings import (CTF2, EXITED, FIXTURES, KILLED, external_with_count, external_with_truth,
+                                make_endless, metadata_of, name_of, report, report_with_warnings, run_clrwatch,
+                                streams_of)
 from support.waiting import DEADLINE, wait_for
 
 
@@ -30,7 +31,7 @@ def replace_in_metadata(folder, old, new):
 
 
 @pytest.mark.sanitize
-@pytest.mark.parametrize("recording", FIXTURES, ids=name_of)
+@pytest.mark.parametrize("recording", [*FIXTURES, CTF2], ids=name_of)
 def test_figures_equal_the_runtimes_own(recording):
     parsed = report(recording.archive)
     [own] = [process["self_reported"] for process in recording.truth["processes"]]

@@ -50,6 +50,7 @@ class Recording:
 KILLED = Recording(DATA / "net10-detailed-killed.tar.xz")
 EXITED = Recording(DATA / "net8-standard-exited.tar.xz")
 FIXTURES = [KILLED, EXITED]
+CTF2 = Recording(DATA / "net10-ctf2-killed.tar.xz")
 STORMS = [Recording(DATA / "net8-storms.tar.xz"), Recording(DATA / "net10-storms.tar.xz")]
 HEALTHY = Recording(DATA / "net8-healthy.tar.xz")
 EAGER_START = Recording(DATA / "net10-eager-start.tar.xz")
