@@ -2,7 +2,8 @@
 option(CLRWATCH_FUZZ "Link the fuzzers; scripts/fuzz sets this, with the compiler and flags that it needs" OFF)
 
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz_*.c)
-add_compile_definitions(FUZZ_METADATA="${CMAKE_CURRENT_BINARY_DIR}/seeds/metadata.tsdl")
+add_compile_definitions(FUZZ_METADATA="${CMAKE_CURRENT_BINARY_DIR}/seeds/metadata.tsdl"
+                        FUZZ_FRAGMENTS="${CMAKE_CURRENT_BINARY_DIR}/seeds/fragments.json")
 include_directories(${PROJECT_SOURCE_DIR}/daemon)
 
 if(NOT CLRWATCH_FUZZ)

@@ -1,6 +1,6 @@
 /* Metadata, and then a packet that is decoded by whatever the metadata has compiled to.
  *
- * Input: metadata in any form, up to the magic of a packet; then the packet.
+ * Input: metadata in either format and any form, up to the magic of a packet; then the packet.
  * Needs: ctf
  */
 #include "harness.h"
@@ -12,20 +12,6 @@ static struct ctf_trace *parse_in_pieces(const uint8_t *data, size_t size, size_
         ctf_trace_add_metadata(trace, data + at, MIN(piece, size - at));
     ctf_trace_finish_metadata(trace);
     return trace;
-}
-
-static void read_packet(const struct ctf_trace *trace, const uint8_t *data, size_t size)
-{
-    AUTO_FREE struct ctf_packet *packet = parse_packet(trace, data, size);
-    if (!packet)
-        return;
-    struct ctf_packet_reader reader;
-    struct ctf_event event;
-    ctf_packet_reader_start(&reader, packet);
-    while (ctf_packet_read(&reader, &event) == CTF_READ_EVENT) {
-        assert(event.payload + event.payload_size <= packet->data + size);
-        read_fields(&event);
-    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -63,3 +63,17 @@ void read_fields(const struct ctf_event *event)
         ctf_field_real(field, payload, &event->marks);
     }
 }
+
+void read_packet(const struct ctf_trace *trace, const uint8_t *data, size_t size)
+{
+    AUTO_FREE struct ctf_packet *packet = parse_packet(trace, data, size);
+    if (!packet)
+        return;
+    struct ctf_packet_reader reader;
+    struct ctf_event event;
+    ctf_packet_reader_start(&reader, packet);
+    while (ctf_packet_read(&reader, &event) == CTF_READ_EVENT) {
+        assert(event.payload + event.payload_size <= packet->data + size);
+        read_fields(&event);
+    }
+}

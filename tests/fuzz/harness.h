@@ -23,3 +23,6 @@ struct ctf_packet *parse_packet(const struct ctf_trace *trace, const uint8_t *da
 
 /* Reads the event as a worker would: from a copy of its payload, field by field. */
 void read_fields(const struct ctf_event *event);
+
+/* Reads every event that it can, and every field of those. */
+void read_packet(const struct ctf_trace *trace, const uint8_t *data, size_t size);

@@ -1,8 +1,9 @@
-"""Cuts the fuzzers' seeds from a recording of tests/data. Argument: the folder to write, with one folder per fuzzer.
+"""Cuts the fuzzers' seeds from recordings of tests/data. Argument: the folder to write, with one folder per fuzzer.
 
 Each fuzzer's first comment gives the form of its input.
 """
 
+import json
 import lzma
 import re
 import struct
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from support.paths import DATA
-from support.recordings import KILLED, metadata_of, packets_of, streams_of
+from support.recordings import CTF2, KILLED, metadata_of, packets_of, streams_of
 
 METADATA_HEADER, PACKET_HEADER, CONTEXTS = 37, 84, 33
 EVENT_CLASS = re.compile(rb"\nevent \{.*?\n\};\n", re.DOTALL)
@@ -113,6 +114,32 @@ def metadata_seeds(text, runs):
                    for part in (whole[:1000], whole[1000:])) + packet
 
 
+def ctf2_sample():
+    """A few fragments of the CTF 2 recording, and the start of a packet whose first event they describe."""
+    data = max((stream.read_bytes() for stream in streams_of(CTF2.folder)), key=len)
+    short_id, long_id = struct.unpack_from("<HI", data, PACKET_HEADER)
+    first_id = long_id if short_id == 65535 else short_id
+    fragments = [json.loads(text) for text in metadata_of(CTF2.folder).read_bytes().split(b"\x1e")[1:]]
+    others = (":AssemblyLoad_V1", ":GCHeapStats_V2")  # one with strings, and one that is packed
+    return [fragment for fragment in fragments if fragment["type"] != "event-record-class"
+            or fragment["id"] == first_id or fragment["name"].endswith(others)], data[:400]
+
+
+def ctf2_metadata_seeds(fragments, packet):
+    text = b"".join(b"\x1e" + json.dumps(fragment, separators=",:").encode() for fragment in fragments)
+    yield text + packet
+    yield b"".join(struct.pack("<I20xII3xBB3xI", 0x75D11D57, *[8 * (44 + len(part))] * 2, 2, 0, 8 * 44) + part
+                   for part in (text[:1000], text[1000:])) + packet
+
+
+def ctf2_edit_seeds(packet):
+    values = [b'"variant"', b'"dynamic-length-blob"', b'"static-length-array"', b'"big-endian"', b"[[0,9]]", b"1e30"]
+    yield bytes(2) + packet
+    for kind in range(4):
+        for number, value in enumerate(values):
+            yield struct.pack("<4H", 1, kind, 61 * number + kind, 37 * number) + chunk(value) + packet
+
+
 def packet_seeds(runs):
     push, run_merge, promise = 0, 1, 2
     for run in runs:
@@ -155,14 +182,17 @@ def main(folder):
                     key=lambda event: event.time_ns)
     assert len(events) == KILLED.truth["events"]
     runs = short_runs(events)
+    fragments, ctf2_packet = ctf2_sample()
 
-    seeds = {"metadata": metadata_seeds(text, runs), "packets": packet_seeds(runs), "clr": clr_seeds(classes, runs),
+    seeds = {"metadata": [*metadata_seeds(text, runs), *ctf2_metadata_seeds(fragments, ctf2_packet)],
+             "ctf2": ctf2_edit_seeds(ctf2_packet), "packets": packet_seeds(runs), "clr": clr_seeds(classes, runs),
              "viewer": viewer_seeds(text, streams[0], runs[0]), "nettrace": nettrace_seeds()}
     for fuzzer, inputs in seeds.items():
         (folder / fuzzer).mkdir(parents=True)
         for number, seed in enumerate(inputs):
             (folder / fuzzer / f"{number:03}").write_bytes(seed)
     (folder / "metadata.tsdl").write_bytes(text)
+    (folder / "fragments.json").write_text(json.dumps(fragments))
 
 
 if __name__ == "__main__":
