@@ -220,7 +220,7 @@ def test_help_goes_to_standard_output():
     ("input/notes.txt", b"", "holds no trace"),
     ("input", b"plain text", "neither a folder of traces nor a zip or tar"),
     ("input/metadata", b"", "no CTF trace"),
-    ("input/metadata", b'\x1e{"type": "preamble", "version": 2}\n', "--trace-format=ctf-1.8"),
+    ("input/metadata", b'\x1e{"type": "preamble", "version": 2}\n', "CTF 2 as LTTng writes it, and this has no UUID"),
 ])
 def test_what_is_no_recording_exits_with_1(tmp_path, name, content, message):
     if name:
