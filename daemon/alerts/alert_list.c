@@ -1,6 +1,6 @@
 #include "alerts/alert_list.h"
 
-#include "alerts/policy.h"
+#include "alerts/rules/policy.h"
 #include "common/hash.h"
 
 #include <ctype.h>

@@ -1,7 +1,7 @@
 /* Adds to a JIT alert the code that causes it. Belongs to the main thread. */
 #pragma once
 
-#include "alerts/notifiers.h"
+#include "alerts/notify/notifiers.h"
 #include "capture/capturer.h"
 
 /* All borrowed. */

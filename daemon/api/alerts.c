@@ -1,4 +1,4 @@
-#include "alerts/evidence.h"
+#include "alerts/rules/evidence.h"
 #include "api/routes.h"
 #include "config/value.h"
 

@@ -2,9 +2,9 @@
  * copy that has no notifiers, no capturer and no alerts in its list. */
 #pragma once
 
-#include "alerts/judge.h"
-#include "alerts/notifiers.h"
-#include "alerts/self_watch.h"
+#include "alerts/notify/notifiers.h"
+#include "alerts/rules/judge.h"
+#include "alerts/rules/self_watch.h"
 #include "capture/capturer.h"
 #include "ingest/ingest.h"
 #include "lttng/supervisor/supervisor.h"

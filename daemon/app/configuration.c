@@ -1,6 +1,6 @@
 #include "app/configuration.h"
 
-#include "alerts/messages.h"
+#include "alerts/notify/messages.h"
 #include "common/log.h"
 #include "common/shared.h"
 #include "http/server.h"

@@ -1,8 +1,8 @@
 /* The settings and rules in force: the defaults, then the file, then the flags. */
 #pragma once
 
-#include "alerts/policy.h"
-#include "alerts/targets.h"
+#include "alerts/notify/targets.h"
+#include "alerts/rules/policy.h"
 #include "cli/command.h"
 
 #define CONFIG_OPTION                                                                                                  \

@@ -1,7 +1,7 @@
 #include "app/configuration.h"
 
-#include "alerts/evidence.h"
-#include "alerts/notifiers.h"
+#include "alerts/notify/notifiers.h"
+#include "alerts/rules/evidence.h"
 #include "common/log.h"
 
 static json_t *trial_alert(const char *severity)

@@ -2,7 +2,7 @@
  * thread. */
 #pragma once
 
-#include "alerts/notifiers.h"
+#include "alerts/notify/notifiers.h"
 #include "store/checkpoint_file.h"
 
 #include <ev.h>

@@ -1,7 +1,7 @@
 /* One process as a line of a checkpoint. */
 #pragma once
 
-#include "alerts/judge.h"
+#include "alerts/rules/judge.h"
 #include "store/codec.h"
 #include "tracker/detail.h"
 

@@ -1,7 +1,7 @@
 /* Going on from a checkpoint. */
 #pragma once
 
-#include "alerts/self_watch.h"
+#include "alerts/rules/self_watch.h"
 #include "store/checkpoint_file.h"
 
 /* Makes the folder if need be, and locks it for as long as `*ret_lock` is open. Leaves the checkpoint empty if there is

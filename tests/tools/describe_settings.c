@@ -1,5 +1,5 @@
 /* Prints the tables of settings and the built-in rules as JSON, for tests/support/reference.py. */
-#include "alerts/policy.h"
+#include "alerts/rules/policy.h"
 #include "common/clock.h"
 #include "common/json.h"
 #include "common/shared.h"

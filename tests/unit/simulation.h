@@ -2,7 +2,7 @@
 #pragma once
 
 #include "alerts/alert_list.h"
-#include "alerts/judge.h"
+#include "alerts/rules/judge.h"
 #include "stats/process.h"
 
 struct simulation {

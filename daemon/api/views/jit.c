@@ -1,4 +1,4 @@
-#include "alerts/evidence.h"
+#include "alerts/rules/evidence.h"
 #include "api/views/view.h"
 #include "proc/proc_usage.h"
 

@@ -1,4 +1,4 @@
-#include "alerts/receipts.h"
+#include "alerts/notify/receipts.h"
 
 #include "common/hash.h"
 #include "common/log.h"

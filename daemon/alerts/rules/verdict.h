@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "alerts/policy.h"
+#include "alerts/rules/policy.h"
 
 enum rule_state { RULE_INACTIVE, RULE_PENDING, RULE_FIRING };
 extern const char *const rule_state_names[];

@@ -1,4 +1,4 @@
-#include "alerts/http_client.h"
+#include "alerts/notify/http_client.h"
 
 #include "common/clock.h"
 #include "common/text.h"

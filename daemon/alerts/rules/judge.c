@@ -1,6 +1,6 @@
-#include "alerts/judge.h"
+#include "alerts/rules/judge.h"
 
-#include "alerts/evidence.h"
+#include "alerts/rules/evidence.h"
 
 #define MAX_WAITING_UPDATES 10000 /* a change of state is never dropped */
 

@@ -1,4 +1,4 @@
-#include "alerts/verdict.h"
+#include "alerts/rules/verdict.h"
 
 const char *const rule_state_names[] = { "inactive", "pending", "firing" };
 

@@ -6,9 +6,9 @@
 #pragma once
 
 #include "alerts/alert_list.h"
-#include "alerts/http_client.h"
-#include "alerts/receipts.h"
-#include "alerts/targets.h"
+#include "alerts/notify/http_client.h"
+#include "alerts/notify/receipts.h"
+#include "alerts/notify/targets.h"
 
 #define NOTIFIER_QUEUE 256
 

@@ -1,4 +1,4 @@
-#include "alerts/policy.h"
+#include "alerts/rules/policy.h"
 
 #include "common/nearest.h"
 #include "common/shared.h"

@@ -1,7 +1,7 @@
 /* Where alerts go, with the secrets read from their files. */
 #pragma once
 
-#include "alerts/address.h"
+#include "alerts/notify/address.h"
 #include "config/settings.h"
 
 enum target_kind { TARGET_ALERTMANAGER, TARGET_WEBHOOK };

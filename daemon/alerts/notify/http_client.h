@@ -1,7 +1,7 @@
 /* Posts JSON over HTTP from a libev loop, without ever blocking it. */
 #pragma once
 
-#include "alerts/address.h"
+#include "alerts/notify/address.h"
 
 #include <ev.h>
 

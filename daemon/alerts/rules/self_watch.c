@@ -1,7 +1,7 @@
-#include "alerts/self_watch.h"
+#include "alerts/rules/self_watch.h"
 
-#include "alerts/evidence.h"
-#include "alerts/judge.h"
+#include "alerts/rules/evidence.h"
+#include "alerts/rules/judge.h"
 
 #include <inttypes.h>
 

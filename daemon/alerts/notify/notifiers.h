@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "alerts/notifier.h"
+#include "alerts/notify/notifier.h"
 
 struct notifiers {
     struct notifier_context shared;

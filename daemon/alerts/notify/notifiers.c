@@ -1,6 +1,6 @@
-#include "alerts/notifiers.h"
+#include "alerts/notify/notifiers.h"
 
-#include "alerts/messages.h"
+#include "alerts/notify/messages.h"
 #include "common/clock.h"
 #include "common/log.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "alerts/alert_list.h"
-#include "alerts/verdict.h"
+#include "alerts/rules/verdict.h"
 #include "ingest/ingest.h"
 
 /* A zeroed struct is ready. */

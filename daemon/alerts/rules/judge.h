@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "alerts/readings.h"
+#include "alerts/rules/readings.h"
 #include "common/inbox.h"
 #include "common/json.h"
 #include "common/shared.h"

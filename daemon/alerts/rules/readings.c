@@ -1,4 +1,4 @@
-#include "alerts/readings.h"
+#include "alerts/rules/readings.h"
 
 #define LEAK_CALM_PERIODS 3
 

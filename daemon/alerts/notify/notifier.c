@@ -1,6 +1,6 @@
-#include "alerts/notifier.h"
+#include "alerts/notify/notifier.h"
 
-#include "alerts/messages.h"
+#include "alerts/notify/messages.h"
 #include "common/clock.h"
 #include "common/log.h"
 

@@ -1,7 +1,7 @@
 /* What each kind of rule makes of a process at the end of a bucket. */
 #pragma once
 
-#include "alerts/verdict.h"
+#include "alerts/rules/verdict.h"
 #include "stats/process.h"
 
 #define LEAK_RISES 6       /* periods in a row */

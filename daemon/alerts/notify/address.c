@@ -1,4 +1,4 @@
-#include "alerts/address.h"
+#include "alerts/notify/address.h"
 
 #include "common/text.h"
 #include "config/url.h"

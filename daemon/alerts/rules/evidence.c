@@ -1,4 +1,4 @@
-#include "alerts/evidence.h"
+#include "alerts/rules/evidence.h"
 
 #include <limits.h>
 

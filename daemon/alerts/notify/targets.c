@@ -1,4 +1,4 @@
-#include "alerts/targets.h"
+#include "alerts/notify/targets.h"
 
 #include "common/secret.h"
 #include "common/text.h"

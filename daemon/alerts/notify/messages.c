@@ -1,4 +1,4 @@
-#include "alerts/messages.h"
+#include "alerts/notify/messages.h"
 
 #include "alerts/alert_list.h"
 #include "common/buffer_text.h"

@@ -1,7 +1,7 @@
 /* An alert as the API shows it. The evidence is gathered once, when it becomes pending or fires. */
 #pragma once
 
-#include "alerts/readings.h"
+#include "alerts/rules/readings.h"
 #include "common/json.h"
 
 /* The fields that every alert has, about nobody in particular. */
