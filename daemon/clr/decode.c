@@ -240,8 +240,11 @@ bool clr_knows(const char *event_name)
     return decoder_for(event_name);
 }
 
-bool clr_bind(const char *event_name, const struct ctf_layout *layout, struct clr_binding *ret)
+bool clr_bind(const char *event_name, enum wire_format format, const void *description, struct clr_binding *ret)
 {
+    if (format != WIRE_CTF)
+        return false;
+    const struct ctf_layout *layout = description;
     const struct clr_decoder *decoder = decoder_for(event_name);
     if (!decoder)
         return false;
@@ -256,11 +259,11 @@ bool clr_bind(const char *event_name, const struct ctf_layout *layout, struct cl
     return true;
 }
 
-bool clr_decode(const struct clr_binding *binding, const uint8_t *payload, const struct ctf_marks *marks,
-                struct clr_event *ret)
+bool clr_decode(const struct clr_binding *binding, const void *payload, struct clr_event *ret)
 {
+    const struct ctf_marked_payload *marked = payload;
     const struct clr_decoder *decoder = binding->decoder;
-    const struct fields fields = { binding->fields, payload, marks };
+    const struct fields fields = { binding->fields, marked->bytes, &marked->marks };
     ret->kind = binding->kind;
     if (decoder->from_fields)
         decoder->from_fields(&fields, ret);

@@ -3,6 +3,7 @@
 
 #include "clr/event.h"
 #include "ctf/fields.h"
+#include "ingest/record.h"
 
 #define CLR_MAX_FIELDS 5
 
@@ -16,9 +17,8 @@ struct clr_binding {
 bool clr_knows(const char *event_name);
 
 /* False for an unknown event, and for one that lacks a field that we read. */
-bool clr_bind(const char *event_name, const struct ctf_layout *layout, struct clr_binding *ret);
+bool clr_bind(const char *event_name, enum wire_format format, const void *description, struct clr_binding *ret);
 
-/* Takes a payload that its layout has walked, and fills in all but the thread and the time. False if packed bytes are
+/* Takes the payload of an event record, and fills in all but the thread and the time. False if packed bytes are
  * too short. */
-bool clr_decode(const struct clr_binding *binding, const uint8_t *payload, const struct ctf_marks *marks,
-                struct clr_event *ret);
+bool clr_decode(const struct clr_binding *binding, const void *payload, struct clr_event *ret);

@@ -4,6 +4,8 @@
 #include "common/ring.h"
 #include "common/thread.h"
 
+#include <string.h>
+
 #define RING_CAPACITY (1 * MIB)
 #define BATCH (RING_CAPACITY / 4) /* large, so that the system calls of a wake-up are spread over many events */
 
@@ -101,6 +103,7 @@ struct event_record *pipeline_add_event(struct pipeline *pipeline, uint64_t pid_
     record->head.kind = RECORD_EVENT;
     record->pid_ns = pid_ns;
     record->pid = pid;
+    record->payload_size = (uint32_t)payload_size;
     return record;
 }
 

@@ -1,9 +1,17 @@
-/* What travels through a ring. Records are self-contained, so a worker shares no memory with the reader.
- * An event goes to the worker that owns its process; every other record goes to all workers. */
+/* What travels through a ring. The reader's thread writes records and one worker reads each. They hold no pointers, so
+ * the two share no other memory. An event goes to the worker that owns its process; every other record goes to all.
+ *
+ * A trace is a series of events on one clock, and each event is of a class that the trace has announced before. The
+ * description of a class and the payload of an event are opaque here: a source writes them, and only the decoders in
+ * clr/ read them. */
 #pragma once
 
-#include "ctf/fields.h"
 #include "ingest/positions.h"
+
+/* Tells the decoders how to read a class's description and the payloads of its events. */
+enum wire_format {
+    WIRE_CTF, /* a struct ctf_layout, and a struct ctf_marked_payload */
+};
 
 enum record_kind {
     RECORD_EVENT,
@@ -27,8 +35,8 @@ struct event_record {
     uint64_t pid_ns;
     uint32_t pid, tid;
     uint32_t class_index;
-    struct ctf_marks marks;
-    uint8_t payload[];
+    uint32_t payload_size;
+    uint8_t payload[]; /* aligned to 8 bytes */
 };
 
 struct trace_record {
@@ -43,8 +51,9 @@ struct trace_record {
 struct class_record {
     struct record head;
     uint32_t class_index;
+    enum wire_format format;
     char name[256];
-    struct ctf_layout layout;
+    uint8_t description[]; /* aligned to 8 bytes */
 };
 
 struct closing_record {

@@ -52,9 +52,10 @@ FUSED static void on_event(void *owner, const struct ctf_event *event, bool is_l
     } else if (!event->pid || !event->class->layout || event->payload_size > PIPELINE_MAX_PAYLOAD) {
         leave_out(trace, event, is_new);
     } else {
-        struct event_record *record = add_event(trace, event, event->payload_size);
-        record->marks = event->marks;
-        memcpy(record->payload, event->payload, event->payload_size);
+        struct ctf_marked_payload *payload =
+            (void *)add_event(trace, event, sizeof *payload + event->payload_size)->payload;
+        payload->marks = event->marks;
+        memcpy(payload->bytes, event->payload, event->payload_size);
     }
 }
 
@@ -202,6 +203,18 @@ static void announce_trace(struct feed_trace *trace)
     pipeline_broadcast(feed->ingest->pipeline, &record.head, sizeof record);
 }
 
+static void announce_class(const struct feed_trace *trace, const struct ctf_event_class *class)
+{
+    size_t size = sizeof(struct class_record) + sizeof *class->layout;
+    AUTO_FREE struct class_record *record = must_zalloc(size);
+    record->head = (struct record){ RECORD_CLASS, trace->id, 0 };
+    record->class_index = class->index;
+    record->format = WIRE_CTF;
+    FORMAT(record->name, "%s", class->name);
+    memcpy(record->description, class->layout, sizeof *class->layout);
+    pipeline_broadcast(trace->feed->ingest->pipeline, &record->head, size);
+}
+
 void feed_trace_announce(struct feed_trace *trace)
 {
     struct pipeline *pipeline = trace->feed->ingest->pipeline;
@@ -210,11 +223,8 @@ void feed_trace_announce(struct feed_trace *trace)
     while (trace->classes_announced < trace->ctf->event_class_count) {
         struct ctf_event_class *class = trace->ctf->event_classes[trace->classes_announced++];
         class->is_wanted = pipeline_wants(pipeline, class->name);
-        if (!class->is_wanted || !class->layout)
-            continue;
-        struct class_record record = { { RECORD_CLASS, trace->id, 0 }, class->index, "", *class->layout };
-        FORMAT(record.name, "%s", class->name);
-        pipeline_broadcast(pipeline, &record.head, sizeof record);
+        if (class->is_wanted && class->layout)
+            announce_class(trace, class);
     }
 }
 

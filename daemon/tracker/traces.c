@@ -77,7 +77,7 @@ void tracker_open_trace(struct tracker *tracker, const struct trace_record *reco
 void tracker_add_class(struct trace *trace, const struct class_record *record)
 {
     struct clr_binding binding;
-    if (!clr_bind(record->name, &record->layout, &binding))
+    if (!clr_bind(record->name, record->format, record->description, &binding))
         return;
     while (trace->binding_limit <= record->class_index)
         APPEND(trace->bindings, trace->binding_limit, NULL);

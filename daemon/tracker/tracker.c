@@ -205,7 +205,7 @@ void tracker_add_event(struct tracker *tracker, const struct event_record *recor
     struct trace *trace = tracker_trace(tracker, record->head.trace_id);
     const struct clr_binding *binding = binding_of(trace, record);
     struct clr_event event;
-    if (!binding || !clr_decode(binding, record->payload, &record->marks, &event)) {
+    if (!binding || !clr_decode(binding, record->payload, &event)) {
         tracker_add_unusable_event(tracker, record);
         return;
     }

@@ -17,7 +17,8 @@ static const struct clr_binding *binding_of(const struct ctf_event_class *class)
 {
     static struct clr_binding bindings[MAX_CLASSES];
     struct clr_binding *binding = &bindings[class->index];
-    return binding->decoder || (class->layout && clr_bind(class->name, class->layout, binding)) ? binding : NULL;
+    return binding->decoder || (class->layout && clr_bind(class->name, WIRE_CTF, class->layout, binding)) ? binding
+                                                                                                          : NULL;
 }
 
 static void apply(struct process *process, const struct ctf_event_class *class, struct cursor chunk, uint32_t tid,
@@ -30,10 +31,12 @@ static void apply(struct process *process, const struct ctf_event_class *class, 
         return;
 
     /* Freed after the event, as a ring reuses its room: the statistics may keep no pointer into it. */
-    AUTO_FREE uint8_t *payload = exact_copy(chunk.data, size);
+    AUTO_FREE struct ctf_marked_payload *payload = must_zalloc(sizeof *payload + size);
+    payload->marks = marks;
+    memcpy(payload->bytes, chunk.data, size);
     struct clr_event event;
     memset(&event, 0xA5, sizeof event); /* a field that a decoder leaves unset is then a wild one */
-    if (!clr_decode(binding, payload, &marks, &event))
+    if (!clr_decode(binding, payload, &event))
         return;
     event.tid = tid;
     event.time_ns = time_ns;
