@@ -73,16 +73,16 @@ static void list_decisions(struct request *request, unsigned kind)
     }
     topk_sort(&reasons, 0);
 
-    struct page_range page = page_of(request, kept);
+    struct slice slice = slice_of(request, kept);
     json_t *rows = json_array();
-    for (size_t i = page.first; i < page.end; i++)
+    for (size_t i = slice.first; i < slice.end; i++)
         json_array_append_new(rows, decision_json(detail, entries.items[kept - 1 - i]));
     const uint64_t *shown = prefix ? counts : detail->jit.decisions;
     reply_view(request, view_json(detail, 1U << LOG_DECISIONS),
                json_pack("{s:o, s:o, s:o, s:o, s:o}", "succeeded", json_count(shown[kind | DECISION_SUCCEEDED]),
                          "failed", json_count(shown[kind]), "by_reason",
                          reasons_json(prefix ? &reasons : &detail->refusals, kind), "decisions", rows, "page",
-                         page_json(page)));
+                         slice_json(slice)));
 }
 
 static void list_inlining(struct request *request)
@@ -99,7 +99,7 @@ const struct route route_inlining = {
     DETAIL_VIEW("inlining"),
     .handle = list_inlining,
     .summary = "Calls that were and were not inlined, the latest first, with counts by reason.",
-    .parameters = { &name_space, &failed, &page_offset, &page_limit },
+    .parameters = { &name_space, &failed, &list_offset, &list_limit },
     .schema = "Decisions",
     .needs = ASPECT_DECISIONS,
 };
@@ -107,7 +107,7 @@ const struct route route_tail_calls = {
     DETAIL_VIEW("tail-calls"),
     .handle = list_tail_calls,
     .summary = "Calls that were and were not made tail calls, the latest first, with counts by reason.",
-    .parameters = { &name_space, &failed, &page_offset, &page_limit },
+    .parameters = { &name_space, &failed, &list_offset, &list_limit },
     .schema = "Decisions",
     .needs = ASPECT_DECISIONS,
 };

@@ -1,10 +1,10 @@
 /* Exceptions and lock contention. */
 #include "api/views/view.h"
 
-static json_t *types_json(const struct topk *types, struct page_range page)
+static json_t *types_json(const struct topk *types, struct slice slice)
 {
     json_t *rows = json_array();
-    for (size_t i = page.first; i < MIN(page.end, types->count); i++) {
+    for (size_t i = slice.first; i < MIN(slice.end, types->count); i++) {
         const struct topk_row *type = &types->rows[i];
         json_array_append_new(rows, json_pack("{s:o, s:o, s:o}", "type", json_text(type->name), "count",
                                               json_count(type->sums[0]), "first_message", json_text(type->sample)));
@@ -12,10 +12,10 @@ static json_t *types_json(const struct topk *types, struct page_range page)
     return rows;
 }
 
-static json_t *catchers_json(const struct topk *catchers, struct page_range page)
+static json_t *catchers_json(const struct topk *catchers, struct slice slice)
 {
     json_t *rows = json_array();
-    for (size_t i = page.first; i < MIN(page.end, catchers->count); i++)
+    for (size_t i = slice.first; i < MIN(slice.end, catchers->count); i++)
         json_array_append_new(rows, json_pack("{s:o, s:o}", "method", json_text(catchers->rows[i].name), "count",
                                               json_count(catchers->rows[i].sums[0])));
     return rows;
@@ -32,15 +32,15 @@ static json_t *unlisted_json(const struct detail *detail, const struct topk *tab
 static void list_exceptions(struct request *request)
 {
     const struct detail *detail = request->detail;
-    struct page_range page = page_of(request, MAX(detail->exception_types.count, detail->catchers.count));
+    struct slice slice = slice_of(request, MAX(detail->exception_types.count, detail->catchers.count));
     /* clang-format off */
     reply_view(request, view_json(detail, 0), json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}",
         "thrown", total_json(detail, FIGURE_EXCEPTIONS),
-        "by_catching_method", catchers_json(&detail->catchers, page),
+        "by_catching_method", catchers_json(&detail->catchers, slice),
         "of_other_methods", unlisted_json(detail, &detail->catchers),
-        "by_type", types_json(&detail->exception_types, page),
+        "by_type", types_json(&detail->exception_types, slice),
         "of_other_types", unlisted_json(detail, &detail->exception_types),
-        "page", page_json(page)));
+        "page", slice_json(slice)));
     /* clang-format on */
 }
 
@@ -60,7 +60,7 @@ const struct route route_exceptions = {
     DETAIL_VIEW("exceptions"),
     .handle = list_exceptions,
     .summary = "Exceptions by catching method and, where it is known, by type; the commonest first.",
-    .parameters = { &page_offset, &page_limit },
+    .parameters = { &list_offset, &list_limit },
     .schema = "Exceptions",
     .needs = ASPECT_EXCEPTIONS,
 };

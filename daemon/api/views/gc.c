@@ -116,9 +116,9 @@ static void show_gc(struct request *request)
     const struct detail *detail = request->detail;
     const struct summary *summary = detail->view.summary;
     AUTO_ENTRIES struct entries entries = journals_select(&detail->journals, ENTRY_BIT(COLLECTION));
-    struct page_range page = page_of(request, entries.count);
+    struct slice slice = slice_of(request, entries.count);
     json_t *view = view_json(detail, 1U << LOG_COLLECTIONS), *rows = json_array();
-    for (size_t i = page.first; i < page.end; i++)
+    for (size_t i = slice.first; i < slice.end; i++)
         json_array_append_new(rows, collection_json(detail, entries.items[entries.count - 1 - i]));
     json_auto_t *totals = figures_json(&detail->view, &summary->history.totals);
     bool has_reasons = view_has(detail, view, "by_reason", ASPECT_GC_REASONS);
@@ -135,7 +135,7 @@ static void show_gc(struct request *request)
         "pauses", json_if(view_has(detail, view, "pauses", ASPECT_GC_PAUSES), pauses_json(detail)),
         "allocation", json_if(has_allocation, allocation_json(detail)),
         "collections", rows,
-        "page", page_json(page)));
+        "page", slice_json(slice)));
     /* clang-format on */
 }
 
@@ -143,7 +143,7 @@ const struct route route_gc = {
     DETAIL_VIEW("gc"),
     .handle = show_gc,
     .summary = "Collections one by one, the latest first; pauses; allocation.",
-    .parameters = { &page_offset, &page_limit },
+    .parameters = { &list_offset, &list_limit },
     .schema = "Gc",
     .needs = ASPECT_COLLECTIONS,
 };

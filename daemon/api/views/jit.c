@@ -23,11 +23,11 @@ static void add_modules(const struct request *request, json_t *view)
 {
     AUTO_TOPK struct topk modules = modules_by_name(&request->detail->modules);
     topk_sort(&modules, SUM_NS);
-    struct page_range page = page_of(request, modules.count);
+    struct slice slice = slice_of(request, modules.count);
     json_t *rows = json_array();
-    for (size_t i = page.first; i < page.end; i++)
+    for (size_t i = slice.first; i < slice.end; i++)
         json_array_append_new(rows, sums_json("module", modules.rows[i].name, modules.rows[i].sums));
-    json_object_update_new(view, json_pack("{s:o, s:o, s:o}", "by_module", rows, "page", page_json(page),
+    json_object_update_new(view, json_pack("{s:o, s:o, s:o}", "by_module", rows, "page", slice_json(slice),
                                            "methods_of_other_modules", json_count(modules.others[SUM_METHODS])));
 }
 
@@ -181,15 +181,15 @@ static void list_methods(struct request *request)
     if (count && which != ORDER_OLDEST)
         qsort_r(paths, count, sizeof *paths, by_order, &which);
 
-    struct page_range page = page_of(request, count);
+    struct slice slice = slice_of(request, count);
     json_t *methods = json_array();
     for (size_t i = 0; i < count; i++) {
-        if (i >= page.first && i < page.end)
+        if (i >= slice.first && i < slice.end)
             json_array_append_new(methods, path_json(detail, &paths[i]));
         entries_free(&paths[i].steps);
     }
     reply_view(request, view_json(detail, LOADER_LOG_BITS),
-               json_pack("{s:o, s:o}", "methods", methods, "page", page_json(page)));
+               json_pack("{s:o, s:o}", "methods", methods, "page", slice_json(slice)));
 }
 
 const struct route route_jit = {
@@ -197,7 +197,7 @@ const struct route route_jit = {
     .handle = show_jit,
     .summary =
         "Compilations by module, tier, trigger and cause; the slowest, the latest and the failed. Pages by_module.",
-    .parameters = { &page_offset, &page_limit },
+    .parameters = { &list_offset, &list_limit },
     .schema = "Jit",
     .needs = ASPECT_JIT,
 };
@@ -205,7 +205,7 @@ const struct route route_methods = {
     DETAIL_VIEW("methods"),
     .handle = list_methods,
     .summary = "Each compiled method's path through the tiers.",
-    .parameters = { &name, &order, &page_offset, &page_limit },
+    .parameters = { &name, &order, &list_offset, &list_limit },
     .schema = "Methods",
     .needs = ASPECT_JIT,
 };

@@ -125,9 +125,9 @@ static void show_loader(struct request *request)
     for (size_t i = 0; i < all.count; i++)
         if (!only.text || (all.items[i].unload != NULL) == (only.number == STATE_UNLOADED))
             all.items[kept++] = all.items[i];
-    struct page_range page = page_of(request, kept);
+    struct slice slice = slice_of(request, kept);
     json_t *rows = json_array(), *view = view_json(detail, LOADER_LOG_BITS);
-    for (size_t i = page.first; i < MIN(page.end, kept); i++)
+    for (size_t i = slice.first; i < MIN(slice.end, kept); i++)
         json_array_append_new(rows, assembly_json(detail, &all.items[i]));
     free(all.items);
 
@@ -141,7 +141,7 @@ static void show_loader(struct request *request)
         "live", json_if(knows_live, json_count(live)),
         "failed_binds", json_if(view_has(detail, view, "failed_binds", ASPECT_BINDS), failed_binds_json(&detail->failed_binds)),
         "assemblies", rows,
-        "page", page_json(page)));
+        "page", slice_json(slice)));
     /* clang-format on */
 }
 
@@ -149,7 +149,7 @@ const struct route route_loader = {
     DETAIL_VIEW("loader"),
     .handle = show_loader,
     .summary = "Assemblies with their modules, in the order of loading, and the binds that failed.",
-    .parameters = { &state, &page_offset, &page_limit },
+    .parameters = { &state, &list_offset, &list_limit },
     .schema = "Loader",
     .needs = ASPECT_ASSEMBLY_LOADS,
 };

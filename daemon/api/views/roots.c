@@ -101,9 +101,9 @@ static void show_roots(struct request *request)
             marked.items[kept++] = marked.items[i];
     marked.count = kept;
 
-    struct page_range page = page_of(request, marked.count);
+    struct slice slice = slice_of(request, marked.count);
     json_t *view = view_json(detail, 1U << LOG_COLLECTIONS), *rows = json_array();
-    for (size_t i = page.first; i < page.end; i++)
+    for (size_t i = slice.first; i < slice.end; i++)
         json_array_append_new(rows, marks_json(detail, marked.items[marked.count - 1 - i]));
     bool has_pinning = view_has(detail, view, "pinned", ASPECT_PINNING) && detail_covers(detail, ASPECT_PINNING);
     /* clang-format off */
@@ -112,7 +112,7 @@ static void show_roots(struct request *request)
         "handles", json_if(view_has(detail, view, "handles", ASPECT_HANDLES), handles_json(detail)),
         "pinned", json_if(has_pinning, pinned_json(&detail->pinned_types)),
         "collections", rows,
-        "page", page_json(page)));
+        "page", slice_json(slice)));
     /* clang-format on */
 }
 
@@ -186,15 +186,15 @@ static void show_dump(struct request *request)
     for (size_t i = 0; i < roots.count; i++)
         if (!sources.text || sources.number >> roots.items[i]->detail & 1)
             roots.items[kept++] = roots.items[i];
-    struct page_range page = page_of(request, kept);
-    for (size_t i = page.first; i < page.end; i++)
+    struct slice slice = slice_of(request, kept);
+    for (size_t i = slice.first; i < slice.end; i++)
         json_array_append_new(rows, root_json(roots.items[i], &methods));
     /* clang-format off */
     reply_view(request, view_json(detail, 1U << LOG_ROOTS), json_pack("{s:o, s:o, s:o, s:o}",
         "collection", json_if(detail->dump_collection, json_count(detail->dump_collection)),
         "by_source", groups,
         "roots", rows,
-        "page", page_json(page)));
+        "page", slice_json(slice)));
     /* clang-format on */
 }
 
@@ -203,7 +203,7 @@ const struct route route_roots = {
     .handle = show_roots,
     .summary =
         "Bytes kept alive by each source of roots, for each collection, the latest first; handles; pinned objects.",
-    .parameters = { &page_offset, &page_limit },
+    .parameters = { &list_offset, &list_limit },
     .schema = "Roots",
     .needs = ASPECT_ROOT_MARKS,
 };
@@ -211,7 +211,7 @@ const struct route route_dump_roots = {
     DETAIL_VIEW("dump-roots"),
     .handle = show_dump,
     .summary = "The roots of the latest heap dump that someone else caused, each with its source.",
-    .parameters = { &source, &page_offset, &page_limit },
+    .parameters = { &source, &list_offset, &list_limit },
     .schema = "DumpRoots",
     .needs = ASPECT_HEAP_DUMP,
 };

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#define JSON_PAGE 1000
+#define DEFAULT_JSON_STEPS 1000
 #define MAX_STEPS 200000
 #define MAX_INDENT 64
 
@@ -44,7 +44,7 @@ struct listing {
     const struct detail *detail;
     bool lacks_kind; /* one that was asked for by name */
     struct steps steps;
-    struct page_range page;
+    struct slice slice;
     bool is_nested;
 };
 
@@ -88,7 +88,7 @@ static json_t *step_json(const struct listing *listing, const struct step *step)
     /* clang-format on */
 }
 
-/* Over every page. */
+/* Over every slice. */
 static json_t *threads_json(const struct steps *steps)
 {
     json_t *threads = json_array();
@@ -103,13 +103,13 @@ static json_t *threads_json(const struct steps *steps)
     return threads;
 }
 
-/* Whether that step is still on the page, which ends early if its text grows too long. */
+/* Whether that step is still on the slice, which ends early if its text grows too long. */
 static bool goes_on(struct request *request, struct listing *listing, size_t index, struct buffer *out)
 {
     bool fits = request_claim(request, out, listing->steps.count * sizeof *listing->steps.items);
-    if (!fits && index > listing->page.first)
-        listing->page.end = MIN(listing->page.end, index);
-    return index < listing->page.end;
+    if (!fits && index > listing->slice.first)
+        listing->slice.end = MIN(listing->slice.end, index);
+    return index < listing->slice.end;
 }
 
 /* Step by step, since one tree of them all would take many times the memory of its text. */
@@ -129,12 +129,12 @@ static void reply_as_json(struct request *request, struct listing *listing)
     struct buffer out = { 0 };
     json_append_open(&out, view);
     buffer_append_text(&out, ",\"operations\":[");
-    for (size_t i = listing->page.first; goes_on(request, listing, i, &out); i++) {
-        buffer_append_text(&out, i > listing->page.first ? "," : "");
+    for (size_t i = listing->slice.first; goes_on(request, listing, i, &out); i++) {
+        buffer_append_text(&out, i > listing->slice.first ? "," : "");
         json_append(&out, step_json(listing, &listing->steps.items[i]));
     }
     buffer_append_text(&out, "],\"page\":");
-    json_append(&out, page_json(listing->page));
+    json_append(&out, slice_json(listing->slice));
     buffer_append_text(&out, "}\n");
     reply_buffer(request, "application/json", &out);
 }
@@ -150,7 +150,7 @@ static void reply_as_text(struct request *request, struct listing *listing)
     struct buffer out = { 0 };
     buffer_format(&out, "%8s %12s %13s%s  Operation\n", "Thread", "Start ms", "Inclusive ms",
                   listing->is_nested ? "  Exclusive ms" : "");
-    for (size_t i = listing->page.first; goes_on(request, listing, i, &out); i++) {
+    for (size_t i = listing->slice.first; goes_on(request, listing, i, &out); i++) {
         const struct step *step = &listing->steps.items[i];
         buffer_format(&out, "%8u %12.3f %13.3f", step->entry->tid, to_ms(since_first_seen(listing, step)),
                       to_ms(step->inclusive_ns));
@@ -177,10 +177,10 @@ static void append_cell(struct buffer *out, const char *text)
 static void reply_as_csv(struct request *request, struct listing *listing)
 {
     struct buffer out = { 0 };
-    /* Without the mark, Excel reads the file in the system's code page. */
+    /* Without the mark, Excel reads the file in the system's code slice. */
     buffer_format(&out, UTF8_BOM "thread,start_ms,inclusive_ms,%skind,remark,name\r\n",
                   listing->is_nested ? "exclusive_ms,depth," : "");
-    for (size_t i = listing->page.first; goes_on(request, listing, i, &out); i++) {
+    for (size_t i = listing->slice.first; goes_on(request, listing, i, &out); i++) {
         const struct step *step = &listing->steps.items[i];
         buffer_format(&out, "%u,%.6f,%.6f,", step->entry->tid, to_ms(since_first_seen(listing, step)),
                       to_ms(step->inclusive_ns));
@@ -203,7 +203,7 @@ static void reply_as_chrome(struct request *request, struct listing *listing)
     buffer_append_text(&out, "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n");
     json_append(&out, json_pack("{s:s, s:s, s:I, s:{s:s}}", "ph", "M", "name", "process_name", "pid",
                                 (json_int_t)identity->pid, "args", "name", *identity->name ? identity->name : ".NET"));
-    for (size_t i = listing->page.first; goes_on(request, listing, i, &out); i++) {
+    for (size_t i = listing->slice.first; goes_on(request, listing, i, &out); i++) {
         const struct step *step = &listing->steps.items[i];
         AUTO_FREE char *name = step_name(step);
         buffer_append_text(&out, ",");
@@ -235,7 +235,7 @@ static struct timeline_filter filter_of(const struct request *request)
 
 static const char *caveat_of(const struct listing *listing)
 {
-    if (listing->page.end < listing->page.total)
+    if (listing->slice.end < listing->slice.total)
         return "more operations follow; use offset";
     if (listing->lacks_kind)
         return "a kind that was asked for is not recorded; it needs the profile detailed";
@@ -272,9 +272,9 @@ static void show_timeline(struct request *request)
                                .steps = timeline_build(&request->detail->journals, &filter),
                                .is_nested = request_argument(request, &nested).number };
     uint64_t how = request_argument(request, &format).number;
-    size_t total = listing.steps.count, first = MIN(request_argument(request, &page_offset).number, total);
-    size_t most = request_argument(request, &limit).number ?: how == FORMAT_JSON ? JSON_PAGE : MAX_STEPS;
-    listing.page = (struct page_range){ first, MIN(first + most, total), total };
+    size_t total = listing.steps.count, first = MIN(request_argument(request, &list_offset).number, total);
+    size_t most = request_argument(request, &limit).number ?: how == FORMAT_JSON ? DEFAULT_JSON_STEPS : MAX_STEPS;
+    listing.slice = (struct slice){ first, MIN(first + most, total), total };
     replies[how](request, &listing);
     request->answer.caveat = how == FORMAT_JSON ? NULL : caveat_of(&listing);
     steps_free(&listing.steps);
@@ -285,7 +285,7 @@ const struct route route_timeline = {
     .handle = show_timeline,
     .summary =
         "Compilations, lookups of precompiled code, binds, assembly loads and type loads, in order for each thread.",
-    .parameters = { &format, &kind, &thread, &phase, &time_from, &time_to, &nested, &page_offset, &limit },
+    .parameters = { &format, &kind, &thread, &phase, &time_from, &time_to, &nested, &list_offset, &limit },
     .schema = "TimelineOrTrace",
     .other_types = "text/plain text/csv",
     .needs = ASPECT_JIT,

@@ -1,21 +1,21 @@
 #include "api/views/view.h"
 
-const struct parameter page_offset = { "offset", PARAMETER_COUNT, "0", 0, UINT32_MAX, NULL, "How many to pass over." };
-const struct parameter page_limit = { "limit", PARAMETER_COUNT, "100", 1, 10000, NULL, "The most to list." };
+const struct parameter list_offset = { "offset", PARAMETER_COUNT, "0", 0, UINT32_MAX, NULL, "How many to pass over." };
+const struct parameter list_limit = { "limit", PARAMETER_COUNT, "100", 1, 10000, NULL, "The most to list." };
 const struct parameter time_from = { "from", PARAMETER_TIME, NULL, 0, 0, NULL, "Only what ends at or after this." };
 const struct parameter time_to = { "to", PARAMETER_TIME, NULL, 0, 0, NULL, "Only what starts at or before this." };
 const struct parameter time_at = { "at", PARAMETER_TIME, NULL, 0, 0, NULL, "As it was at this time. By default, now." };
 
-struct page_range page_of(const struct request *request, size_t total)
+struct slice slice_of(const struct request *request, size_t total)
 {
-    size_t first = MIN(request_argument(request, &page_offset).number, total);
-    return (struct page_range){ first, MIN(first + request_argument(request, &page_limit).number, total), total };
+    size_t first = MIN(request_argument(request, &list_offset).number, total);
+    return (struct slice){ first, MIN(first + request_argument(request, &list_limit).number, total), total };
 }
 
-json_t *page_json(struct page_range page)
+json_t *slice_json(struct slice slice)
 {
-    return json_pack("{s:o, s:o, s:o}", "offset", json_count(page.first), "total", json_count(page.total),
-                     "next_offset", json_if(page.end < page.total, json_count(page.end)));
+    return json_pack("{s:o, s:o, s:o}", "offset", json_count(slice.first), "total", json_count(slice.total),
+                     "next_offset", json_if(slice.end < slice.total, json_count(slice.end)));
 }
 
 json_t *view_json(const struct detail *detail, unsigned logs)

@@ -6,17 +6,17 @@
 
 #define AUTO_TOPK CLEANUP(topk_clear)
 
-extern const struct parameter page_offset, page_limit, time_from, time_to, time_at;
+extern const struct parameter list_offset, list_limit, time_from, time_to, time_at;
 
 #define DETAIL_VIEW(name) .path = VIEW_PATH(name), .freshness = FRESH_PER_SNAPSHOT, .wants_detail = true
 
 /* The part of a list that the request asks for. */
-struct page_range {
+struct slice {
     size_t first, end, total;
 };
 
-struct page_range page_of(const struct request *request, size_t total);
-json_t *page_json(struct page_range page);
+struct slice slice_of(const struct request *request, size_t total);
+json_t *slice_json(struct slice slice);
 
 /* The object that a view's answer starts from. `logs` has a bit for each journal that it draws on. */
 json_t *view_json(const struct detail *detail, unsigned logs);
