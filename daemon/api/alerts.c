@@ -17,9 +17,9 @@ static const struct parameter name = {
     "name", PARAMETER_TEXT, NULL, 0, 0, NULL, "An application's name or a shell pattern, in any case."
 };
 
-static bool passes(const struct request *request, const struct parameter *filter, const char *text)
+static bool passes(const struct query *query, const struct parameter *filter, const char *text)
 {
-    const char *pattern = request_argument(request, filter).text;
+    const char *pattern = query_argument(query, filter).text;
     return !pattern || fnmatch(pattern, text, FNM_CASEFOLD) == 0;
 }
 
@@ -32,23 +32,23 @@ static bool is_in_states(const json_t *alert, struct argument states)
 }
 
 /* The main thread goes on setting the fields of alerts, but never changes their values, so those can be shared. */
-static json_t *gather_alerts(const struct request *request)
+static json_t *gather_alerts(const struct query *query)
 {
-    json_auto_t *all = alert_list_all(request->api->alerts);
+    json_auto_t *all = alert_list_all(query->api->alerts);
     json_t *alerts = json_array(), *alert;
     size_t index;
     json_array_foreach(all, index, alert)
-        if (is_in_states(alert, request_argument(request, &state)) &&
-            passes(request, &rule_name, alert_text(alert, "rule")) &&
-            passes(request, &process_id, alert_text(alert, "process_id")) &&
-            passes(request, &name, alert_text(alert, "name")))
+        if (is_in_states(alert, query_argument(query, &state)) &&
+            passes(query, &rule_name, alert_text(alert, "rule")) &&
+            passes(query, &process_id, alert_text(alert, "process_id")) &&
+            passes(query, &name, alert_text(alert, "name")))
             json_array_append_new(alerts, json_copy(alert));
     return alerts;
 }
 
-static void list_alerts(struct request *request)
+static void list_alerts(struct query *query)
 {
-    reply_json(request, json_pack("{s:O}", "alerts", request->input));
+    reply_json(query, json_pack("{s:O}", "alerts", query->input));
 }
 
 static json_t *settings_json(const struct rule *rule)
@@ -104,7 +104,7 @@ static json_t *process_standing(const struct policy *policy, size_t index, const
 }
 
 /* All but its processes. */
-static json_t *rule_json(const struct request *request, const struct policy *policy, size_t index)
+static json_t *rule_json(const struct query *query, const struct policy *policy, size_t index)
 {
     const struct rule *rule = &policy->rules[index];
     json_t *variants = json_array();
@@ -119,51 +119,51 @@ static json_t *rule_json(const struct request *request, const struct policy *pol
         "built_in", index < BUILT_IN_RULES,
         "settings", settings_json(rule),
         "variants", variants,
-        "daemon", rule->kind == RULE_DAEMON ? standing_json(rule, &request->api->self_watch->of[index], NULL) : json_null());
+        "daemon", rule->kind == RULE_DAEMON ? standing_json(rule, &query->api->self_watch->of[index], NULL) : json_null());
     /* clang-format on */
 }
 
 /* Process by process, since one tree of them all would take ten times the memory of its text. False if it is too long.
  */
-static bool append_rule(struct request *request, struct buffer *out, const struct policy *policy, size_t index,
+static bool append_rule(struct query *query, struct buffer *out, const struct policy *policy, size_t index,
                         const struct roster *roster)
 {
-    json_append_open(out, rule_json(request, policy, index));
+    json_append_open(out, rule_json(query, policy, index));
     buffer_append_text(out, ",\"processes\":[");
     const char *separator = "";
     for (size_t i = 0; i < roster->count && policy->rules[index].kind != RULE_DAEMON; i++) {
         const struct identity *identity = &roster->views[i]->summary->identity;
-        if (!passes(request, &process_id, identity->id) || !passes(request, &name, identity->name))
+        if (!passes(query, &process_id, identity->id) || !passes(query, &name, identity->name))
             continue;
         buffer_append_text(out, separator);
         separator = ",";
         json_append(out, process_standing(policy, index, roster->views[i]));
-        if (!request_claim(request, out, 0))
+        if (!query_claim(query, out, 0))
             return false;
     }
     buffer_append_text(out, "]}");
     return true;
 }
 
-static void list_rules(struct request *request)
+static void list_rules(struct query *query)
 {
-    AUTO_UNREF const struct policy *policy = shelf_get(&request->api->judge->policy);
-    CLEANUP(roster_clear) struct roster roster = stats_roster(request->api->stats);
+    AUTO_UNREF const struct policy *policy = shelf_get(&query->api->judge->policy);
+    CLEANUP(roster_clear) struct roster roster = stats_roster(query->api->stats);
     CLEANUP(buffer_clear) struct buffer out = { 0 };
     buffer_append_text(&out, "{\"rules\":[");
     const char *separator = "";
     for (size_t i = 0; i < policy->rule_count; i++) {
-        if (!passes(request, &rule_name, policy->rules[i].name))
+        if (!passes(query, &rule_name, policy->rules[i].name))
             continue;
         buffer_append_text(&out, separator);
         separator = ",";
-        if (!append_rule(request, &out, policy, i, &roster)) {
-            reply_too_large(request, "ask for one rule, name or process");
+        if (!append_rule(query, &out, policy, i, &roster)) {
+            reply_too_large(query, "ask for one rule, name or process");
             return;
         }
     }
     buffer_append_text(&out, "]}\n");
-    reply_buffer(request, "application/json", &out);
+    reply_buffer(query, "application/json", &out);
 }
 
 const struct route route_alerts = {

@@ -6,6 +6,7 @@
 #include "alerts/rules/judge.h"
 #include "alerts/rules/self_watch.h"
 #include "capture/capturer.h"
+#include "http/counters.h"
 #include "ingest/ingest.h"
 #include "lttng/supervisor/supervisor.h"
 #include "store/checkpoint_writer.h"
@@ -13,17 +14,11 @@
 
 /* name, help */
 #define DAEMON_COUNTERS(X)                                                                                             \
-    X(http_requests, "HTTP requests answered.")                                                                        \
-    X(http_renders, "Answers rendered for routes that are cached: at most one for each URL and snapshot.")             \
-    X(http_malformed, "HTTP requests refused because they were malformed, too large or had a body.")                   \
-    X(http_refused, "HTTP requests refused for their token, Host or Origin.")                                          \
-    X(http_connections_evicted, "HTTP connections closed to make room for others.")                                    \
-    X(detail_requests_refused, "Requests refused because too many were waiting for their answers.")                    \
-    X(http_requests_abandoned, "Requests that were not rendered because the client had gone.")                         \
     X(reloads, "Times that the configuration was read again.")                                                         \
     X(reloads_rejected, "Those of them in which it was wrong, and the old one stayed.")
 
 struct daemon_counters {
+    struct http_counters http;
 #define X(name, help) uint64_t name;
     DAEMON_COUNTERS(X)
 #undef X

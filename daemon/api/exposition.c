@@ -62,8 +62,8 @@ static void write_sample(struct exposition *e, const char *suffix, const char *c
         }
     buffer_append(&e->out, "}", has_labels);
     append_number(&e->out, value);
-    if (e->request) /* a scrape is never cut short; max_metric_processes is its limit */
-        request_claim(e->request, &e->out, 0);
+    if (e->query) /* a scrape is never cut short; max_metric_processes is its limit */
+        query_claim(e->query, &e->out, 0);
 }
 
 void exposition_sample(struct exposition *e, const char *labels, const char *more, double value)

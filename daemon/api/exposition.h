@@ -1,12 +1,12 @@
 /* Writes Prometheus's text format. */
 #pragma once
 
+#include "api/query.h"
 #include "common/buffer_text.h"
 #include "common/histogram.h"
-#include "http/request.h"
 
 struct exposition {
-    struct request *request; /* that its memory is claimed for; may be NULL */
+    struct query *query; /* that its memory is claimed for; may be NULL */
     struct buffer out;
     char metric[128]; /* the one that samples now belong to */
 };

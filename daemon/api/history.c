@@ -19,12 +19,12 @@ static json_t *row_json(const struct process_view *view, uint64_t start_ns)
     return row;
 }
 
-static void show_history(struct request *request)
+static void show_history(struct query *query)
 {
-    const struct process_view *view = request->process;
+    const struct process_view *view = query->process;
     const struct identity *identity = &view->summary->identity;
-    struct argument since = request_argument(request, &from), until = request_argument(request, &to);
-    if (!check_time_span(request, &from, &to))
+    struct argument since = query_argument(query, &from), until = query_argument(query, &to);
+    if (!check_time_span(query, &from, &to))
         return;
 
     json_t *rows = json_array();
@@ -35,8 +35,8 @@ static void show_history(struct request *request)
         if (unix_ns + HISTORY_BUCKET > since.number && (!until.text || unix_ns <= until.number))
             json_array_append_new(rows, row_json(view, bucket * HISTORY_BUCKET));
     }
-    reply_json(request, json_pack("{s:s, s:o, s:o}", "process_id", identity->id, "bucket_seconds",
-                                  json_count(HISTORY_BUCKET / SECOND), "history", rows));
+    reply_json(query, json_pack("{s:s, s:o, s:o}", "process_id", identity->id, "bucket_seconds",
+                                json_count(HISTORY_BUCKET / SECOND), "history", rows));
 }
 
 const struct route route_history = {

@@ -114,6 +114,9 @@ static void write_self(struct exposition *e, const struct api *api, const struct
     struct detail_memory memory = stats_detail_memory(api->stats);
     write_one(e, "detail_memory_bytes", "Memory that detail views take.", (double)memory.used);
     write_one(e, "detail_memory_limit_bytes", "Their budget.", (double)memory.limit);
+#define X(name, help) write_one(e, #name "_total", help, (double)api->counters->http.name);
+    HTTP_COUNTERS(X)
+#undef X
 #define X(name, help) write_one(e, #name "_total", help, (double)api->counters->name);
     DAEMON_COUNTERS(X)
 #undef X
@@ -127,21 +130,21 @@ static void write_self(struct exposition *e, const struct api *api, const struct
 }
 
 /* The metrics of what belongs to the main thread, as one text. */
-static json_t *gather_alerting(const struct request *request)
+static json_t *gather_alerting(const struct query *query)
 {
     struct exposition e = { 0 };
-    write_alerts(&e, request->api->alerts);
-    write_notifiers(&e, request->api->notifiers);
+    write_alerts(&e, query->api->alerts);
+    write_notifiers(&e, query->api->notifiers);
     AUTO_FREE char *text = buffer_take_text(&e.out);
     return json_string_nocheck(text);
 }
 
-static void show_metrics(struct request *request)
+static void show_metrics(struct query *query)
 {
-    const struct api *api = request->api;
+    const struct api *api = query->api;
     AUTO_UNREF const struct ingest_status *status = ingest_status(api->ingest);
     CLEANUP(roster_clear) struct roster roster = stats_roster(api->stats);
-    struct exposition e = { .request = request };
+    struct exposition e = { .query = query };
 
     /* A checkpoint's totals are older than the last scrape. Prometheus would take the step back for a reset, and count
      * each total all over again. */
@@ -149,13 +152,13 @@ static void show_metrics(struct request *request)
     size_t left_out = write_process_metrics(&e, is_catching_up ? &(struct roster){ 0 } : &roster,
                                             api->settings->max_metric_processes);
     write_one(&e, "processes_left_out", "Processes past max_metric_processes.", (double)left_out);
-    buffer_append_text(&e.out, json_string_value(request->input));
+    buffer_append_text(&e.out, json_string_value(query->input));
     write_feed(&e, api, status);
     if (!is_catching_up)
         write_ingest(&e, status, &roster);
     write_checkpoints(&e, api->checkpoints);
     write_self(&e, api, &roster);
-    reply_buffer(request, "text/plain; version=0.0.4; charset=utf-8", &e.out);
+    reply_buffer(query, "text/plain; version=0.0.4; charset=utf-8", &e.out);
 }
 
 const struct route route_metrics = {

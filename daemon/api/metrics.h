@@ -1,7 +1,7 @@
 #pragma once
 
 #include "api/exposition.h"
-#include "http/request.h"
+#include "api/query.h"
 
 /* Returns how many processes the limit has left out. */
 size_t write_process_metrics(struct exposition *e, const struct roster *roster, size_t limit);

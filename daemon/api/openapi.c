@@ -114,18 +114,18 @@ static void add_counters(json_t *schemas)
     json_object_set_new(schemas, "IngestCounters", counters);
 }
 
-static void show_description(struct request *request)
+static void show_description(struct query *query)
 {
     json_t *paths = json_object(), *components = must(json_loadb(schemas_text, EMBEDDED_SIZE(schemas_text), 0, NULL));
     json_object_update_new(components, must(json_loadb(view_schemas_text, EMBEDDED_SIZE(view_schemas_text), 0, NULL)));
     add_figures(components);
     add_counters(components);
-    for (const struct route *const *const *list = request->api->route_lists; *list; list++)
+    for (const struct route *const *const *list = query->api->route_lists; *list; list++)
         for (const struct route *const *route = *list; *route; route++)
             json_object_set_new(paths, (*route)->path,
                                 json_pack("{s:o}", (*route)->is_post ? "post" : "get", operation_json(*route)));
     /* clang-format off */
-    reply_json(request, json_pack("{s:s, s:{s:s, s:s}, s:[{}, {s:[]}], s:o, s:{s:o, s:{s:{s:s, s:s}}}}",
+    reply_json(query, json_pack("{s:s, s:{s:s, s:s}, s:[{}, {s:[]}], s:o, s:{s:o, s:{s:{s:s, s:s}}}}",
         "openapi", "3.1.0",
         "info", "title", "clrwatch", "version", CLRWATCH_VERSION,
         "security", "token",

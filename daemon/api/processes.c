@@ -114,10 +114,10 @@ static bool is_found_by(const char *text, const struct identity *identity)
            (text_to_number(text, &pid) && pid && (pid == identity->pid || pid == identity->host_pid));
 }
 
-static bool is_wanted(const struct request *request, const struct process_view *view)
+static bool is_wanted(const struct query *query, const struct process_view *view)
 {
-    struct argument pattern = request_argument(request, &name), only = request_argument(request, &state);
-    const char *sought = request_argument(request, &search).text;
+    struct argument pattern = query_argument(query, &name), only = query_argument(query, &state);
+    const char *sought = query_argument(query, &search).text;
     return (!only.text || only.number == view->state) && (!sought || is_found_by(sought, &view->summary->identity)) &&
            (!pattern.text || fnmatch(pattern.text, view->summary->identity.name, FNM_CASEFOLD) == 0);
 }
@@ -157,54 +157,54 @@ static json_t *trend_json(const struct process_view *view, const bool *wanted)
     return trends;
 }
 
-static void list_processes(struct request *request)
+static void list_processes(struct query *query)
 {
-    struct ordering by = { .puts_exited_last = request_argument(request, &exited_last).number };
-    if (!parse_ordering(request_argument(request, &sort).text, &by)) {
+    struct ordering by = { .puts_exited_last = query_argument(query, &exited_last).number };
+    if (!parse_ordering(query_argument(query, &sort).text, &by)) {
         AUTO_FREE char *problem = must_format("expected %s", sort.help);
-        reply_bad_parameter(request, sort.name, problem);
+        reply_bad_parameter(query, sort.name, problem);
         return;
     }
     bool trends[FIGURE_COUNT] = { false };
-    const char *trend_text = request_argument(request, &trend).text;
+    const char *trend_text = query_argument(query, &trend).text;
     if (trend_text && !parse_trend(trend_text, trends)) {
-        reply_bad_parameter(request, trend.name, "expected figures such as jit.methods,gc.pause_seconds");
+        reply_bad_parameter(query, trend.name, "expected figures such as jit.methods,gc.pause_seconds");
         return;
     }
-    if (request_argument(request, &order).text)
-        by.descends = request_argument(request, &order).number;
+    if (query_argument(query, &order).text)
+        by.descends = query_argument(query, &order).number;
 
-    uint64_t window_ns = request_argument(request, &window).number;
-    CLEANUP(roster_clear) struct roster roster = stats_roster(request->api->stats);
+    uint64_t window_ns = query_argument(query, &window).number;
+    CLEANUP(roster_clear) struct roster roster = stats_roster(query->api->stats);
     AUTO_FREE struct ranked *ranking = must_zalloc(roster.count * sizeof *ranking);
     size_t count = 0;
     for (size_t i = 0; i < roster.count; i++)
-        if (is_wanted(request, roster.views[i]))
+        if (is_wanted(query, roster.views[i]))
             ranking[count++] = rank(roster.views[i], i, &by, window_ns);
     qsort_r(ranking, count, sizeof *ranking, compare, &by);
 
     /* Process by process, since one tree of them all would take ten times the memory of its text. */
     CLEANUP(buffer_clear) struct buffer out = { 0 };
     buffer_append_text(&out, "{\"processes\":[");
-    size_t first = request_argument(request, &offset).number;
-    for (size_t i = first; i < MIN(count, first + (request_argument(request, &limit).number ?: count)); i++) {
+    size_t first = query_argument(query, &offset).number;
+    for (size_t i = first; i < MIN(count, first + (query_argument(query, &limit).number ?: count)); i++) {
         json_t *process = process_json(ranking[i].view, window_ns);
         if (trend_text)
             json_object_set_new(process, "trend", trend_json(ranking[i].view, trends));
         buffer_append_text(&out, i > first ? "," : "");
         json_append(&out, process);
-        if (!request_claim(request, &out, 0)) {
-            reply_too_large(request, "use limit and offset");
+        if (!query_claim(query, &out, 0)) {
+            reply_too_large(query, "use limit and offset");
             return;
         }
     }
     buffer_format(&out, "],\"total\":%zu}\n", count);
-    reply_buffer(request, "application/json", &out);
+    reply_buffer(query, "application/json", &out);
 }
 
-static void show_process(struct request *request)
+static void show_process(struct query *query)
 {
-    reply_json(request, process_json(request->process, request_argument(request, &window).number));
+    reply_json(query, process_json(query->process, query_argument(query, &window).number));
 }
 
 const struct route route_processes = {

@@ -39,12 +39,11 @@ static bool matches(const char *pattern, const char *path, char *word, size_t wo
     return length && text_equal(strchr(pattern, '}') + 1, path + length);
 }
 
-void route_request(struct request *request, const char *path)
+const struct route *route_find(const struct api *api, const char *path, char *word, size_t word_size)
 {
-    for (const struct route *const *const *list = request->api->route_lists; *list; list++)
+    for (const struct route *const *const *list = api->route_lists; *list; list++)
         for (const struct route *const *route = *list; *route; route++)
-            if (matches((*route)->path, path, request->path_word, sizeof request->path_word)) {
-                request->route = *route;
-                return;
-            }
+            if (matches((*route)->path, path, word, word_size))
+                return *route;
+    return NULL;
 }

@@ -1,7 +1,7 @@
-/* Every route of the API, declared once beside its handler. */
+/* Every route of the API, declared once beside its handler. The tables are constant, so any thread may read them. */
 #pragma once
 
-#include "http/request.h"
+#include "api/query.h"
 
 #define VIEW_PATH(name) "/api/v1/processes/{id}/" name
 
@@ -14,10 +14,11 @@ extern const struct route route_jit, route_methods, route_inlining, route_tail_c
 /* Each ends with NULL. */
 extern const struct route *const core_routes[], *const view_routes[];
 
-/* Sets the request's route, or NULL if none matches, and its path word. */
-void route_request(struct request *request, const char *path);
+/* The route for a path, or NULL. What stands for the {word} in its path is written to `word`. */
+const struct route *route_find(const struct api *api, const char *path, char *word, size_t word_size);
 
-static inline bool route_has_process(const struct route *route)
+/* The last words of a view's path. */
+static inline const char *view_name(const struct route *route)
 {
-    return strstr(route->path, "{id}");
+    return route->path + strlen(VIEW_PATH(""));
 }

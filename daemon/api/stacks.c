@@ -1,7 +1,5 @@
-/* Call stacks on request, as JSON, folded stacks or a speedscope profile. */
+/* Call stacks on query, as JSON, folded stacks or a speedscope profile. */
 #include "api/routes.h"
-
-#include <microhttpd.h>
 
 enum { FORMAT_JSON, FORMAT_FOLDED, FORMAT_SPEEDSCOPE };
 static const char *const formats[] = { "json", "folded", "speedscope", NULL };
@@ -24,7 +22,7 @@ static const struct parameter rundown = {
     "seconds and add 100 MB to it, so it needs the token."
 };
 
-static void reply_folded(struct request *request, const json_t *result)
+static void reply_folded(struct query *query, const json_t *result)
 {
     struct buffer out = { 0 };
     size_t i, depth;
@@ -37,9 +35,9 @@ static void reply_folded(struct request *request, const json_t *result)
             buffer_format(&out, "%s%s", depth ? ";" : "", name);
         }
         buffer_format(&out, " %.0f\n", json_number_value(json_object_get(stack, "weight")));
-        request_claim(request, &out, 0);
+        query_claim(query, &out, 0);
     }
-    reply_buffer(request, "text/plain; charset=utf-8", &out);
+    reply_buffer(query, "text/plain; charset=utf-8", &out);
 }
 
 static json_t *speedscope_json(const json_t *result)
@@ -82,49 +80,49 @@ static json_t *speedscope_json(const json_t *result)
     /* clang-format on */
 }
 
-static void show_capture(struct request *request)
+static void show_capture(struct query *query)
 {
-    json_t *result = request->input;
-    uint64_t how = request_argument(request, &format).number;
+    json_t *result = query->input;
+    uint64_t how = query_argument(query, &format).number;
     if (how == FORMAT_FOLDED)
-        reply_folded(request, result);
+        reply_folded(query, result);
     else
-        reply_json(request, how == FORMAT_JSON ? json_incref(result) : speedscope_json(result));
+        reply_json(query, how == FORMAT_JSON ? json_incref(result) : speedscope_json(result));
     if (how != FORMAT_JSON && !json_is_true(json_object_get(result, "complete")))
-        request->answer.caveat = "the capture was cut short or lost events; the format json says which";
+        query->reply.caveat = "the capture was cut short or lost events; the format json says which";
     if (how == FORMAT_SPEEDSCOPE)
-        request->answer.file_name = "stacks.speedscope.json";
+        query->reply.file_name = "stacks.speedscope.json";
 }
 
 static void on_captured(void *context, json_t *result, const char *problem)
 {
-    struct request *request = context;
+    struct query *query = context;
     if (problem)
-        reply_problem(request, MHD_HTTP_CONFLICT, "cannot capture stacks: %s", problem);
+        reply_problem(query, REFUSAL_NOT_POSSIBLE, "cannot capture stacks: %s", problem);
     else
-        request->input = json_incref(result);
-    request->resume(request);
+        query->input = json_incref(result);
+    query->resume(query);
 }
 
-static void start_capture(struct request *request)
+static void start_capture(struct query *query)
 {
-    struct capturer *capturer = request->api->capturer;
-    struct capture_order order = { .kind = request_argument(request, &kind).number,
-                                   .duration_ns = request_argument(request, &duration).number,
-                                   .wants_rundown = request_argument(request, &rundown).number };
+    struct capturer *capturer = query->api->capturer;
+    struct capture_order order = { .kind = query_argument(query, &kind).number,
+                                   .duration_ns = query_argument(query, &duration).number,
+                                   .wants_rundown = query_argument(query, &rundown).number };
     struct error error;
     if (!capturer) {
-        reply_problem(request, MHD_HTTP_CONFLICT, "stacks come only from a running process of this host");
-    } else if (order.wants_rundown && !request->has_token) {
-        reply_problem(request, MHD_HTTP_FORBIDDEN,
+        reply_problem(query, REFUSAL_NOT_POSSIBLE, "stacks come only from a running process of this host");
+    } else if (order.wants_rundown && !query->has_token) {
+        reply_problem(query, REFUSAL_FORBIDDEN,
                       "a rundown can freeze the process for seconds, so it needs a token; set token_file");
-    } else if (!capturer_is_free_for(capturer, request->path_word, &error)) {
-        reply_problem(request, MHD_HTTP_TOO_MANY_REQUESTS, "%s", error.text);
+    } else if (!capturer_is_free_for(capturer, query->path_word, &error)) {
+        reply_problem(query, REFUSAL_BUSY, "%s", error.text);
     } else {
-        capturer_submit(capturer, request->path_word, order, on_captured, request);
+        capturer_submit(capturer, query->path_word, order, on_captured, query);
         return;
     }
-    request->resume(request);
+    query->resume(query);
 }
 
 const struct route route_stacks = {

@@ -3,8 +3,6 @@
 #include "api/routes.h"
 #include "common/wall_clock.h"
 
-#include <microhttpd.h>
-
 #define SUPERVISOR_IS_BLOCKED (10 * SECOND)
 
 static json_t *lag_json(uint64_t lag_ns)
@@ -127,9 +125,9 @@ struct error api_unreadiness(const struct api *api, const struct ingest_status *
     return supervisor.problem;
 }
 
-static void show_status(struct request *request)
+static void show_status(struct query *query)
 {
-    const struct api *api = request->api;
+    const struct api *api = query->api;
     AUTO_UNREF const struct ingest_status *status = ingest_status(api->ingest);
     CLEANUP(roster_clear) struct roster roster = stats_roster(api->stats);
     struct error unreadiness = api_unreadiness(api, status);
@@ -144,7 +142,7 @@ static void show_status(struct request *request)
         json_object_set_new(processes, process_state_names[i], json_count(counts[i]));
 
     /* clang-format off */
-    reply_json(request, json_pack("{s:s, s:i, s:s, s:o, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:i}",
+    reply_json(query, json_pack("{s:s, s:i, s:s, s:o, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:i}",
         "version", CLRWATCH_VERSION,
         "pid", getpid(),
         "mode", api->mode,
@@ -161,21 +159,21 @@ static void show_status(struct request *request)
     /* clang-format on */
 }
 
-static void show_health(struct request *request)
+static void show_health(struct query *query)
 {
-    reply_json(request, json_pack("{s:s}", "status", "alive"));
+    reply_json(query, json_pack("{s:s}", "status", "alive"));
 }
 
-static void show_readiness(struct request *request)
+static void show_readiness(struct query *query)
 {
-    AUTO_UNREF const struct ingest_status *status = ingest_status(request->api->ingest);
-    struct error unreadiness = api_unreadiness(request->api, status);
-    bool may_know_why = request->has_token || !*request->api->settings->token_file; /* it names hosts and sessions */
+    AUTO_UNREF const struct ingest_status *status = ingest_status(query->api->ingest);
+    struct error unreadiness = api_unreadiness(query->api, status);
+    bool may_know_why = query->has_token || !*query->api->settings->token_file; /* it names hosts and sessions */
     if (*unreadiness.text)
-        reply_problem(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s",
+        reply_problem(query, REFUSAL_UNAVAILABLE, "%s",
                       may_know_why ? unreadiness.text : "not ready; send the token to learn why");
     else
-        reply_json(request, json_pack("{s:s}", "status", "ready"));
+        reply_json(query, json_pack("{s:s}", "status", "ready"));
 }
 
 const struct route route_status = {

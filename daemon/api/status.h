@@ -1,6 +1,6 @@
 #pragma once
 
-#include "http/request.h"
+#include "api/query.h"
 
 json_t *ingest_json(const struct ingest_status *status, const struct roster *roster);
 

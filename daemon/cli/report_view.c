@@ -6,50 +6,39 @@
 
 #include <microhttpd.h>
 
-static bool fail_with_answer(const struct request *request, struct error *error)
-{
-    json_auto_t *problem = json_loadb(request->answer.body, request->answer.size, 0, NULL);
-    return fail(error, "%s", json_string_value(json_object_get(problem, "detail")));
-}
-
-static const char *view_name(const struct route *route)
-{
-    return route->path + strlen(VIEW_PATH(""));
-}
-
-static bool find_route(struct request *request, const char *name, struct error *error)
+static bool find_route(struct query *query, const char *name, struct error *error)
 {
     CLEANUP(buffer_clear) struct buffer names = { 0 };
     for (const struct route *const *route = view_routes; *route; route++) {
         if (text_equal(view_name(*route), name + (*name == '/')))
-            request->route = *route;
+            query->route = *route;
         buffer_format(&names, "%s%s", names.size ? ", " : "", view_name(*route));
     }
-    return request->route || fail(error, "expected one of %.*s", (int)names.size, buffer_data(&names));
+    return query->route || fail(error, "expected one of %.*s", (int)names.size, buffer_data(&names));
 }
 
 bool report_view_parse(struct report_view *view, const struct api *api, const char *text, struct error *error)
 {
-    struct request *request = &view->request;
-    char *rest = view->query = must_strdup(text);
-    request->api = api;
-    if (!find_route(request, strsep(&rest, "?"), error))
+    struct query *query = &view->query;
+    char *rest = view->text = must_strdup(text);
+    query->api = api;
+    if (!find_route(query, strsep(&rest, "?"), error))
         return false;
-    request_take_defaults(request);
+    query_take_defaults(query);
     for (char *value; (value = strsep(&rest, "&"));) {
         const char *name = strsep(&value, "=");
         if (value)
             MHD_http_unescape(value);
-        if (*name && !request_take_argument(request, name, value ?: ""))
-            return fail_with_answer(request, error);
+        if (*name && !query_take_argument(query, name, value ?: ""))
+            return fail(error, "%s", query->reply.problem);
     }
     return true;
 }
 
 void report_view_clear(struct report_view *view)
 {
-    free(view->request.answer.body);
-    free(view->query);
+    query_clear(&view->query);
+    free(view->text);
 }
 
 static bool is_wanted(const struct identity *identity, const char *wanted)
@@ -84,28 +73,26 @@ static const struct process_view *choose(const struct roster *roster, const char
 
 int report_view_print(struct report_view *view, const struct roster *roster, const char *wanted)
 {
-    struct request *request = &view->request;
+    struct query *query = &view->query;
     const struct process_view *process = choose(roster, wanted);
-    struct error error;
     if (!process)
         return EXIT_FAILURE;
-    request_handle_process(request, process);
-    if (request->answer.status != MHD_HTTP_OK) {
-        fail_with_answer(request, &error);
-        log_error("%s", error.text);
+    query_run_on_process(query, process);
+    if (query->reply.refusal) {
+        log_error("%s", query->reply.problem);
         return EXIT_FAILURE;
     }
-    if (request->answer.caveat)
-        log_warning("incomplete: %s", request->answer.caveat);
-    fwrite(request->answer.body, 1, request->answer.size, stdout);
+    if (query->reply.caveat)
+        log_warning("incomplete: %s", query->reply.caveat);
+    fwrite(buffer_data(&query->reply.body), 1, query->reply.body.size, stdout);
     return finish_output();
 }
 
 void report_add_findings(json_t *findings, const struct api *api, const struct process_view *process)
 {
-    CLEANUP(report_view_clear) struct report_view view = { .request = { .api = api, .route = &route_findings } };
-    request_handle_process(&view.request, process);
-    json_auto_t *body = json_loadb(view.request.answer.body, view.request.answer.size, 0, NULL);
+    CLEANUP(report_view_clear) struct report_view view = { .query = { .api = api, .route = &route_findings } };
+    query_run_on_process(&view.query, process);
+    json_auto_t *body = json_loadb((char *)buffer_data(&view.query.reply.body), view.query.reply.body.size, 0, NULL);
     size_t index;
     json_t *finding;
     json_array_foreach(json_object_get(body, "findings"), index, finding) {

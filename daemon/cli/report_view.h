@@ -1,11 +1,11 @@
 /* The API's views of a process, without HTTP. */
 #pragma once
 
-#include "http/request.h"
+#include "api/query.h"
 
 struct report_view {
-    struct request request;
-    char *query; /* owned; the arguments point into it */
+    struct query query;
+    char *text; /* owned; the arguments point into it */
 };
 
 /* From NAME[?QUERY]. Comes before the reading, so that a slip is told at once. */

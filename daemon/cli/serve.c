@@ -3,6 +3,7 @@
 #include "app/systemd.h"
 
 #include "alerts/callers.h"
+#include "api/responder.h"
 #include "api/status.h"
 #include "common/log.h"
 #include "http/server.h"
@@ -170,7 +171,8 @@ static bool start(struct daemon *daemon, struct checkpoint *checkpoint, struct e
         daemon->callers = (struct caller_search){ &engine->alerts,      &daemon->notifiers, engine->api.capturer,
                                                   engine->api.settings, save_soon,          daemon };
     }
-    if (!(daemon->server = server_start(daemon->loop, &engine->api, error)))
+    if (!(daemon->server = server_start(daemon->loop, engine->api.settings, api_responder(&engine->api),
+                                        &engine->counters.http, error)))
         return false;
     apply_configuration(daemon);
     if (checkpoint) {

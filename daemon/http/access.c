@@ -80,18 +80,18 @@ static bool is_from_other_origin(const struct credentials *credentials)
 
 bool access_allows(const struct access *access, struct request *request, const struct credentials *credentials)
 {
-    const struct route *route = request->route;
+    struct resource resource = request->resource;
     request->has_token = carries_token(access, credentials->authorization);
     if (access->checks_host_name && credentials->host && !cannot_be_rebound(access, credentials->host))
-        reply_problem(request, MHD_HTTP_FORBIDDEN,
-                      "without a token, the Host header must be localhost or an address; behind a proxy, set "
-                      "--token-file or --allow-unauthenticated");
-    else if (route && route->is_post && is_from_other_origin(credentials))
-        reply_problem(request, MHD_HTTP_FORBIDDEN, "a page of another origin may not use this route");
-    else if (access->token && !request->has_token && !(route && route->is_public))
-        reply_problem(request, MHD_HTTP_UNAUTHORIZED, "%s",
-                      credentials->authorization ? "the bearer token is wrong"
-                                                 : "send the header \"Authorization: Bearer TOKEN\"");
+        request_refuse(request, MHD_HTTP_FORBIDDEN,
+                       "without a token, the Host header must be localhost or an address; behind a proxy, set "
+                       "--token-file or --allow-unauthenticated");
+    else if (resource.is_post && is_from_other_origin(credentials))
+        request_refuse(request, MHD_HTTP_FORBIDDEN, "a page of another origin may not use this route");
+    else if (access->token && !request->has_token && !resource.is_public)
+        request_refuse(request, MHD_HTTP_UNAUTHORIZED, "%s",
+                       credentials->authorization ? "the bearer token is wrong"
+                                                  : "send the header \"Authorization: Bearer TOKEN\"");
     return !request->answer.status;
 }
 

@@ -1,6 +1,7 @@
 /* Who may ask. */
 #pragma once
 
+#include "config/settings.h"
 #include "http/request.h"
 
 struct access {

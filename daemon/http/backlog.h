@@ -8,7 +8,7 @@
 /* Whose turn a request takes. */
 struct lane {
     uint64_t address;
-    const struct route *route;
+    const void *route; /* the id of a resource */
 };
 
 /* The caller's. Set the first two, and zero the rest. It may not move while it is listed. */

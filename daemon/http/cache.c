@@ -1,36 +1,6 @@
 #include "http/cache.h"
 
-#include "common/hash.h"
-
 #define MAX_BYTES (16 * MIB)
-
-static uint64_t version_of(const struct request *request)
-{
-    const struct api *api = request->api;
-    enum freshness freshness = request->route->freshness;
-    if (freshness == FRESH_EACH_TIME || freshness == FRESH_FOR_GOOD)
-        return 0;
-    if (freshness == FRESH_PER_SNAPSHOT)
-        return stats_generation(api->stats);
-    AUTO_UNREF const struct ingest_status *status = ingest_status(api->ingest);
-    return stats_generation(api->stats) + api->alerts->generation + status->taken_ns + api->self_watch->checked_ns;
-}
-
-static uint64_t url_of(const struct request *request)
-{
-    uint64_t seed = hash_seed + (uintptr_t)request->route + request->has_token;
-    uint64_t key = XXH3_64bits_withSeed(request->path_word, strlen(request->path_word), seed);
-    for (size_t i = 0; i < MAX_PARAMETERS && request->route->parameters[i]; i++) {
-        const char *text = request->arguments[i].text;
-        key = XXH3_64bits_withSeed(text ?: "", text ? strlen(text) + 1 : 0, key);
-    }
-    return key;
-}
-
-struct cache_key cache_key_of(const struct request *request)
-{
-    return (struct cache_key){ url_of(request), version_of(request), request->route->freshness };
-}
 
 struct prepared_answer *cache_find(struct cache *cache, struct cache_key key)
 {
@@ -72,7 +42,7 @@ static struct cache_slot *make_room(struct cache *cache, size_t size)
 void cache_store(struct cache *cache, struct cache_key key, struct prepared_answer *prepared)
 {
     for (struct cache_slot *slot = cache->slots; slot < cache->slots + CACHE_SLOTS; slot++)
-        if (slot->key.freshness == key.freshness && slot->key.version < key.version) /* nobody can ask for it again */
+        if (slot->key.series == key.series && slot->key.version < key.version) /* nobody can ask for it again */
             vacate(slot);
     struct cache_slot *slot = make_room(cache, prepared_answer_bytes(prepared));
     *slot = (struct cache_slot){ key, ++cache->clock, shared_ref(prepared) };

@@ -2,14 +2,9 @@
 #pragma once
 
 #include "http/prepared_answer.h"
+#include "http/responder.h"
 
 #define CACHE_SLOTS 64
-
-struct cache_key {
-    uint64_t url;     /* a hash of all that the client has asked for */
-    uint64_t version; /* what the answer is made from, as one number that grows with each change */
-    enum freshness freshness;
-};
 
 /* A zeroed struct is empty. */
 struct cache {
@@ -20,8 +15,6 @@ struct cache {
     } slots[CACHE_SLOTS];
     uint64_t clock;
 };
-
-struct cache_key cache_key_of(const struct request *request); /* as of now */
 
 /* A new reference, or NULL. */
 struct prepared_answer *cache_find(struct cache *cache, struct cache_key key);

@@ -10,7 +10,8 @@ struct dispatcher {
     struct ev_loop *loop;
     ev_async *wake;
     struct clients *clients;
-    struct daemon_counters *counters;
+    const struct responder *responder;
+    struct http_counters *counters;
     struct renderer *renderer;
     struct cache cache;
     struct backlog backlog;
@@ -27,14 +28,15 @@ struct dispatcher {
 };
 
 struct dispatcher *dispatcher_new(struct ev_loop *loop, ev_async *wake, struct clients *clients,
-                                  struct daemon_counters *counters)
+                                  const struct responder *responder, struct http_counters *counters)
 {
     struct dispatcher *dispatcher = must_zalloc(sizeof *dispatcher);
     dispatcher->loop = loop;
     dispatcher->wake = wake;
     dispatcher->clients = clients;
+    dispatcher->responder = responder;
     dispatcher->counters = counters;
-    dispatcher->renderer = renderer_new(loop, wake);
+    dispatcher->renderer = renderer_new(loop, wake, responder);
     return dispatcher;
 }
 
@@ -53,7 +55,7 @@ static void deliver(struct dispatcher *dispatcher, struct order *order, struct p
 
 static void refuse(struct dispatcher *dispatcher, struct order *order, unsigned status, const char *why)
 {
-    reply_problem(order->request, status, "%s", why);
+    request_refuse(order->request, status, "%s", why);
     AUTO_UNREF struct prepared_answer *prepared = prepared_answer_new(&order->request->answer);
     deliver(dispatcher, order, prepared);
 }
@@ -67,20 +69,20 @@ static struct prepared_answer *find_ready_answer(struct dispatcher *dispatcher, 
 
 void dispatcher_submit(struct dispatcher *dispatcher, struct order *order)
 {
-    order->key = cache_key_of(order->request);
+    order->key = dispatcher->responder->cache_key(order->request);
     AUTO_UNREF struct prepared_answer *prepared = find_ready_answer(dispatcher, order);
     if (prepared) {
         order->deliver(order, prepared);
         return;
     }
     order->has_queued = !dispatcher_is_idle(dispatcher);
-    order->waiter = (struct waiter){ .lane = { order->client->address, order->request->route }, .owner = order };
+    order->waiter = (struct waiter){ .lane = { order->client->address, order->request->resource.id }, .owner = order };
     backlog_add(&dispatcher->backlog, &order->waiter);
     ev_async_send(dispatcher->loop, dispatcher->wake);
 
     /* A connection that waits cannot be evicted, so some must be left for those that have yet to ask. */
     size_t connections = dispatcher->clients->limit;
-    if (dispatcher->is_winding_down && !order->request->route->is_post) {
+    if (dispatcher->is_winding_down && !order->request->resource.is_post) {
         refuse(dispatcher, order, MHD_HTTP_SERVICE_UNAVAILABLE, STOPPING);
     } else if (dispatcher->backlog.count > connections - connections / 8) {
         dispatcher->counters->detail_requests_refused++;
@@ -94,10 +96,10 @@ static void end_turn(struct dispatcher *dispatcher, struct prepared_answer *prep
     struct turn turn = dispatcher->turn;
     dispatcher->turn = (struct turn){ 0 };
     if (turn.held_bytes) {
-        dispatcher->clients->held_bytes +=
-            prepared_answer_bytes(prepared) - turn.held_bytes; /* it has grown while it was held */
+        /* It has grown while it was held. */
+        dispatcher->clients->held_bytes += prepared_answer_bytes(prepared) - turn.held_bytes;
         clients_release_answer(dispatcher->clients, prepared);
-    } else if (prepared->answer.status == MHD_HTTP_OK && turn.key.freshness != FRESH_EACH_TIME) {
+    } else if (prepared->answer.status == MHD_HTTP_OK && turn.key.is_kept) {
         dispatcher->counters->http_renders++;
         if (!turn.is_outdated)
             cache_store(&dispatcher->cache, turn.key, prepared);
@@ -117,8 +119,8 @@ static void end_turn(struct dispatcher *dispatcher, struct prepared_answer *prep
 /* The answer is made from the present state, so it serves all who have asked for it until now. */
 static void begin_turn(struct dispatcher *dispatcher, struct order *first)
 {
-    struct cache_key key = cache_key_of(first->request);
-    bool is_shared = !first->request->route->is_post, wants_gzip = false;
+    struct cache_key key = dispatcher->responder->cache_key(first->request);
+    bool is_shared = !first->request->resource.is_post, wants_gzip = false;
     struct waiter *waiter;
     DL_FOREACH(dispatcher->backlog.list, waiter) {
         struct order *order = waiter->owner;
@@ -187,9 +189,11 @@ void dispatcher_wind_down(struct dispatcher *dispatcher)
 {
     dispatcher->is_winding_down = true;
     struct waiter *waiter, *next;
-    DL_FOREACH_SAFE(dispatcher->backlog.list, waiter, next)
-        if (!waiter->lane.route->is_post)
-            refuse(dispatcher, waiter->owner, MHD_HTTP_SERVICE_UNAVAILABLE, STOPPING);
+    DL_FOREACH_SAFE(dispatcher->backlog.list, waiter, next) {
+        struct order *order = waiter->owner;
+        if (!order->request->resource.is_post)
+            refuse(dispatcher, order, MHD_HTTP_SERVICE_UNAVAILABLE, STOPPING);
+    }
 }
 
 bool dispatcher_is_idle(const struct dispatcher *dispatcher)

@@ -5,6 +5,7 @@
 #include "http/backlog.h"
 #include "http/cache.h"
 #include "http/clients.h"
+#include "http/counters.h"
 #include "http/renderer.h"
 
 /* A request for an answer. The caller's: set the first four, and zero the rest. It must live until it is delivered. */
@@ -24,7 +25,7 @@ struct dispatcher;
 
 /* All are borrowed. When `wake` is sent, call dispatcher_work(), let the server run, and call dispatcher_grant(). */
 struct dispatcher *dispatcher_new(struct ev_loop *loop, ev_async *wake, struct clients *clients,
-                                  struct daemon_counters *counters);
+                                  const struct responder *responder, struct http_counters *counters);
 void dispatcher_free(struct dispatcher *dispatcher); /* it must be idle */
 
 /* Delivers at once or later. A request that cannot be served is delivered an answer that says why. */

@@ -1,14 +1,11 @@
 #include "http/exchange.h"
 
-#include "api/routes.h"
-
 static void take_answer(struct exchange *exchange, struct prepared_answer *prepared)
 {
     struct exchange_context *shared = exchange->shared;
     exchange->prepared = shared_ref(prepared);
     clients_note_progress(&shared->clients, exchange->client, prepared);
-    json_decref(exchange->request.input);
-    exchange->request.input = NULL;
+    shared->responder.close(&exchange->request);
     if (!exchange->client->is_waiting)
         return;
     exchange->client->is_waiting = false;
@@ -43,32 +40,18 @@ static void resume(struct request *request)
     dispatcher_submit(exchange->shared->dispatcher, &exchange->order);
 }
 
-static bool lacks_process(const struct request *request)
-{
-    if (!route_has_process(request->route))
-        return false;
-    CLEANUP(roster_clear) struct roster roster = stats_roster(request->api->stats);
-    return !roster_find(&roster, request->path_word);
-}
-
-static void handle(struct request *request)
-{
-    const struct route *route = request->route;
-    if (route->start && !lacks_process(request)) {
-        route->start(request);
-        return;
-    }
-    if (route->start)
-        reply_no_process(request);
-    else if (route->is_probe)
-        route->handle(request);
-    resume(request);
-}
-
-static enum MHD_Result take_argument(void *request, enum MHD_ValueKind kind, const char *name, const char *text)
+static enum MHD_Result take_argument(void *context, enum MHD_ValueKind kind, const char *name, const char *text)
 {
     (void)kind;
-    return !*name || request_take_argument(request, name, text ?: "") ? MHD_YES : MHD_NO;
+    struct exchange *exchange = context;
+    return !*name || exchange->shared->responder.take_argument(&exchange->request, name, text ?: "") ? MHD_YES : MHD_NO;
+}
+
+static bool allows_method(struct resource resource, const char *method)
+{
+    if (resource.is_post)
+        return text_equal(method, "POST");
+    return text_equal(method, "GET") || text_equal(method, "HEAD");
 }
 
 /* False after it has answered. */
@@ -80,26 +63,21 @@ static bool admit(struct exchange *exchange, const char *method, const char *pat
     struct credentials credentials = { request_header(connection, "Host"), request_header(connection, "Authorization"),
                                        request_header(connection, "Origin"),
                                        request_header(connection, "Sec-Fetch-Site") };
-    route_request(request, path);
-    const struct route *route = request->route;
     exchange->shared_origin = access_shares_with(access, credentials.origin) ? credentials.origin : NULL;
     if (exchange->shared_origin && text_equal(method, "OPTIONS")) {
-        reply_buffer(request, "text/plain", &(struct buffer){ 0 }); /* a browser asks before it sends the token */
-        request->answer.status = MHD_HTTP_NO_CONTENT;
+        /* A browser asks before it sends the token. */
+        request->answer = (struct answer){ .status = MHD_HTTP_NO_CONTENT, .content_type = "text/plain" };
     } else if (!access_allows(access, request, &credentials)) {
-        request->api->counters->http_refused++;
-    } else if (!route) {
-        reply_problem(request, MHD_HTTP_NOT_FOUND, "there is no route %s; the processes are at /api/v1/processes",
-                      path);
-    } else if (route->is_post ? !text_equal(method, "POST")
-                              : !text_equal(method, "GET") && !text_equal(method, "HEAD")) {
-        reply_problem(request, MHD_HTTP_METHOD_NOT_ALLOWED, "use %s", route->is_post ? "POST" : "GET");
+        exchange->shared->counters->http_refused++;
+    } else if (!request->resource.id) {
+        request_refuse(request, MHD_HTTP_NOT_FOUND, "there is no route %s; %s", path, exchange->shared->responder.hint);
+    } else if (!allows_method(request->resource, method)) {
+        request_refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED, "use %s", request->resource.is_post ? "POST" : "GET");
     } else if (exchange->has_body) {
-        request->api->counters->http_malformed++;
-        reply_problem(request, MHD_HTTP_CONTENT_TOO_LARGE, "no route takes a body; put the parameters in the URL");
+        exchange->shared->counters->http_malformed++;
+        request_refuse(request, MHD_HTTP_CONTENT_TOO_LARGE, "no route takes a body; put the parameters in the URL");
     } else {
-        request_take_defaults(request);
-        MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_argument, request);
+        MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_argument, exchange);
     }
     return !request->answer.status;
 }
@@ -109,8 +87,10 @@ enum MHD_Result exchange_run(struct exchange *exchange, const char *method, cons
     struct request *request = &exchange->request;
     if (!exchange->is_dispatched) {
         exchange->is_dispatched = true;
+        const struct responder *responder = &exchange->shared->responder;
+        responder->open(responder->context, request, path);
         if (admit(exchange, method, path))
-            handle(request);
+            responder->begin(request);
         else
             take_own_answer(exchange);
     }
@@ -119,8 +99,8 @@ enum MHD_Result exchange_run(struct exchange *exchange, const char *method, cons
         MHD_suspend_connection(exchange->connection);
         return MHD_YES;
     }
-    request->api->counters->http_requests++;
-    return response_queue(exchange->connection, request->route, exchange->prepared, exchange->shared_origin);
+    exchange->shared->counters->http_requests++;
+    return response_queue(exchange->connection, request->resource, exchange->prepared, exchange->shared_origin);
 }
 
 void exchange_begin(struct exchange *exchange, struct exchange_context *shared, struct MHD_Connection *connection,
@@ -128,7 +108,7 @@ void exchange_begin(struct exchange *exchange, struct exchange_context *shared, 
 {
     const char *length = request_header(connection, "Content-Length");
     *exchange = (struct exchange){
-        .request = { .api = shared->api, .resume = resume },
+        .request = { .resume = resume },
         .shared = shared,
         .connection = connection,
         .client = client,

@@ -10,7 +10,8 @@
 /* What all exchanges share. */
 struct exchange_context {
     struct ev_loop *loop;
-    const struct api *api;
+    struct responder responder;
+    struct http_counters *counters;
     struct access access;
     struct clients clients;
     struct dispatcher *dispatcher; /* owned; NULL unless the server runs */

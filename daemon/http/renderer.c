@@ -1,24 +1,14 @@
 #include "http/renderer.h"
 
-#include "api/routes.h"
+#include "common/json.h"
 #include "common/thread.h"
 
 #define MEMORY_STEP MIB /* the first is granted without asking */
 
-/* What the main thread changes, as it was when the work began. */
-struct api_copy {
-    struct api api;
-    struct settings settings;
-    struct alert_list alerts;
-    struct self_watch self_watch;
-    struct checkpoint_writer_status checkpoints;
-    struct daemon_counters counters;
-};
-
 /* The render thread's from its start until it is done, and otherwise the main thread's. */
 struct job {
-    struct request request; /* first, so that it leads back here; owns its texts and its input */
-    struct api_copy copy;
+    void *work; /* owned; the responder's job, or NULL if an answer is only to be compressed */
+    size_t answer_bytes;
     struct renderer *renderer;
     bool wants_gzip;
     struct prepared_answer *prepared; /* owned; given at the start if it is only to be compressed */
@@ -30,6 +20,7 @@ struct job {
 struct renderer {
     struct ev_loop *loop;
     ev_async *wake;
+    const struct responder *responder;
     pthread_t thread;
 
     pthread_mutex_t lock; /* for all below */
@@ -55,27 +46,17 @@ static void wait_for_memory(void *context)
     pthread_mutex_unlock(&renderer->lock);
 }
 
-static void claim(struct request *request, size_t bytes)
+static void claim(void *context, size_t bytes)
 {
-    struct job *job = (struct job *)request;
+    struct job *job = context;
     job->claimed_bytes = bytes;
     wait_for_memory(job);
-}
-
-static void run_handler(struct request *request)
-{
-    if (!route_has_process(request->route) || request->route->start) {
-        request->route->handle(request);
-        return;
-    }
-    CLEANUP(roster_clear) struct roster roster = stats_roster(request->api->stats);
-    request_handle_process(request, roster_find(&roster, request->path_word));
 }
 
 static void on_gzip_growth(void *context, size_t gzipped_size)
 {
     struct job *job = context;
-    claim(&job->request, job->request.answer.size + gzipped_size);
+    claim(job, job->answer_bytes + gzipped_size);
 }
 
 static void do_job(struct job *job)
@@ -83,10 +64,11 @@ static void do_job(struct job *job)
     if (!job->prepared) {
         job->trees = (struct json_meter){ .on_growth = wait_for_memory, .context = job };
         json_set_meter(&job->trees);
-        run_handler(&job->request);
+        struct answer answer = job->renderer->responder->run_job(job->work, claim, job);
         json_set_meter(NULL);
-        claim(&job->request, job->request.answer.size);
-        job->prepared = prepared_answer_new(&job->request.answer);
+        job->answer_bytes = answer.size;
+        claim(job, job->answer_bytes);
+        job->prepared = prepared_answer_new(&answer);
     }
     if (job->wants_gzip && prepared_answer_lacks_gzip(job->prepared))
         job->gzipped = prepared_answer_gzip(job->prepared, on_gzip_growth, job);
@@ -112,12 +94,14 @@ static void *run(void *argument)
     return NULL;
 }
 
-struct renderer *renderer_new(struct ev_loop *loop, ev_async *wake)
+struct renderer *renderer_new(struct ev_loop *loop, ev_async *wake, const struct responder *responder)
 {
     struct renderer *renderer = must_zalloc(sizeof *renderer);
-    *renderer = (struct renderer){
-        .loop = loop, .wake = wake, .lock = PTHREAD_MUTEX_INITIALIZER, .has_changed = PTHREAD_COND_INITIALIZER
-    };
+    *renderer = (struct renderer){ .loop = loop,
+                                   .wake = wake,
+                                   .responder = responder,
+                                   .lock = PTHREAD_MUTEX_INITIALIZER,
+                                   .has_changed = PTHREAD_COND_INITIALIZER };
     renderer->thread = thread_start("render", run, renderer);
     return renderer;
 }
@@ -130,28 +114,6 @@ void renderer_free(struct renderer *renderer)
     pthread_mutex_unlock(&renderer->lock);
     pthread_join(renderer->thread, NULL);
     free(renderer);
-}
-
-/* What cannot be copied is left out, so that a handler that needs it fails at once and not in a rare race. */
-static const struct api *copy_api(struct api_copy *copy, const struct api *api)
-{
-    copy->api = *api;
-    copy->settings = *api->settings;
-    copy->api.settings = &copy->settings;
-    copy->alerts = *api->alerts;
-    copy->alerts.current = copy->alerts.resolved = NULL;
-    copy->api.alerts = &copy->alerts;
-    copy->self_watch = *api->self_watch;
-    copy->api.self_watch = &copy->self_watch;
-    copy->counters = *api->counters;
-    copy->api.counters = &copy->counters;
-    if (api->checkpoints) {
-        copy->checkpoints = *api->checkpoints;
-        copy->api.checkpoints = &copy->checkpoints;
-    }
-    copy->api.notifiers = NULL;
-    copy->api.capturer = NULL;
-    return &copy->api;
 }
 
 static void begin(struct renderer *renderer, struct job *job)
@@ -169,14 +131,7 @@ void renderer_render(struct renderer *renderer, const struct request *request, b
 {
     struct job *job = must_zalloc(sizeof *job);
     job->wants_gzip = wants_gzip;
-    job->request = *request;
-    job->request.api = copy_api(&job->copy, request->api);
-    job->request.input = request->route->gather ? request->route->gather(request) : json_incref(request->input);
-    job->request.resume = NULL;
-    job->request.claim = claim;
-    for (size_t i = 0; i < MAX_PARAMETERS; i++)
-        if (request->arguments[i].text)
-            job->request.arguments[i].text = must_strdup(request->arguments[i].text);
+    job->work = renderer->responder->new_job(request);
     begin(renderer, job);
 }
 
@@ -220,8 +175,7 @@ struct prepared_answer *renderer_take(struct renderer *renderer)
         return NULL;
     if (job->gzipped.size)
         job->prepared->gzipped = job->gzipped;
-    for (size_t i = 0; i < MAX_PARAMETERS; i++)
-        free((char *)job->request.arguments[i].text);
-    json_decref(job->request.input);
+    if (job->work)
+        renderer->responder->free_job(job->work);
     return job->prepared;
 }

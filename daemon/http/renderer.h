@@ -1,16 +1,16 @@
-/* The thread that runs handlers and compresses their answers, one at a time, so that the main loop never waits for
- * either. It works on copies: the client may go, and the settings may change, while it runs. It asks the main thread
- * before it takes more memory. The main thread calls all of these. */
+/* The thread that runs the responder's jobs and compresses their answers, one at a time, so that the main loop never
+ * waits for either. It asks the main thread before it takes more memory. The main thread calls all of these. */
 #pragma once
 
 #include "http/prepared_answer.h"
+#include "http/responder.h"
 
 #include <ev.h>
 
 struct renderer;
 
 /* `wake` is sent when an answer is ready, and when memory is wanted. */
-struct renderer *renderer_new(struct ev_loop *loop, ev_async *wake);
+struct renderer *renderer_new(struct ev_loop *loop, ev_async *wake, const struct responder *responder);
 void renderer_free(struct renderer *renderer); /* it must be idle */
 
 /* Either needs an idle renderer, which is busy until renderer_take() has given the answer. */

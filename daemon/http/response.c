@@ -32,9 +32,9 @@ static void add_sharing(struct MHD_Response **response, const char *origin)
     add(response, "Access-Control-Max-Age", "600");
 }
 
-static bool is_tagged(const struct route *route, const struct prepared_answer *prepared)
+static bool is_tagged(struct resource resource, const struct prepared_answer *prepared)
 {
-    return prepared->answer.status == MHD_HTTP_OK && !route->is_post;
+    return prepared->answer.status == MHD_HTTP_OK && !resource.is_post;
 }
 
 static bool is_known_to_client(struct MHD_Connection *connection, const struct prepared_answer *prepared)
@@ -44,7 +44,7 @@ static bool is_known_to_client(struct MHD_Connection *connection, const struct p
 }
 
 /* It borrows the answer's body. NULL if it cannot be made whole. */
-static struct MHD_Response *response_new(const struct route *route, const struct prepared_answer *prepared,
+static struct MHD_Response *response_new(struct resource resource, const struct prepared_answer *prepared,
                                          bool is_gzipped)
 {
     const struct answer *answer = &prepared->answer;
@@ -53,7 +53,7 @@ static struct MHD_Response *response_new(const struct route *route, const struct
         MHD_RESPMEM_PERSISTENT));
     add(&response, "Content-Type", answer->content_type);
     add(&response, "Content-Encoding", is_gzipped ? "gzip" : NULL);
-    add(&response, "ETag", is_tagged(route, prepared) ? prepared->tag : NULL);
+    add(&response, "ETag", is_tagged(resource, prepared) ? prepared->tag : NULL);
     add(&response, "Cache-Control", "no-cache");
     add(&response, "Vary", "Accept-Encoding, Origin");
     add(&response, "X-Content-Type-Options", "nosniff");
@@ -65,24 +65,25 @@ static struct MHD_Response *response_new(const struct route *route, const struct
         add(&response, "Content-Disposition", disposition);
     }
     if (answer->status == MHD_HTTP_METHOD_NOT_ALLOWED)
-        add(&response, "Allow", route->is_post ? "POST" : "GET, HEAD");
+        add(&response, "Allow", resource.is_post ? "POST" : "GET, HEAD");
     if (answer->status == MHD_HTTP_UNAUTHORIZED)
         add(&response, "WWW-Authenticate", "Bearer");
     return response;
 }
 
-enum MHD_Result response_queue(struct MHD_Connection *connection, const struct route *route,
+enum MHD_Result response_queue(struct MHD_Connection *connection, struct resource resource,
                                struct prepared_answer *prepared, const char *shared_origin)
 {
-    unsigned status = is_tagged(route, prepared) && is_known_to_client(connection, prepared) ? MHD_HTTP_NOT_MODIFIED
-                                                                                             : prepared->answer.status;
+    unsigned status = is_tagged(resource, prepared) && is_known_to_client(connection, prepared)
+                          ? MHD_HTTP_NOT_MODIFIED
+                          : prepared->answer.status;
     bool is_gzipped = prepared->gzipped.size && request_takes_gzip(connection);
     if (!shared_origin) {
         struct MHD_Response **kept = &prepared->responses[is_gzipped];
-        *kept = *kept ?: response_new(route, prepared, is_gzipped);
+        *kept = *kept ?: response_new(resource, prepared, is_gzipped);
         return *kept ? MHD_queue_response(connection, status, *kept) : MHD_NO;
     }
-    struct MHD_Response *response = response_new(route, prepared, is_gzipped);
+    struct MHD_Response *response = response_new(resource, prepared, is_gzipped);
     add_sharing(&response, shared_origin);
     if (!response)
         return MHD_NO;

@@ -10,7 +10,7 @@ static inline const char *request_header(struct MHD_Connection *connection, cons
 
 bool request_takes_gzip(struct MHD_Connection *connection);
 
-/* The route may be NULL. `shared_origin` is the request's Origin if its answers may read the answer, and else NULL.
+/* `shared_origin` is the request's Origin if its answers may read the answer, and else NULL.
  * The caller keeps the answer until the request has ended. */
-enum MHD_Result response_queue(struct MHD_Connection *connection, const struct route *route,
+enum MHD_Result response_queue(struct MHD_Connection *connection, struct resource resource,
                                struct prepared_answer *prepared, const char *shared_origin);

@@ -78,7 +78,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 static void on_library_message(void *counters, const char *format, va_list arguments)
 {
     (void)arguments;
-    ((struct daemon_counters *)counters)->http_malformed += text_starts_with(format, "Error processing request");
+    ((struct http_counters *)counters)->http_malformed += text_starts_with(format, "Error processing request");
 }
 
 static void on_activity(struct ev_loop *loop, ev_io *watcher, int events)
@@ -126,7 +126,8 @@ static void join_loop(struct server *server)
     ev_io_start(shared->loop, &server->activity);
     ev_prepare_start(shared->loop, &server->before_sleep);
     ev_async_start(shared->loop, &shared->has_work);
-    shared->dispatcher = dispatcher_new(shared->loop, &shared->has_work, &shared->clients, shared->api->counters);
+    shared->dispatcher =
+        dispatcher_new(shared->loop, &shared->has_work, &shared->clients, &shared->responder, shared->counters);
 }
 
 void server_free(struct server *server)
@@ -140,7 +141,7 @@ static void start_daemon(struct server *server, int fd)
 {
     const struct certificate *certificate = server->tls.certificate;
     struct MHD_OptionItem options[] = {
-        { MHD_OPTION_EXTERNAL_LOGGER, (intptr_t)on_library_message, server->shared.api->counters },
+        { MHD_OPTION_EXTERNAL_LOGGER, (intptr_t)on_library_message, server->shared.counters },
         { MHD_OPTION_LISTEN_SOCKET, fd, NULL },
         { MHD_OPTION_CONNECTION_LIMIT, (intptr_t)(server->shared.clients.limit + SPARE_CONNECTIONS), NULL },
         { MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY, NULL },
@@ -168,9 +169,9 @@ static void warn_if_exposed(const struct server *server)
         log_warning("the token crosses the network in the clear; set --tls-certificate-file and --tls-key-file");
 }
 
-struct server *server_start(struct ev_loop *loop, const struct api *api, struct error *error)
+struct server *server_start(struct ev_loop *loop, const struct settings *settings, struct responder responder,
+                            struct http_counters *counters, struct error *error)
 {
-    const struct settings *settings = api->settings;
     struct endpoint address = settings->listen;
     struct error cause;
     int fd = endpoint_listen(&address, &cause);
@@ -182,8 +183,9 @@ struct server *server_start(struct ev_loop *loop, const struct api *api, struct 
     struct server *server = must_zalloc(sizeof *server);
     server->shared = (struct exchange_context){
         .loop = loop,
-        .api = api,
-        .clients = { .limit = settings->max_connections, .evictions = &api->counters->http_connections_evicted },
+        .responder = responder,
+        .counters = counters,
+        .clients = { .limit = settings->max_connections, .evictions = &counters->http_connections_evicted },
     };
     server->tls = (struct tls){ .loop = loop, .has_work = &server->shared.has_work };
     server->is_loopback = socket_is_loopback(fd);
@@ -223,16 +225,22 @@ bool server_reload(struct server *server, const struct settings *settings, struc
     return true;
 }
 
+/* A name is given the benefit of the doubt: only binding tells. */
+static bool may_be_loopback(const char *host)
+{
+    struct in_addr v4;
+    struct in6_addr v6;
+    if (inet_pton(AF_INET, host, &v4) == 1)
+        return ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET;
+    if (inet_pton(AF_INET6, host, &v6) == 1)
+        return IN6_IS_ADDR_LOOPBACK(&v6);
+    return true;
+}
+
 bool server_check(const struct settings *settings, struct error *error)
 {
-    /* A name other than localhost is given the benefit of the doubt: only binding tells. */
-    struct in6_addr v6;
-    struct in_addr v4;
-    const char *host = settings->listen.host;
     struct server *server = must_zalloc(sizeof *server);
-    server->is_loopback = inet_pton(AF_INET, host, &v4) == 1    ? ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET
-                          : inet_pton(AF_INET6, host, &v6) == 1 ? IN6_IS_ADDR_LOOPBACK(&v6)
-                                                                : true;
+    server->is_loopback = may_be_loopback(settings->listen.host);
     bool is_good = server_reload(server, settings, error);
     server_free(server);
     return is_good;

@@ -1,17 +1,20 @@
 /* libmicrohttpd on the main thread's libev loop, with a thread of its own for rendering. */
 #pragma once
 
-#include "http/request.h"
+#include "config/settings.h"
+#include "http/counters.h"
+#include "http/responder.h"
 
 #include <ev.h>
 
 struct server;
 
-/* Binds at once, so that a busy port is found before anything else starts. The api is borrowed; but for its settings
- * and counters, it need not be filled in until the loop runs. */
-struct server *server_start(struct ev_loop *loop, const struct api *api, struct error *error);
+/* Binds at once, so that a busy port is found before anything else starts. The counters are borrowed. The responder is
+ * not called until the loop runs. */
+struct server *server_start(struct ev_loop *loop, const struct settings *settings, struct responder responder,
+                            struct http_counters *counters, struct error *error);
 
-/* The workers must still run, and no capture may still owe a result. */
+/* The responder must still be able to finish a job, and may owe no call of resume(). */
 void server_stop(struct server *server);
 
 /* After server_stop(). */

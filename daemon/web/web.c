@@ -3,8 +3,6 @@
 #include "common/embed.h"
 #include "web_files.h"
 
-#include <microhttpd.h>
-
 #define HTML "text/html; charset=utf-8"
 
 #define X(symbol, name, path) EMBED(symbol, path);
@@ -27,42 +25,42 @@ static const char *text_of(const char *name)
     return NULL;
 }
 
-static void reply_text(struct request *request, const char *content_type, const char *text)
+static void reply_text(struct query *query, const char *content_type, const char *text)
 {
     struct buffer out = { 0 };
     buffer_append_text(&out, text);
-    reply_buffer(request, content_type, &out);
+    reply_buffer(query, content_type, &out);
 }
 
-static void show_index(struct request *request)
+static void show_index(struct query *query)
 {
-    reply_text(request, HTML, text_of("index.html"));
+    reply_text(query, HTML, text_of("index.html"));
 }
 
-static void show_file(struct request *request)
+static void show_file(struct query *query)
 {
-    const char *name = request->path_word, *text = text_of(name);
+    const char *name = query->path_word, *text = text_of(name);
     if (text && text_ends_with(name, ".js"))
-        reply_text(request, "text/javascript; charset=utf-8", text);
+        reply_text(query, "text/javascript; charset=utf-8", text);
     else if (text && text_ends_with(name, ".css"))
-        reply_text(request, "text/css; charset=utf-8", text);
+        reply_text(query, "text/css; charset=utf-8", text);
     else
-        reply_problem(request, MHD_HTTP_NOT_FOUND, "the page has no such file");
+        reply_problem(query, REFUSAL_NOT_FOUND, "the page has no such file");
 }
 
 /* Alerts and findings link to these, so that the links work wherever the daemon does. */
-static void show_manual(struct request *request)
+static void show_manual(struct query *query)
 {
-    const char *name = request->path_word, *body = text_ends_with(name, ".md") ? text_of(name) : NULL;
+    const char *name = query->path_word, *body = text_ends_with(name, ".md") ? text_of(name) : NULL;
     if (!body) {
-        reply_problem(request, MHD_HTTP_NOT_FOUND, "only runbook.md and findings.md are built in");
+        reply_problem(query, REFUSAL_NOT_FOUND, "only runbook.md and findings.md are built in");
         return;
     }
     AUTO_FREE char *page = must_format("<!doctype html><html lang=en><meta charset=utf-8><title>clrwatch: %s</title>"
                                        "<meta name=viewport content='width=device-width'><link rel=icon href=data:,>"
                                        "<link rel=stylesheet href=../page/style.css><main class=manual>%s</main>\n",
                                        name, body);
-    reply_text(request, HTML, page);
+    reply_text(query, HTML, page);
 }
 
 #define BUILT_IN .freshness = FRESH_FOR_GOOD, .is_public = true

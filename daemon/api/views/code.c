@@ -50,36 +50,33 @@ static char *runtime_style_name(const struct detail *detail, const struct entry 
     return text_printable(full);
 }
 
-static void show_perf_map(struct request *request)
+static void show_perf_map(struct query *query)
 {
-    const struct detail *detail = request->detail;
-    AUTO_ENTRIES struct entries map =
-        code_map_at(&detail->journals, event_time_argument(request, &time_at, UINT64_MAX));
+    const struct detail *detail = query->detail;
+    AUTO_ENTRIES struct entries map = code_map_at(&detail->journals, event_time_argument(query, &time_at, UINT64_MAX));
     struct buffer out = { 0 };
     size_t i = 0;
-    for (; i < map.count && request_claim(request, &out, map.count * sizeof *map.items); i++) {
+    for (; i < map.count && query_claim(query, &out, map.count * sizeof *map.items); i++) {
         const struct method_body *method = entry_body(map.items[i]);
         AUTO_FREE char *name = runtime_style_name(detail, map.items[i]);
         buffer_format(&out, "%" PRIx64 " %x %s", method->address, method->size, name);
-        if (request_argument(request, &tiers).number)
+        if (query_argument(query, &tiers).number)
             buffer_format(&out, "[%s]", tier_names[clr_method_tier(method->flags)]);
         buffer_append_text(&out, "\n");
     }
-    reply_buffer(request, "text/plain; charset=utf-8", &out);
-    request->answer.caveat =
-        i < map.count ? "the map is too large for one answer, and is cut short" : caveat_of(detail);
+    reply_buffer(query, "text/plain; charset=utf-8", &out);
+    query->reply.caveat = i < map.count ? "the map is too large for one answer, and is cut short" : caveat_of(detail);
 }
 
-static void look_up(struct request *request)
+static void look_up(struct query *query)
 {
-    const struct detail *detail = request->detail;
-    struct argument wanted = request_argument(request, &address);
-    AUTO_ENTRIES struct entries map =
-        code_map_at(&detail->journals, event_time_argument(request, &time_at, UINT64_MAX));
+    const struct detail *detail = query->detail;
+    struct argument wanted = query_argument(query, &address);
+    AUTO_ENTRIES struct entries map = code_map_at(&detail->journals, event_time_argument(query, &time_at, UINT64_MAX));
     const struct entry *entry = wanted.text ? code_map_find(&map, wanted.number) : NULL;
     const char *caveat = caveat_of(detail);
     /* clang-format off */
-    reply_view(request, view_json(detail, LOADER_LOG_BITS), json_pack("{s:b, s:o, s:s, s:o, s:o, s:o}",
+    reply_view(query, view_json(detail, LOADER_LOG_BITS), json_pack("{s:b, s:o, s:s, s:o, s:o, s:o}",
         "complete", !caveat,
         "incomplete_because", json_text(caveat),
         "note", "Precompiled (ReadyToRun) code and the runtime's native stubs are not in the map.",

@@ -53,10 +53,10 @@ static json_t *reasons_json(const struct topk *reasons, unsigned kind)
 }
 
 /* The counts cover the whole life. With a namespace they can only cover the entries that are still kept. */
-static void list_decisions(struct request *request, unsigned kind)
+static void list_decisions(struct query *query, unsigned kind)
 {
-    const struct detail *detail = request->detail;
-    const char *prefix = request_argument(request, &name_space).text;
+    const struct detail *detail = query->detail;
+    const char *prefix = query_argument(query, &name_space).text;
     AUTO_ENTRIES struct entries entries = journals_select(&detail->journals, ENTRY_BIT(DECISION));
     AUTO_TOPK struct topk reasons = { 0 };
     uint64_t counts[COUNT_OF(detail->jit.decisions)] = { 0 };
@@ -68,31 +68,31 @@ static void list_decisions(struct request *request, unsigned kind)
         counts[entry->detail]++;
         if (entry->detail == kind && prefix)
             count_name(&reasons, entry_text(entry, DECISION_REASON), 0, 1024)->tag = kind;
-        if (entry->detail == kind || !request_argument(request, &failed).number)
+        if (entry->detail == kind || !query_argument(query, &failed).number)
             entries.items[kept++] = entry;
     }
     topk_sort(&reasons, 0);
 
-    struct slice slice = slice_of(request, kept);
+    struct slice slice = slice_of(query, kept);
     json_t *rows = json_array();
     for (size_t i = slice.first; i < slice.end; i++)
         json_array_append_new(rows, decision_json(detail, entries.items[kept - 1 - i]));
     const uint64_t *shown = prefix ? counts : detail->jit.decisions;
-    reply_view(request, view_json(detail, 1U << LOG_DECISIONS),
+    reply_view(query, view_json(detail, 1U << LOG_DECISIONS),
                json_pack("{s:o, s:o, s:o, s:o, s:o}", "succeeded", json_count(shown[kind | DECISION_SUCCEEDED]),
                          "failed", json_count(shown[kind]), "by_reason",
                          reasons_json(prefix ? &reasons : &detail->refusals, kind), "decisions", rows, "page",
                          slice_json(slice)));
 }
 
-static void list_inlining(struct request *request)
+static void list_inlining(struct query *query)
 {
-    list_decisions(request, 0);
+    list_decisions(query, 0);
 }
 
-static void list_tail_calls(struct request *request)
+static void list_tail_calls(struct query *query)
 {
-    list_decisions(request, DECISION_TAIL_CALL);
+    list_decisions(query, DECISION_TAIL_CALL);
 }
 
 const struct route route_inlining = {

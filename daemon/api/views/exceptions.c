@@ -29,12 +29,12 @@ static json_t *unlisted_json(const struct detail *detail, const struct topk *tab
     return json_count(minus_or_zero(total_of(detail, FIGURE_EXCEPTIONS), listed));
 }
 
-static void list_exceptions(struct request *request)
+static void list_exceptions(struct query *query)
 {
-    const struct detail *detail = request->detail;
-    struct slice slice = slice_of(request, MAX(detail->exception_types.count, detail->catchers.count));
+    const struct detail *detail = query->detail;
+    struct slice slice = slice_of(query, MAX(detail->exception_types.count, detail->catchers.count));
     /* clang-format off */
-    reply_view(request, view_json(detail, 0), json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}",
+    reply_view(query, view_json(detail, 0), json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}",
         "thrown", total_json(detail, FIGURE_EXCEPTIONS),
         "by_catching_method", catchers_json(&detail->catchers, slice),
         "of_other_methods", unlisted_json(detail, &detail->catchers),
@@ -44,10 +44,10 @@ static void list_exceptions(struct request *request)
     /* clang-format on */
 }
 
-static void show_contention(struct request *request)
+static void show_contention(struct query *query)
 {
-    const struct detail *detail = request->detail;
-    reply_view(request, view_json(detail, 0),
+    const struct detail *detail = query->detail;
+    reply_view(query, view_json(detail, 0),
                json_pack("{s:s, s:o, s:o, s:o}", "note",
                          "Only Monitor is covered. Waits for a System.Threading.Lock are not.", "waits",
                          total_json(detail, FIGURE_CONTENTIONS), "seconds", total_json(detail, FIGURE_CONTENTION_TIME),

@@ -143,20 +143,20 @@ static const struct {
     { "handle-growth", "GC handles keep growing", ASPECT_HEAP_SIZES, handle_growth },
 };
 
-static void list_findings(struct request *request)
+static void list_findings(struct query *query)
 {
-    json_t *view = view_json(request->detail, 0), *findings = json_array();
+    json_t *view = view_json(query->detail, 0), *findings = json_array();
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
-        bool can_check = view_has(request->detail, view, checks[i].code, checks[i].needs) &&
-                         detail_covers(request->detail, checks[i].needs);
-        char *evidence = can_check ? checks[i].evidence(request->detail) : NULL;
+        bool can_check = view_has(query->detail, view, checks[i].code, checks[i].needs) &&
+                         detail_covers(query->detail, checks[i].needs);
+        char *evidence = can_check ? checks[i].evidence(query->detail) : NULL;
         if (evidence)
-            json_array_append_new(
-                findings, json_pack("{s:s, s:s, s:o, s:o}", "code", checks[i].code, "title", checks[i].title,
-                                    "evidence", taken_text_json(evidence), "link",
-                                    alert_list_manual_link(request->api->alerts, "findings.md", checks[i].code)));
+            json_array_append_new(findings,
+                                  json_pack("{s:s, s:s, s:o, s:o}", "code", checks[i].code, "title", checks[i].title,
+                                            "evidence", taken_text_json(evidence), "link",
+                                            alert_list_manual_link(query->api->alerts, "findings.md", checks[i].code)));
     }
-    reply_view(request, view, json_pack("{s:o}", "findings", findings));
+    reply_view(query, view, json_pack("{s:o}", "findings", findings));
 }
 
 const struct route route_findings = {

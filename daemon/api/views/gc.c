@@ -111,12 +111,12 @@ static json_t *without_induced_json(const struct detail *detail)
                      "by_generation", parts_json(FIGURE_GEN0, counts, COUNT_OF(counts)));
 }
 
-static void show_gc(struct request *request)
+static void show_gc(struct query *query)
 {
-    const struct detail *detail = request->detail;
+    const struct detail *detail = query->detail;
     const struct summary *summary = detail->view.summary;
     AUTO_ENTRIES struct entries entries = journals_select(&detail->journals, ENTRY_BIT(COLLECTION));
-    struct slice slice = slice_of(request, entries.count);
+    struct slice slice = slice_of(query, entries.count);
     json_t *view = view_json(detail, 1U << LOG_COLLECTIONS), *rows = json_array();
     for (size_t i = slice.first; i < slice.end; i++)
         json_array_append_new(rows, collection_json(detail, entries.items[entries.count - 1 - i]));
@@ -125,7 +125,7 @@ static void show_gc(struct request *request)
     bool has_allocation =
         view_has(detail, view, "allocation", ASPECT_ALLOCATIONS) && detail_covers(detail, ASPECT_ALLOCATIONS);
     /* clang-format off */
-    reply_view(request, view, json_pack("{s:O, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}",
+    reply_view(query, view, json_pack("{s:O, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}",
         "totals", json_object_get(totals, "gc"),
         "mode", mode_json(detail),
         "without_induced", json_if(has_reasons, without_induced_json(detail)),

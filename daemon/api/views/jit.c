@@ -19,11 +19,11 @@ static json_t *sums_json(const char *key, const char *label, const uint64_t *sum
                      json_count(sums[SUM_NATIVE_BYTES]));
 }
 
-static void add_modules(const struct request *request, json_t *view)
+static void add_modules(const struct query *query, json_t *view)
 {
-    AUTO_TOPK struct topk modules = modules_by_name(&request->detail->modules);
+    AUTO_TOPK struct topk modules = modules_by_name(&query->detail->modules);
     topk_sort(&modules, SUM_NS);
-    struct slice slice = slice_of(request, modules.count);
+    struct slice slice = slice_of(query, modules.count);
     json_t *rows = json_array();
     for (size_t i = slice.first; i < slice.end; i++)
         json_array_append_new(rows, sums_json("module", modules.rows[i].name, modules.rows[i].sums));
@@ -87,18 +87,18 @@ static json_t *cpu_share_json(const struct detail *detail)
                       is_known ? (double)(usage.user_ns + usage.system_ns) : 0);
 }
 
-static void show_jit(struct request *request)
+static void show_jit(struct query *query)
 {
-    const struct detail *detail = request->detail;
+    const struct detail *detail = query->detail;
     json_t *view = view_json(detail, LOADER_LOG_BITS), *slowest = json_array();
     json_auto_t *totals = figures_json(&detail->view, &detail->view.summary->history.totals);
     json_object_set(view, "totals", json_object_get(totals, "jit"));
-    add_modules(request, view);
+    add_modules(query, view);
     add_breakdowns(detail, view);
     for (size_t i = 0; i < SLOWEST_METHODS && detail->slowest[i]; i++)
         json_array_append_new(slowest, method_json(detail, detail->slowest[i]));
     /* clang-format off */
-    reply_view(request, view, json_pack("{s:o, s:o, s:o, s:o, s:o, s:{s:o, s:o, s:o}}",
+    reply_view(query, view, json_pack("{s:o, s:o, s:o, s:o, s:o, s:{s:o, s:o, s:o}}",
         "percentiles", percentiles_json(&detail->view.summary->distributions.jit),
         "share_of_cpu", cpu_share_json(detail),
         "precompiled_rejected", json_count(detail->jit.precompiled_rejected),
@@ -160,10 +160,10 @@ static json_t *path_json(const struct detail *detail, const struct path *path)
     return method;
 }
 
-static void list_methods(struct request *request)
+static void list_methods(struct query *query)
 {
-    const struct detail *detail = request->detail;
-    const char *wanted = request_argument(request, &name).text;
+    const struct detail *detail = query->detail;
+    const char *wanted = query_argument(query, &name).text;
     AUTO_ENTRIES struct entries entries = journals_select(&detail->journals, ENTRY_BIT(METHOD));
     CLEANUP(id_map_clear) struct id_map known = { 0 };
     AUTO_FREE struct path *paths = NULL;
@@ -177,18 +177,18 @@ static void list_methods(struct request *request)
         APPEND(path->steps.items, path->steps.count, entry);
         path->total_ns += entry->end_ns - entry->start_ns;
     }
-    uint64_t which = request_argument(request, &order).number;
+    uint64_t which = query_argument(query, &order).number;
     if (count && which != ORDER_OLDEST)
         qsort_r(paths, count, sizeof *paths, by_order, &which);
 
-    struct slice slice = slice_of(request, count);
+    struct slice slice = slice_of(query, count);
     json_t *methods = json_array();
     for (size_t i = 0; i < count; i++) {
         if (i >= slice.first && i < slice.end)
             json_array_append_new(methods, path_json(detail, &paths[i]));
         entries_free(&paths[i].steps);
     }
-    reply_view(request, view_json(detail, LOADER_LOG_BITS),
+    reply_view(query, view_json(detail, LOADER_LOG_BITS),
                json_pack("{s:o, s:o}", "methods", methods, "page", slice_json(slice)));
 }
 

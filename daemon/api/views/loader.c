@@ -114,18 +114,18 @@ static json_t *failed_binds_json(const struct topk *failures)
     return rows;
 }
 
-static void show_loader(struct request *request)
+static void show_loader(struct query *query)
 {
-    const struct detail *detail = request->detail;
+    const struct detail *detail = query->detail;
     AUTO_ENTRIES struct entries entries = journals_select(
         &detail->journals, ENTRY_BIT(ASSEMBLY) | ENTRY_BIT(MODULE) | ENTRY_BIT(ASSEMBLY_UNLOAD) | ENTRY_BIT(BIND));
     struct assemblies all = gather(&entries);
-    struct argument only = request_argument(request, &state);
+    struct argument only = query_argument(query, &state);
     size_t kept = 0;
     for (size_t i = 0; i < all.count; i++)
         if (!only.text || (all.items[i].unload != NULL) == (only.number == STATE_UNLOADED))
             all.items[kept++] = all.items[i];
-    struct slice slice = slice_of(request, kept);
+    struct slice slice = slice_of(query, kept);
     json_t *rows = json_array(), *view = view_json(detail, LOADER_LOG_BITS);
     for (size_t i = slice.first; i < MIN(slice.end, kept); i++)
         json_array_append_new(rows, assembly_json(detail, &all.items[i]));
@@ -136,7 +136,7 @@ static void show_loader(struct request *request)
     bool knows_live = view_has(detail, view, "live", ASPECT_ASSEMBLY_UNLOADS) &&
                       live_count(&detail->view, FIGURE_ASSEMBLIES_LOADED, FIGURE_ASSEMBLIES_UNLOADED, &live);
     /* clang-format off */
-    reply_view(request, view, json_pack("{s:O, s:o, s:o, s:o, s:o}",
+    reply_view(query, view, json_pack("{s:O, s:o, s:o, s:o, s:o}",
         "totals", json_object_get(totals, "loader"),
         "live", json_if(knows_live, json_count(live)),
         "failed_binds", json_if(view_has(detail, view, "failed_binds", ASPECT_BINDS), failed_binds_json(&detail->failed_binds)),

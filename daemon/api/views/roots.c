@@ -91,9 +91,9 @@ static json_t *pinned_json(const struct topk *types)
     return rows;
 }
 
-static void show_roots(struct request *request)
+static void show_roots(struct query *query)
 {
-    const struct detail *detail = request->detail;
+    const struct detail *detail = query->detail;
     AUTO_ENTRIES struct entries marked = journals_select(&detail->journals, ENTRY_BIT(COLLECTION));
     size_t kept = 0;
     for (size_t i = 0; i < marked.count; i++)
@@ -101,13 +101,13 @@ static void show_roots(struct request *request)
             marked.items[kept++] = marked.items[i];
     marked.count = kept;
 
-    struct slice slice = slice_of(request, marked.count);
+    struct slice slice = slice_of(query, marked.count);
     json_t *view = view_json(detail, 1U << LOG_COLLECTIONS), *rows = json_array();
     for (size_t i = slice.first; i < slice.end; i++)
         json_array_append_new(rows, marks_json(detail, marked.items[marked.count - 1 - i]));
     bool has_pinning = view_has(detail, view, "pinned", ASPECT_PINNING) && detail_covers(detail, ASPECT_PINNING);
     /* clang-format off */
-    reply_view(request, view, json_pack("{s:o, s:o, s:o, s:o, s:o}",
+    reply_view(query, view, json_pack("{s:o, s:o, s:o, s:o, s:o}",
         "by_source", sources_json(detail, &marked),
         "handles", json_if(view_has(detail, view, "handles", ASPECT_HANDLES), handles_json(detail)),
         "pinned", json_if(has_pinning, pinned_json(&detail->pinned_types)),
@@ -175,10 +175,10 @@ static json_t *root_json(const struct entry *entry, const struct id_map *methods
     /* clang-format on */
 }
 
-static void show_dump(struct request *request)
+static void show_dump(struct query *query)
 {
-    const struct detail *detail = request->detail;
-    struct argument sources = request_argument(request, &source);
+    const struct detail *detail = query->detail;
+    struct argument sources = query_argument(query, &source);
     AUTO_ENTRIES struct entries roots = journals_select(&detail->journals, ENTRY_BIT(ROOT));
     CLEANUP(id_map_clear) struct id_map methods = methods_by_id(detail);
     json_t *groups = dump_groups_json(&roots), *rows = json_array();
@@ -186,11 +186,11 @@ static void show_dump(struct request *request)
     for (size_t i = 0; i < roots.count; i++)
         if (!sources.text || sources.number >> roots.items[i]->detail & 1)
             roots.items[kept++] = roots.items[i];
-    struct slice slice = slice_of(request, kept);
+    struct slice slice = slice_of(query, kept);
     for (size_t i = slice.first; i < slice.end; i++)
         json_array_append_new(rows, root_json(roots.items[i], &methods));
     /* clang-format off */
-    reply_view(request, view_json(detail, 1U << LOG_ROOTS), json_pack("{s:o, s:o, s:o, s:o}",
+    reply_view(query, view_json(detail, 1U << LOG_ROOTS), json_pack("{s:o, s:o, s:o, s:o}",
         "collection", json_if(detail->dump_collection, json_count(detail->dump_collection)),
         "by_source", groups,
         "roots", rows,

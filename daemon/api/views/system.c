@@ -2,8 +2,6 @@
 #include "proc/proc_file.h"
 #include "proc/proc_usage.h"
 
-#include <microhttpd.h>
-
 static json_t *command_line_json(const struct identity *identity)
 {
     char text[16 * KIB];
@@ -16,24 +14,24 @@ static json_t *command_line_json(const struct identity *identity)
     return arguments;
 }
 
-static void show_system(struct request *request)
+static void show_system(struct query *query)
 {
-    const struct identity *identity = &request->process->summary->identity;
+    const struct identity *identity = &query->process->summary->identity;
     struct proc_usage usage;
     uint64_t timeouts = proc_file_timeouts();
     bool is_there = proc_usage_read(identity, &usage);
     if (!is_there && proc_file_timeouts() != timeouts) {
-        reply_problem(request, MHD_HTTP_SERVICE_UNAVAILABLE, "the process's files in /proc do not answer; try again");
+        reply_problem(query, REFUSAL_UNAVAILABLE, "the process's files in /proc do not answer; try again");
         return;
     }
     if (!is_there) {
-        reply_problem(request, MHD_HTTP_CONFLICT,
+        reply_problem(query, REFUSAL_NOT_POSSIBLE,
                       "the process is not in this host's /proc: it has exited, runs elsewhere, or is in a container "
                       "that clrwatch has no privilege to look into");
         return;
     }
     /* clang-format off */
-    reply_json(request, json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:{s:o, s:o, s:o}, s:o, s:o, s:o, s:o, s:o, s:o, s:o}",
+    reply_json(query, json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:{s:o, s:o, s:o}, s:o, s:o, s:o, s:o, s:o, s:o, s:o}",
         "process_id", identity->id,
         "host_pid", json_count(identity->host_pid),
         "parent_pid", json_count(usage.parent),
@@ -50,7 +48,7 @@ static void show_system(struct request *request)
         "written_bytes", json_if(usage.has_io, json_count(usage.written_bytes)),
         "unit", json_text(usage.unit),
         "container_id", json_text(usage.container_id),
-        "command_line", request->api->settings->shows_command_lines ? command_line_json(identity) : json_null()));
+        "command_line", query->api->settings->shows_command_lines ? command_line_json(identity) : json_null()));
     /* clang-format on */
 }
 

@@ -88,7 +88,7 @@ static json_t *step_json(const struct listing *listing, const struct step *step)
     /* clang-format on */
 }
 
-/* Over every slice. */
+/* Over the whole list. */
 static json_t *threads_json(const struct steps *steps)
 {
     json_t *threads = json_array();
@@ -103,17 +103,17 @@ static json_t *threads_json(const struct steps *steps)
     return threads;
 }
 
-/* Whether that step is still on the slice, which ends early if its text grows too long. */
-static bool goes_on(struct request *request, struct listing *listing, size_t index, struct buffer *out)
+/* Whether that step is still in the slice, which ends early if its text grows too long. */
+static bool goes_on(struct query *query, struct listing *listing, size_t index, struct buffer *out)
 {
-    bool fits = request_claim(request, out, listing->steps.count * sizeof *listing->steps.items);
+    bool fits = query_claim(query, out, listing->steps.count * sizeof *listing->steps.items);
     if (!fits && index > listing->slice.first)
         listing->slice.end = MIN(listing->slice.end, index);
     return index < listing->slice.end;
 }
 
 /* Step by step, since one tree of them all would take many times the memory of its text. */
-static void reply_as_json(struct request *request, struct listing *listing)
+static void reply_as_json(struct query *query, struct listing *listing)
 {
     const struct detail *detail = listing->detail;
     json_t *view = view_json(detail, LOADER_LOG_BITS);
@@ -129,14 +129,14 @@ static void reply_as_json(struct request *request, struct listing *listing)
     struct buffer out = { 0 };
     json_append_open(&out, view);
     buffer_append_text(&out, ",\"operations\":[");
-    for (size_t i = listing->slice.first; goes_on(request, listing, i, &out); i++) {
+    for (size_t i = listing->slice.first; goes_on(query, listing, i, &out); i++) {
         buffer_append_text(&out, i > listing->slice.first ? "," : "");
         json_append(&out, step_json(listing, &listing->steps.items[i]));
     }
     buffer_append_text(&out, "],\"page\":");
     json_append(&out, slice_json(listing->slice));
     buffer_append_text(&out, "}\n");
-    reply_buffer(request, "application/json", &out);
+    reply_buffer(query, "application/json", &out);
 }
 
 static char *printable_name(const struct step *step)
@@ -145,12 +145,12 @@ static char *printable_name(const struct step *step)
     return text_printable(name);
 }
 
-static void reply_as_text(struct request *request, struct listing *listing)
+static void reply_as_text(struct query *query, struct listing *listing)
 {
     struct buffer out = { 0 };
     buffer_format(&out, "%8s %12s %13s%s  Operation\n", "Thread", "Start ms", "Inclusive ms",
                   listing->is_nested ? "  Exclusive ms" : "");
-    for (size_t i = listing->slice.first; goes_on(request, listing, i, &out); i++) {
+    for (size_t i = listing->slice.first; goes_on(query, listing, i, &out); i++) {
         const struct step *step = &listing->steps.items[i];
         buffer_format(&out, "%8u %12.3f %13.3f", step->entry->tid, to_ms(since_first_seen(listing, step)),
                       to_ms(step->inclusive_ns));
@@ -161,7 +161,7 @@ static void reply_as_text(struct request *request, struct listing *listing)
         buffer_format(&out, "  %s %s%s%s%s\n", step_kind_names[step->kind], name, *remark ? " (" : "", remark,
                       *remark ? ")" : "");
     }
-    reply_buffer(request, "text/plain; charset=utf-8", &out);
+    reply_buffer(query, "text/plain; charset=utf-8", &out);
 }
 
 /* A spreadsheet takes a cell that starts with one of these for a formula, unless an apostrophe comes first. */
@@ -174,13 +174,13 @@ static void append_cell(struct buffer *out, const char *text)
     buffer_append_text(out, "\"");
 }
 
-static void reply_as_csv(struct request *request, struct listing *listing)
+static void reply_as_csv(struct query *query, struct listing *listing)
 {
     struct buffer out = { 0 };
-    /* Without the mark, Excel reads the file in the system's code slice. */
+    /* Without the mark, Excel reads the file in the system's code page. */
     buffer_format(&out, UTF8_BOM "thread,start_ms,inclusive_ms,%skind,remark,name\r\n",
                   listing->is_nested ? "exclusive_ms,depth," : "");
-    for (size_t i = listing->slice.first; goes_on(request, listing, i, &out); i++) {
+    for (size_t i = listing->slice.first; goes_on(query, listing, i, &out); i++) {
         const struct step *step = &listing->steps.items[i];
         buffer_format(&out, "%u,%.6f,%.6f,", step->entry->tid, to_ms(since_first_seen(listing, step)),
                       to_ms(step->inclusive_ns));
@@ -192,18 +192,18 @@ static void reply_as_csv(struct request *request, struct listing *listing)
         append_cell(&out, name);
         buffer_append_text(&out, "\r\n");
     }
-    reply_buffer(request, "text/csv; charset=utf-8", &out);
-    request->answer.file_name = "timeline.csv";
+    reply_buffer(query, "text/csv; charset=utf-8", &out);
+    query->reply.file_name = "timeline.csv";
 }
 
-static void reply_as_chrome(struct request *request, struct listing *listing)
+static void reply_as_chrome(struct query *query, struct listing *listing)
 {
     const struct identity *identity = &listing->detail->view.summary->identity;
     struct buffer out = { 0 };
     buffer_append_text(&out, "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n");
     json_append(&out, json_pack("{s:s, s:s, s:I, s:{s:s}}", "ph", "M", "name", "process_name", "pid",
                                 (json_int_t)identity->pid, "args", "name", *identity->name ? identity->name : ".NET"));
-    for (size_t i = listing->slice.first; goes_on(request, listing, i, &out); i++) {
+    for (size_t i = listing->slice.first; goes_on(query, listing, i, &out); i++) {
         const struct step *step = &listing->steps.items[i];
         AUTO_FREE char *name = step_name(step);
         buffer_append_text(&out, ",");
@@ -214,18 +214,18 @@ static void reply_as_chrome(struct request *request, struct listing *listing)
                               "dur", (double)step->inclusive_ns / MICROSECOND));
     }
     buffer_append_text(&out, "]}\n");
-    reply_buffer(request, "application/json", &out);
-    request->answer.file_name = "timeline.trace.json";
+    reply_buffer(query, "application/json", &out);
+    query->reply.file_name = "timeline.trace.json";
 }
 
-static struct timeline_filter filter_of(const struct request *request)
+static struct timeline_filter filter_of(const struct query *query)
 {
-    struct argument kinds = request_argument(request, &kind);
+    struct argument kinds = query_argument(query, &kind);
     struct timeline_filter filter = { kinds.text ? (unsigned)kinds.number : ~0U,
-                                      (uint32_t)request_argument(request, &thread).number,
-                                      event_time_argument(request, &time_from, 0),
-                                      event_time_argument(request, &time_to, UINT64_MAX) };
-    uint64_t which = request_argument(request, &phase).number, border_ns = request->detail->journals.startup_until_ns;
+                                      (uint32_t)query_argument(query, &thread).number,
+                                      event_time_argument(query, &time_from, 0),
+                                      event_time_argument(query, &time_to, UINT64_MAX) };
+    uint64_t which = query_argument(query, &phase).number, border_ns = query->detail->journals.startup_until_ns;
     if (which == PHASE_STARTUP)
         filter.to_ns = MIN(filter.to_ns, border_ns);
     if (which == PHASE_RECENT)
@@ -255,28 +255,28 @@ static unsigned recorded_kinds(const struct detail *detail)
     return kinds;
 }
 
-static void show_timeline(struct request *request)
+static void show_timeline(struct query *query)
 {
-    static void (*const replies[])(struct request *, struct listing *) = { reply_as_json, reply_as_text, reply_as_csv,
-                                                                           reply_as_chrome };
-    struct timeline_filter filter = filter_of(request);
-    unsigned recorded = recorded_kinds(request->detail);
+    static void (*const replies[])(struct query *, struct listing *) = { reply_as_json, reply_as_text, reply_as_csv,
+                                                                         reply_as_chrome };
+    struct timeline_filter filter = filter_of(query);
+    unsigned recorded = recorded_kinds(query->detail);
     if (!(filter.kinds & recorded)) {
-        reply_needs_profile(request, aspect_profile(kind_needs[__builtin_ctz(filter.kinds)]));
+        reply_needs_profile(query, aspect_profile(kind_needs[__builtin_ctz(filter.kinds)]));
         return;
     }
-    if (!check_time_span(request, &time_from, &time_to))
+    if (!check_time_span(query, &time_from, &time_to))
         return;
-    struct listing listing = { .detail = request->detail,
-                               .lacks_kind = request_argument(request, &kind).number & ~recorded,
-                               .steps = timeline_build(&request->detail->journals, &filter),
-                               .is_nested = request_argument(request, &nested).number };
-    uint64_t how = request_argument(request, &format).number;
-    size_t total = listing.steps.count, first = MIN(request_argument(request, &list_offset).number, total);
-    size_t most = request_argument(request, &limit).number ?: how == FORMAT_JSON ? DEFAULT_JSON_STEPS : MAX_STEPS;
+    struct listing listing = { .detail = query->detail,
+                               .lacks_kind = query_argument(query, &kind).number & ~recorded,
+                               .steps = timeline_build(&query->detail->journals, &filter),
+                               .is_nested = query_argument(query, &nested).number };
+    uint64_t how = query_argument(query, &format).number;
+    size_t total = listing.steps.count, first = MIN(query_argument(query, &list_offset).number, total);
+    size_t most = query_argument(query, &limit).number ?: how == FORMAT_JSON ? DEFAULT_JSON_STEPS : MAX_STEPS;
     listing.slice = (struct slice){ first, MIN(first + most, total), total };
-    replies[how](request, &listing);
-    request->answer.caveat = how == FORMAT_JSON ? NULL : caveat_of(&listing);
+    replies[how](query, &listing);
+    query->reply.caveat = how == FORMAT_JSON ? NULL : caveat_of(&listing);
     steps_free(&listing.steps);
 }
 

@@ -6,10 +6,10 @@ const struct parameter time_from = { "from", PARAMETER_TIME, NULL, 0, 0, NULL, "
 const struct parameter time_to = { "to", PARAMETER_TIME, NULL, 0, 0, NULL, "Only what starts at or before this." };
 const struct parameter time_at = { "at", PARAMETER_TIME, NULL, 0, 0, NULL, "As it was at this time. By default, now." };
 
-struct slice slice_of(const struct request *request, size_t total)
+struct slice slice_of(const struct query *query, size_t total)
 {
-    size_t first = MIN(request_argument(request, &list_offset).number, total);
-    return (struct slice){ first, MIN(first + request_argument(request, &list_limit).number, total), total };
+    size_t first = MIN(query_argument(query, &list_offset).number, total);
+    return (struct slice){ first, MIN(first + query_argument(query, &list_limit).number, total), total };
 }
 
 json_t *slice_json(struct slice slice)
@@ -27,10 +27,10 @@ json_t *view_json(const struct detail *detail, unsigned logs)
                      detail_is_whole(detail), "entries_evicted", json_count(evicted), "needs_profile");
 }
 
-void reply_view(struct request *request, json_t *view, json_t *more)
+void reply_view(struct query *query, json_t *view, json_t *more)
 {
     json_object_update_new(view, more);
-    reply_json(request, view);
+    reply_json(query, view);
 }
 
 bool view_has(const struct detail *detail, json_t *view, const char *part, enum aspect aspect)
@@ -57,14 +57,13 @@ json_t *event_time_json(const struct detail *detail, uint64_t time_ns)
     return json_time(time_ns + detail->view.summary->identity.clock_offset_ns);
 }
 
-uint64_t event_time_argument(const struct request *request, const struct parameter *parameter, uint64_t if_absent)
+uint64_t event_time_argument(const struct query *query, const struct parameter *parameter, uint64_t if_absent)
 {
-    struct argument argument = request_argument(request, parameter);
+    struct argument argument = query_argument(query, parameter);
     /* Times are shown cut to microseconds, and such a time should select what it was shown for. */
     uint64_t slack_ns = parameter == &time_from ? 0 : MICROSECOND - 1;
-    return argument.text
-               ? minus_or_zero(argument.number + slack_ns, request->process->summary->identity.clock_offset_ns)
-               : if_absent;
+    return argument.text ? minus_or_zero(argument.number + slack_ns, query->process->summary->identity.clock_offset_ns)
+                         : if_absent;
 }
 
 json_t *taken_text_json(char *text)

@@ -10,12 +10,12 @@ extern const struct parameter list_offset, list_limit, time_from, time_to, time_
 
 #define DETAIL_VIEW(name) .path = VIEW_PATH(name), .freshness = FRESH_PER_SNAPSHOT, .wants_detail = true
 
-/* The part of a list that the request asks for. */
+/* The part of a list that the query asks for. */
 struct slice {
     size_t first, end, total;
 };
 
-struct slice slice_of(const struct request *request, size_t total);
+struct slice slice_of(const struct query *query, size_t total);
 json_t *slice_json(struct slice slice);
 
 /* The object that a view's answer starts from. `logs` has a bit for each journal that it draws on. */
@@ -23,7 +23,7 @@ json_t *view_json(const struct detail *detail, unsigned logs);
 #define LOADER_LOG_BITS ((1U << LOADER_LOGS) - 1)
 
 /* Adds the fields of `more`, which it takes over, and answers. */
-void reply_view(struct request *request, json_t *view, json_t *more);
+void reply_view(struct query *query, json_t *view, json_t *more);
 
 /* Whether a part of the view has its events. If not, the view's `needs_profile` says what that part needs. */
 bool view_has(const struct detail *detail, json_t *view, const char *part, enum aspect aspect);
@@ -33,7 +33,7 @@ uint64_t total_of(const struct detail *detail, enum figure figure);
 json_t *event_time_json(const struct detail *detail, uint64_t time_ns);
 
 /* The parameter's Unix time on the process's own clock. */
-uint64_t event_time_argument(const struct request *request, const struct parameter *parameter, uint64_t if_absent);
+uint64_t event_time_argument(const struct query *query, const struct parameter *parameter, uint64_t if_absent);
 
 /* Takes over the text. */
 json_t *taken_text_json(char *text);
