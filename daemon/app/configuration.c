@@ -75,7 +75,7 @@ static void warn_of_unused_severities(const struct configuration *configuration)
     }
 }
 
-struct configuration *configuration_load(const struct invocation *invocation, const char *path, struct error *error)
+struct configuration *configuration_load(const struct flags *flags, const char *path, struct error *error)
 {
     CLEANUP(ini_clear) struct ini ini = { 0 };
     struct configuration *configuration = must_zalloc(sizeof *configuration);
@@ -84,14 +84,13 @@ struct configuration *configuration_load(const struct invocation *invocation, co
         !check_labels(&ini, &configuration->settings, error) || !(configuration->policy = policy_new(&ini, error)))
         configuration_free_at(&configuration);
     else
-        invocation_apply_flags(invocation, &configuration->settings);
+        flags_apply(flags, &configuration->settings);
     return configuration;
 }
 
-struct configuration *configuration_load_for_daemon(const struct invocation *invocation, const char *path,
-                                                    struct error *error)
+struct configuration *configuration_load_for_daemon(const struct flags *flags, const char *path, struct error *error)
 {
-    struct configuration *configuration = configuration_load(invocation, path, error);
+    struct configuration *configuration = configuration_load(flags, path, error);
     if (configuration && (!check_own_session(&configuration->settings, error) ||
                           !targets_load(&configuration->targets, &configuration->settings, error) ||
                           !server_check(&configuration->settings, error)))
@@ -103,5 +102,7 @@ struct configuration *configuration_load_for_daemon(const struct invocation *inv
 
 const char *configuration_or_default(const char *path)
 {
-    return path ?: access(DEFAULT_CONFIG_FILE, F_OK) == 0 ? DEFAULT_CONFIG_FILE : NULL;
+    if (path)
+        return path;
+    return access(DEFAULT_CONFIG_FILE, F_OK) == 0 ? DEFAULT_CONFIG_FILE : NULL;
 }

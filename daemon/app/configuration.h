@@ -1,14 +1,11 @@
-/* The settings and rules in force: the defaults, then the file, then the flags. */
+/* The settings and rules in force: the defaults, then the file, then the flags. Whoever loads a
+ * configuration owns it. Only the main thread uses one; workers get the policy, which is a shared block. */
 #pragma once
 
 #include "alerts/notify/targets.h"
 #include "alerts/rules/policy.h"
-#include "cli/command.h"
+#include "config/flags.h"
 
-#define CONFIG_OPTION                                                                                                  \
-    {                                                                                                                  \
-        "config", "FILE", "Read settings and rules from this file. Flags override it."                                 \
-    }
 #define AUTO_CONFIGURATION CLEANUP(configuration_free_at)
 
 struct configuration {
@@ -18,11 +15,10 @@ struct configuration {
 };
 
 /* The path may be NULL. NULL if something is wrong. */
-struct configuration *configuration_load(const struct invocation *invocation, const char *path, struct error *error);
+struct configuration *configuration_load(const struct flags *flags, const char *path, struct error *error);
 
 /* The same, with the targets, and with every other file that a daemon would read checked. */
-struct configuration *configuration_load_for_daemon(const struct invocation *invocation, const char *path,
-                                                    struct error *error);
+struct configuration *configuration_load_for_daemon(const struct flags *flags, const char *path, struct error *error);
 
 void configuration_free_at(struct configuration **configuration);
 

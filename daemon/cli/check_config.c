@@ -1,4 +1,5 @@
 #include "app/configuration.h"
+#include "cli/command.h"
 
 #include "common/log.h"
 #include "common/text.h"
@@ -25,7 +26,8 @@ static int check_config(struct invocation *invocation)
 {
     struct error error;
     const char *path = invocation->operands[0] ?: DEFAULT_CONFIG_FILE;
-    AUTO_CONFIGURATION struct configuration *configuration = configuration_load_for_daemon(invocation, path, &error);
+    AUTO_CONFIGURATION struct configuration *configuration =
+        configuration_load_for_daemon(&invocation->flags, path, &error);
     if (!configuration || !check_folders(&configuration->settings, &error)) {
         log_error("%s", error.text);
         return EXIT_FAILURE;

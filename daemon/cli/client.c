@@ -1,6 +1,7 @@
 #include "cli/client.h"
 
 #include "app/configuration.h"
+#include "cli/command.h"
 #include "common/buffer_text.h"
 #include "common/clock.h"
 #include "common/secret.h"
@@ -48,7 +49,7 @@ struct api_client *client_new(const struct invocation *invocation, struct error 
 {
     const char *url = invocation_option(invocation, "url"), *token_file = invocation_option(invocation, "token-file");
     AUTO_CONFIGURATION struct configuration *system =
-        url ? NULL : configuration_load(invocation, configuration_or_default(NULL), error);
+        url ? NULL : configuration_load(&invocation->flags, configuration_or_default(NULL), error);
     if (system && !token_file && access(system->settings.token_file, R_OK) == 0)
         token_file = system->settings.token_file;
     AUTO_FREE char *token = token_file ? secret_read(token_file, error) : NULL;

@@ -77,28 +77,11 @@ static struct option *options_of(const struct command *command)
     return options;
 }
 
-/* A flag replaces a list from the file, and a further one adds to it. */
-static bool apply_flag(const struct invocation *invocation, size_t index, struct settings *settings,
-                       struct error *error)
-{
-    const struct given_flag *flag = &invocation->flags[index];
-    bool adds = false;
-    for (size_t i = 0; i < index; i++)
-        adds |= invocation->flags[i].setting == flag->setting && flag->setting->type->is_list;
-    return setting_parse(flag->setting, settings, flag->text, adds, error);
-}
-
-void invocation_apply_flags(const struct invocation *invocation, struct settings *settings)
-{
-    for (size_t i = 0; i < invocation->flag_count; i++)
-        apply_flag(invocation, i, settings, &(struct error){ "" });
-}
-
 int command_main(const struct command *command, int argc, char **argv)
 {
     AUTO_FREE struct option *options = options_of(command);
     AUTO_FREE struct invocation *invocation = must_zalloc(sizeof *invocation);
-    AUTO_FREE struct given_flag *flags = invocation->flags = must_zalloc((size_t)argc * sizeof *flags);
+    AUTO_FREE struct given_flag *flags = invocation->flags.items = must_zalloc((size_t)argc * sizeof *flags);
     invocation->command = command;
     settings_init(&invocation->settings);
 
@@ -113,8 +96,8 @@ int command_main(const struct command *command, int argc, char **argv)
             continue;
         }
         const struct setting *setting = &setting_table[found - FIRST_SETTING];
-        flags[invocation->flag_count] = (struct given_flag){ setting, optarg ?: "yes" };
-        if (!apply_flag(invocation, invocation->flag_count++, &invocation->settings, &error))
+        flags[invocation->flags.count] = (struct given_flag){ setting, optarg ?: "yes" };
+        if (!flags_apply_one(&invocation->flags, invocation->flags.count++, &invocation->settings, &error))
             return usage_error(command, "--%s \"%s\": %s", setting->flag, optarg, error.text);
     }
 

@@ -1,7 +1,7 @@
 /* A subcommand, and the parsing of its arguments. Help and parsing come from the same tables. */
 #pragma once
 
-#include "config/settings.h"
+#include "config/flags.h"
 
 #define EXIT_USAGE 2
 #define MAX_OWN_OPTIONS 12
@@ -10,6 +10,11 @@
 struct own_option {
     const char *name, *placeholder, *help; /* no placeholder: it takes no value */
 };
+
+#define CONFIG_OPTION                                                                                                  \
+    {                                                                                                                  \
+        "config", "FILE", "Read settings and rules from this file. Flags override it."                                 \
+    }
 
 struct invocation;
 
@@ -25,11 +30,7 @@ struct command {
 struct invocation {
     const struct command *command;
     struct settings settings; /* the defaults and the flags */
-    struct given_flag {
-        const struct setting *setting;
-        const char *text;
-    } * flags;
-    size_t flag_count;
+    struct flags flags;
     const char *options[MAX_OWN_OPTIONS]; /* as in the command's table; NULL if absent */
     char **operands;
 };
@@ -41,9 +42,6 @@ extern const struct command command_serve, command_run, command_env, command_rep
 int command_main(const struct command *command, int argc, char **argv);
 
 const char *invocation_option(const struct invocation *invocation, const char *name);
-
-/* Puts the flags on top of other settings. They are known to be valid. */
-void invocation_apply_flags(const struct invocation *invocation, struct settings *settings);
 
 /* Says what is wrong and where help is. Returns EXIT_USAGE. */
 int usage_error(const struct command *command, const char *format, ...) PRINTF_LIKE(2);

@@ -1,4 +1,5 @@
 #include "app/engine.h"
+#include "cli/command.h"
 #include "cli/report_text.h"
 #include "cli/report_view.h"
 
@@ -95,7 +96,7 @@ static int report(struct invocation *invocation)
         return usage_error(invocation->command, "--process needs --view");
     struct error error;
     AUTO_CONFIGURATION struct configuration *configuration =
-        configuration_load(invocation, invocation_option(invocation, "config"), &error);
+        configuration_load(&invocation->flags, invocation_option(invocation, "config"), &error);
     if (!configuration) {
         log_error("%s", error.text);
         return EXIT_FAILURE;

@@ -1,4 +1,5 @@
 #include "app/configuration.h"
+#include "cli/command.h"
 
 #include "alerts/notify/notifiers.h"
 #include "alerts/rules/evidence.h"
@@ -26,7 +27,7 @@ static int test_alert(struct invocation *invocation)
 {
     struct error error;
     const char *path = configuration_or_default(invocation_option(invocation, "config"));
-    AUTO_CONFIGURATION struct configuration *configuration = configuration_load(invocation, path, &error);
+    AUTO_CONFIGURATION struct configuration *configuration = configuration_load(&invocation->flags, path, &error);
     if (!configuration || !targets_load(&configuration->targets, &configuration->settings, &error)) {
         log_error("%s", error.text);
         return EXIT_FAILURE;

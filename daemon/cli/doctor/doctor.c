@@ -1,4 +1,5 @@
 #include "app/configuration.h"
+#include "cli/command.h"
 #include "cli/doctor/checks.h"
 #include "common/log.h"
 
@@ -42,7 +43,7 @@ static int doctor(struct invocation *invocation)
         return usage_error(invocation->command, "\"%s\" is not a pid", operand);
     struct error error;
     const char *path = configuration_or_default(NULL);
-    AUTO_CONFIGURATION struct configuration *configuration = configuration_load(invocation, path, &error);
+    AUTO_CONFIGURATION struct configuration *configuration = configuration_load(&invocation->flags, path, &error);
     struct checks checks = { .settings = configuration ? &configuration->settings : &invocation->settings };
     puts("This host");
     if (!configuration && access(path, R_OK) == 0)

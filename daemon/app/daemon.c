@@ -1,10 +1,11 @@
-#include "app/engine.h"
-#include "app/input.h"
-#include "app/systemd.h"
+#include "app/daemon.h"
 
 #include "alerts/callers.h"
 #include "api/responder.h"
 #include "api/status.h"
+#include "app/engine.h"
+#include "app/input.h"
+#include "app/systemd.h"
 #include "common/log.h"
 #include "http/server.h"
 #include "store/checkpoint_writer.h"
@@ -13,7 +14,7 @@
 #define LONGEST_HOLD (30 * SECOND) /* of notifications, for a daemon that does not get ready */
 
 struct daemon {
-    const struct invocation *invocation;
+    const struct daemon_options *options;
     struct configuration *configuration;
     struct ev_loop *loop;
     struct engine engine;
@@ -33,7 +34,7 @@ struct daemon {
 
 static bool is_replaying(const struct daemon *daemon)
 {
-    return invocation_option(daemon->invocation, "replay");
+    return daemon->options->recording;
 }
 
 static void save_soon(void *context)
@@ -96,7 +97,7 @@ static void apply_configuration(struct daemon *daemon)
 static bool reload(struct daemon *daemon, struct error *error)
 {
     AUTO_CONFIGURATION struct configuration *fresh =
-        configuration_load_for_daemon(daemon->invocation, invocation_option(daemon->invocation, "config"), error);
+        configuration_load_for_daemon(daemon->options->flags, daemon->options->config_path, error);
     if (!fresh)
         return false;
     settings_keep_fixed(&fresh->settings, &daemon->configuration->settings);
@@ -183,7 +184,7 @@ static bool start(struct daemon *daemon, struct checkpoint *checkpoint, struct e
         engine->api.is_resumed = checkpoint->position;
         checkpoint_clear(checkpoint);
     }
-    return input_start(&daemon->input, invocation_option(daemon->invocation, "replay"), &engine->api, error);
+    return input_start(&daemon->input, daemon->options->recording, &engine->api, error);
 }
 
 static void stop(struct daemon *daemon)
@@ -214,25 +215,22 @@ static void stop(struct daemon *daemon)
     ev_loop_destroy(daemon->loop);
 }
 
-static int serve(struct invocation *invocation)
+bool daemon_run(const struct daemon_options *options)
 {
-    if (invocation_option(invocation, "replay") && invocation->settings.attach.count)
-        return usage_error(invocation->command, "--replay and --attach exclude each other");
     log_as_daemon();
     struct error error;
     AUTO_CONFIGURATION struct configuration *configuration =
-        configuration_load_for_daemon(invocation, invocation_option(invocation, "config"), &error);
+        configuration_load_for_daemon(options->flags, options->config_path, &error);
     CLEANUP(checkpoint_clear) struct checkpoint checkpoint = { 0 };
     AUTO_CLOSE int lock = -1;
-    bool keeps_state =
-        configuration && *configuration->settings.state_folder && !invocation_option(invocation, "replay");
+    bool keeps_state = configuration && *configuration->settings.state_folder && !options->recording;
     if (!configuration || (keeps_state && !resume_load(configuration->settings.state_folder, configuration->policy,
                                                        &checkpoint, &lock, &error))) {
         log_error("%s", error.text);
-        return EXIT_FAILURE;
+        return false;
     }
 
-    struct daemon daemon = { .invocation = invocation, .configuration = configuration, .started_ns = monotonic_ns() };
+    struct daemon daemon = { .options = options, .configuration = configuration, .started_ns = monotonic_ns() };
     bool has_started = start(&daemon, keeps_state ? &checkpoint : NULL, &error);
     if (has_started) {
         log_info("serving %s/api/v1/processes", server_url(daemon.server));
@@ -245,16 +243,5 @@ static int serve(struct invocation *invocation)
         log_error("%s", error.text);
     }
     stop(&daemon);
-    return has_started ? EXIT_SUCCESS : EXIT_FAILURE;
+    return has_started;
 }
-
-const struct command command_serve = {
-    .name = "serve",
-    .operands = "",
-    .summary = "Watch .NET processes and serve their statistics over HTTP.",
-    .setting_flags = "*",
-    .options = { CONFIG_OPTION,
-                 { "replay", "TRACE",
-                   "Serve a recording: a folder with traces at any depth, or a zip or tar of one." } },
-    .run = serve,
-};
