@@ -19,7 +19,7 @@ static void write_labelled(struct exposition *e, const char *label, const char *
 static void write_feed(struct exposition *e, const struct api *api, const struct ingest_status *status)
 {
     write_one(e, "ready", "1 while attached and caught up. At 0, quiet processes may only seem so.",
-              !*api_unreadiness(api, status).text);
+              api_readiness(api, status).is_ready);
     exposition_begin(e, "ingest_lag_seconds", "gauge", "How far the slowest session is behind, if known.");
     if (status->lag_ns != LAG_UNKNOWN)
         exposition_sample(e, NULL, NULL, to_seconds(status->lag_ns));

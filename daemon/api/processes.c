@@ -1,3 +1,4 @@
+#include "analysis/trends.h"
 #include "api/process_json.h"
 #include "api/routes.h"
 
@@ -46,8 +47,6 @@ static const struct parameter trend = {
     NULL,
     "Figures, with commas between. Adds `trend`, with each one's value in the last 30 whole buckets."
 };
-
-#define TREND_BUCKETS 30
 
 struct ordering {
     enum { BY_FIRST_SEEN, BY_LAST_SEEN, BY_NAME, BY_PID, BY_WINDOW, BY_TOTAL } key;
@@ -134,25 +133,18 @@ static bool parse_trend(const char *text, bool *wanted)
     return true;
 }
 
-/* Oldest first. A bucket is null before the process was seen, after it ended, and if events are missing from it. */
 static json_t *trend_json(const struct process_view *view, const bool *wanted)
 {
+    struct trend recent;
+    trend_of(view, &recent);
     json_t *trends = json_object();
-    uint64_t last_end_ns = view->now_ns - view->now_ns % HISTORY_BUCKET;
-    for (uint64_t back = TREND_BUCKETS; back-- > 0;) {
-        uint64_t end_ns = minus_or_zero(last_end_ns, back * HISTORY_BUCKET),
-                 start_ns = minus_or_zero(end_ns, HISTORY_BUCKET);
-        struct figures figures = history_between(&view->summary->history, start_ns, end_ns);
-        bool is_known = end_ns > view->summary->identity.first_seen_ns && start_ns <= view->end_ns &&
-                        view_is_complete(view, &figures, end_ns);
-        for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
-            if (!wanted[figure])
-                continue;
-            if (back == TREND_BUCKETS - 1)
-                json_object_set_new(trends, figure_flat_name(figure).text, json_array());
-            json_array_append_new(json_object_get(trends, figure_flat_name(figure).text),
-                                  json_if(is_known, figure_json(view, &figures, figure)));
-        }
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        if (!wanted[figure])
+            continue;
+        json_t *values = json_array();
+        for (const struct trend_bucket *bucket = recent.buckets; bucket < recent.buckets + TREND_BUCKETS; bucket++)
+            json_array_append_new(values, json_if(bucket->is_known, figure_json(view, &bucket->figures, figure)));
+        json_object_set_new(trends, figure_flat_name(figure).text, values);
     }
     return trends;
 }

@@ -3,8 +3,6 @@
 #include "api/routes.h"
 #include "common/wall_clock.h"
 
-#define SUPERVISOR_IS_BLOCKED (10 * SECOND)
-
 static json_t *lag_json(uint64_t lag_ns)
 {
     return json_if(lag_ns != LAG_UNKNOWN, json_seconds(lag_ns));
@@ -111,18 +109,12 @@ static json_t *checkpoint_json(const struct api *api)
                      json_text(status->problem.text));
 }
 
-struct error api_unreadiness(const struct api *api, const struct ingest_status *status)
+struct readiness api_readiness(const struct api *api, const struct ingest_status *status)
 {
-    struct supervisor_status supervisor =
-        api->supervisor ? supervisor_status(api->supervisor) : (struct supervisor_status){ 0 };
-    if (api->supervisor && monotonic_ns() - supervisor.progress_ns > SUPERVISOR_IS_BLOCKED)
-        fail(&supervisor.problem, "a call to lttng-sessiond does not return; restart it");
-    if (!*supervisor.problem.text && status->not_ready)
-        fail(&supervisor.problem, "%s", status->not_ready);
-    /* The relay lists a session as soon as it has a channel, which is before it records anything. */
-    if (!*supervisor.problem.text && api->supervisor && !supervisor.is_recording)
-        fail(&supervisor.problem, "the session is being set up");
-    return supervisor.problem;
+    if (!api->supervisor)
+        return readiness_of(status, NULL, monotonic_ns());
+    struct supervisor_status supervisor = supervisor_status(api->supervisor);
+    return readiness_of(status, &supervisor, monotonic_ns());
 }
 
 static void show_status(struct query *query)
@@ -130,7 +122,7 @@ static void show_status(struct query *query)
     const struct api *api = query->api;
     AUTO_UNREF const struct ingest_status *status = ingest_status(api->ingest);
     CLEANUP(roster_clear) struct roster roster = stats_roster(api->stats);
-    struct error unreadiness = api_unreadiness(api, status);
+    struct readiness readiness = api_readiness(api, status);
 
     json_t *sources = json_array(), *processes = json_object();
     for (size_t i = 0; i < status->source_count; i++)
@@ -147,8 +139,8 @@ static void show_status(struct query *query)
         "pid", getpid(),
         "mode", api->mode,
         "started", json_time(api->started_unix_ns),
-        "ready", !*unreadiness.text,
-        "problem", json_text(unreadiness.text),
+        "ready", readiness.is_ready,
+        "problem", json_text(readiness.problem.text),
         "outages", outages_json(&status->outages),
         "ingest", ingest_json(status, &roster),
         "sources", sources,
@@ -167,11 +159,11 @@ static void show_health(struct query *query)
 static void show_readiness(struct query *query)
 {
     AUTO_UNREF const struct ingest_status *status = ingest_status(query->api->ingest);
-    struct error unreadiness = api_unreadiness(query->api, status);
+    struct readiness readiness = api_readiness(query->api, status);
     bool may_know_why = query->has_token || !*query->api->settings->token_file; /* it names hosts and sessions */
-    if (*unreadiness.text)
+    if (!readiness.is_ready)
         reply_problem(query, REFUSAL_UNAVAILABLE, "%s",
-                      may_know_why ? unreadiness.text : "not ready; send the token to learn why");
+                      may_know_why ? readiness.problem.text : "not ready; send the token to learn why");
     else
         reply_json(query, json_pack("{s:s}", "status", "ready"));
 }

@@ -1,8 +1,9 @@
+/* The state of clrwatch itself, for the routes, the report and the daemon's own checks. Any thread may call these. */
 #pragma once
 
+#include "analysis/readiness.h"
 #include "api/query.h"
 
 json_t *ingest_json(const struct ingest_status *status, const struct roster *roster);
 
-/* Why we are not attached and caught up, or an empty text. */
-struct error api_unreadiness(const struct api *api, const struct ingest_status *status);
+struct readiness api_readiness(const struct api *api, const struct ingest_status *status);

@@ -5,6 +5,7 @@
 
 #include "api/process_json.h"
 #include "api/status.h"
+#include "api/views/findings.h"
 #include "common/log.h"
 #include "lttng/recording/replay.h"
 
@@ -51,13 +52,24 @@ static json_t *raised_alerts(struct engine *engine, const struct roster *roster)
     return alerts;
 }
 
+static void add_findings(json_t *rows, const struct api *api, const struct process_view *process)
+{
+    AUTO_UNREF const struct detail *detail = stats_ask_and_wait(api->stats, process, NULL);
+    CLEANUP(findings_clear) struct findings findings = detail ? findings_of(detail) : (struct findings){ 0 };
+    for (size_t i = 0; i < findings.count; i++) {
+        json_t *row = finding_json(api, &findings.items[i]);
+        json_object_set_new(row, "process_id", json_string(process->summary->identity.id));
+        json_array_append_new(rows, row);
+    }
+}
+
 static int print_report(struct engine *engine, const struct roster *roster, bool is_json)
 {
     AUTO_UNREF const struct ingest_status *status = ingest_status(&engine->ingest);
     json_t *processes = json_array(), *findings = json_array();
     for (size_t i = 0; i < roster->count; i++) {
         json_array_append_new(processes, process_json(roster->views[i], DEFAULT_WINDOW));
-        report_add_findings(findings, &engine->api, roster->views[i]);
+        add_findings(findings, &engine->api, roster->views[i]);
     }
     json_auto_t *report = json_pack("{s:o, s:o, s:o, s:o}", "ingest", ingest_json(status, roster), "processes",
                                     processes, "alerts", raised_alerts(engine, roster), "findings", findings);

@@ -87,16 +87,3 @@ int report_view_print(struct report_view *view, const struct roster *roster, con
     fwrite(buffer_data(&query->reply.body), 1, query->reply.body.size, stdout);
     return finish_output();
 }
-
-void report_add_findings(json_t *findings, const struct api *api, const struct process_view *process)
-{
-    CLEANUP(report_view_clear) struct report_view view = { .query = { .api = api, .route = &route_findings } };
-    query_run_on_process(&view.query, process);
-    json_auto_t *body = json_loadb((char *)buffer_data(&view.query.reply.body), view.query.reply.body.size, 0, NULL);
-    size_t index;
-    json_t *finding;
-    json_array_foreach(json_object_get(body, "findings"), index, finding) {
-        json_object_set(finding, "process_id", json_object_get(body, "process_id"));
-        json_array_append(findings, finding);
-    }
-}

@@ -14,6 +14,3 @@ void report_view_clear(struct report_view *view);
 
 /* `wanted` is a pid, name or id, or NULL for the only process. Returns the exit status. */
 int report_view_print(struct report_view *view, const struct roster *roster, const char *wanted);
-
-/* Each gets a `process_id`. */
-void report_add_findings(json_t *findings, const struct api *api, const struct process_view *process);

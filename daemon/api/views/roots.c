@@ -1,32 +1,20 @@
 /* Why memory survives. */
+#include "analysis/trends.h"
 #include "api/views/gc_names.h"
 #include "api/views/view.h"
 #include "clr/packed.h"
 #include "stats/names.h"
 
-#define TREND_COLLECTIONS 20
 #define MAX_DUMP_GROUPS 1024
 
 static const char *const source_names[] = { "stack",  "finalizer_queue",  "handle", "other",
                                             "static", "dependent_handle", NULL };
 static const struct parameter source = { "source", PARAMETER_CHOICES, NULL, 0, 0, source_names, "Only these sources." };
 
-/* The least-squares slope over the latest collections of one generation. Those of different ones mark different
- * parts of the heap, so they cannot be compared. */
 static json_t *trend_json(const struct entries *marked, size_t kind, unsigned generation)
 {
-    double n = 0, sum_x = 0, sum_y = 0, sum_xy = 0, sum_xx = 0;
-    for (size_t i = marked->count; i-- > 0 && n < TREND_COLLECTIONS;) {
-        const struct collection_body *body = entry_body(marked->items[i]);
-        if (body->generation != generation)
-            continue;
-        double x = -n++, y = (double)body->root_bytes[kind];
-        sum_x += x;
-        sum_y += y;
-        sum_xy += x * y;
-        sum_xx += x * x;
-    }
-    return ratio_json(n * sum_xy - sum_x * sum_y, n * sum_xx - sum_x * sum_x);
+    double bytes;
+    return trend_of_roots(marked, kind, generation, &bytes) ? json_real(bytes) : json_null();
 }
 
 static json_t *sources_json(const struct detail *detail, const struct entries *marked)

@@ -33,12 +33,17 @@ void reply_view(struct query *query, json_t *view, json_t *more)
     reply_json(query, view);
 }
 
+void view_note_lack(json_t *view, const char *part, enum aspect aspect)
+{
+    json_object_set_new(json_object_get(view, "needs_profile"), part,
+                        json_string(profile_name(aspect_profile(aspect))));
+}
+
 bool view_has(const struct detail *detail, json_t *view, const char *part, enum aspect aspect)
 {
     bool has = coverage_has(&detail->view.summary->coverage, aspect);
     if (!has)
-        json_object_set_new(json_object_get(view, "needs_profile"), part,
-                            json_string(profile_name(aspect_profile(aspect))));
+        view_note_lack(view, part, aspect);
     return has;
 }
 

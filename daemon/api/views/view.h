@@ -1,4 +1,5 @@
-/* What the detail views have in common. */
+/* What the detail views have in common. A view runs on the thread that runs its query, and reads only the
+ * detail, which never changes. The caller owns each JSON value that is returned. */
 #pragma once
 
 #include "api/process_json.h"
@@ -25,7 +26,10 @@ json_t *view_json(const struct detail *detail, unsigned logs);
 /* Adds the fields of `more`, which it takes over, and answers. */
 void reply_view(struct query *query, json_t *view, json_t *more);
 
-/* Whether a part of the view has its events. If not, the view's `needs_profile` says what that part needs. */
+/* Says in the view's `needs_profile` what a part of it needs. */
+void view_note_lack(json_t *view, const char *part, enum aspect aspect);
+
+/* Whether a part of the view has its events. If not, it notes the lack. */
 bool view_has(const struct detail *detail, json_t *view, const char *part, enum aspect aspect);
 
 json_t *total_json(const struct detail *detail, enum figure figure);
