@@ -2,6 +2,7 @@
 #include "cli/launch.h"
 
 #include "cli/command.h"
+#include "clr/event_types.h"
 #include "common/log.h"
 #include "common/text.h"
 

@@ -1,14 +1,12 @@
-/* Turns payloads into typed events. Fields are looked up by name once per event class, and by index after that. */
+/* Turns payloads into typed events. Fields are looked up by name once per event class, and by index after that.
+ * The worker that owns a trace keeps its bindings and decodes its events. Nothing here has state of its own. */
 #pragma once
 
-#include "clr/event.h"
-#include "ctf/fields.h"
+#include "clr/event_types.h"
 #include "ingest/record.h"
 
-#define CLR_MAX_FIELDS 5
-
 struct clr_binding {
-    const struct clr_decoder *decoder; /* NULL in a zeroed binding */
+    const struct clr_event_type *type; /* NULL in a zeroed binding */
     enum clr_kind kind;
     uint64_t keyword; /* the one that a process must have for such an event to fire; 0 if it needs none */
     struct ctf_field fields[CLR_MAX_FIELDS];

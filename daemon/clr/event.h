@@ -1,4 +1,5 @@
-/* The runtime's events, typed. Text points into the payload and is not converted. */
+/* The runtime's events, typed. Text points into the payload and is not converted, so an event is valid only while the
+ * worker that decoded it still holds its record. */
 #pragma once
 
 #include "common/cursor.h"
@@ -44,6 +45,7 @@ enum clr_kind {
 };
 
 typedef uint64_t clr_kind_set;
+_Static_assert(CLR_KIND_COUNT <= 64, "a set of kinds is one 64-bit word");
 #define CLR_KIND(name) (UINT64_C(1) << CLR_##name)
 
 enum { METHOD_DYNAMIC = 0x1, METHOD_JITTED = 0x8, METHOD_PRECOMPILED_REJECTED = 0x60 };

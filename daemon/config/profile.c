@@ -3,6 +3,8 @@
 #include "common/base.h"
 #include "common/text.h"
 
+/* Never add to these, or processes that are already running would lose their profile. A new keyword comes into a
+ * profile with its event, in clr/event_table.c. */
 #define LIGHT (KEYWORD_GC | KEYWORD_LOADER | KEYWORD_JIT | KEYWORD_TIERING)
 #define STANDARD (LIGHT | KEYWORD_EXCEPTION)
 #define DETAILED                                                                                                       \
@@ -15,76 +17,23 @@ static const struct {
     uint64_t keywords;
 } profiles[PROFILE_COUNT] = { { "none", 0 }, { "light", LIGHT }, { "standard", STANDARD }, { "detailed", DETAILED } };
 
-#define CLR(name, profile)                                                                                             \
-    {                                                                                                                  \
-        "DotNETRuntime:" name, PROFILE_##profile, NULL                                                                 \
-    }
-
-const struct tracepoint tracepoints[] = {
-    { "clrwatch:process_start", PROFILE_LIGHT, NULL },
-    CLR("RuntimeInformationStart", LIGHT),
-    CLR("AppDomainUnload_V1", LIGHT),
-    CLR("MethodJittingStarted_V1", LIGHT),
-    CLR("MethodLoadVerbose_V1", LIGHT),
-    CLR("MethodLoadVerbose_V2", LIGHT),
-    CLR("MethodUnloadVerbose_V1", LIGHT),
-    CLR("AssemblyLoad_V1", LIGHT),
-    CLR("AssemblyUnload_V1", LIGHT),
-    CLR("ModuleLoad_V2", LIGHT),
-    CLR("ModuleUnload_V2", LIGHT),
-    CLR("GCStart", LIGHT), /* never fires, but the GC reports nothing unless it is enabled */
-    CLR("GCStart_V2", LIGHT),
-    CLR("GCEnd_V1", LIGHT),
-    CLR("GCSuspendEEBegin_V1", LIGHT),
-    CLR("GCSuspendEEEnd_V1", LIGHT),
-    CLR("GCRestartEEEnd_V1", LIGHT),
-    CLR("GCHeapStats_V1", LIGHT),
-    CLR("GCHeapStats_V2", LIGHT),
-
-    { "DotNETRuntime:GCJoin_V2", PROFILE_STANDARD,
-      "Heap < 0" },                                    /* switches ticks on; the filter drops its own events */
-    { "clrwatch:verbose_gc", PROFILE_STANDARD, NULL }, /* says when the bridge holds that switch off */
-    CLR("GCAllocationTick_V3", STANDARD),
-    CLR("GCAllocationTick_V4", STANDARD),
-    CLR("GCMarkWithType", STANDARD),
-    CLR("ExceptionCatchStart", STANDARD), /* ExceptionThrown_V1 crashes a process whose exception has no message */
-
-    CLR("AssemblyLoadStart", DETAILED),
-    CLR("AssemblyLoadStop", DETAILED),
-    CLR("TypeLoadStart", DETAILED),
-    CLR("TypeLoadStop", DETAILED),
-    CLR("R2RGetEntryPointStart", DETAILED),
-    CLR("R2RGetEntryPoint", DETAILED),
-    CLR("MethodJitInliningSucceeded", DETAILED),
-    CLR("MethodJitInliningFailed", DETAILED),
-    CLR("MethodJitInliningFailedAnsi", DETAILED),
-    CLR("MethodJitTailCallSucceeded", DETAILED),
-    CLR("MethodJitTailCallFailed", DETAILED),
-    CLR("MethodJitTailCallFailedAnsi", DETAILED),
-    CLR("SetGCHandle", DETAILED),
-    CLR("DestroyGCHandle", DETAILED),
-    CLR("PinObjectAtGCTime", DETAILED),
-    CLR("ContentionStart_V1", DETAILED),
-    CLR("ContentionStart_V2", DETAILED),
-    CLR("ContentionStop_V1", DETAILED),
-    { 0 },
-};
-
 const char *profile_name(enum profile profile)
 {
     return profiles[profile].name;
 }
 
-uint64_t profile_keywords(enum profile profile)
+uint64_t profile_defining_keywords(enum profile profile)
 {
     return profiles[profile].keywords;
 }
 
 bool profile_parse(const char *name, enum profile *ret)
 {
-    for (*ret = PROFILE_LIGHT; *ret < PROFILE_COUNT; ++*ret)
-        if (strcasecmp(name, profiles[*ret].name) == 0)
+    for (enum profile profile = PROFILE_LIGHT; profile < PROFILE_COUNT; profile++)
+        if (strcasecmp(name, profiles[profile].name) == 0) {
+            *ret = profile;
             return true;
+        }
     return false;
 }
 

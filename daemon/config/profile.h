@@ -1,9 +1,12 @@
-/* A profile has two halves: the keyword mask that a process starts with, and the tracepoints that a session enables. */
+/* A profile says how much is traced. It has two halves: the keyword mask that a process starts with, and the
+ * tracepoints that a session enables. Both follow from clr/event_types.h. This module names the profiles, and tells
+ * which one a process runs. It has no state, so any thread may call it. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Each has all that the ones before it have. */
 enum profile { PROFILE_NONE, PROFILE_LIGHT, PROFILE_STANDARD, PROFILE_DETAILED, PROFILE_COUNT };
 
 #define KEYWORD_GC UINT64_C(0x1)
@@ -21,19 +24,13 @@ enum profile { PROFILE_NONE, PROFILE_LIGHT, PROFILE_STANDARD, PROFILE_DETAILED, 
 
 #define RUNTIME_PROVIDER "Microsoft-Windows-DotNETRuntime"
 
-struct tracepoint {
-    const char *name;
-    enum profile from; /* the least profile that has it */
-    const char *filter;
-};
-
-extern const struct tracepoint tracepoints[]; /* ends with a null name */
-
 const char *profile_name(enum profile profile);
 bool profile_parse(const char *name, enum profile *ret);
-uint64_t profile_keywords(enum profile profile);
 
-/* The richest profile that these keywords contain. */
+/* The keywords that a process must have to count as running the profile. Its mask may hold more. */
+uint64_t profile_defining_keywords(enum profile profile);
+
+/* The richest profile whose defining keywords are all among these. */
 enum profile profile_of_keywords(uint64_t keywords);
 
 /* The keywords that the runtime takes from the values of EnableEventLog and LTTngConfig, empty if unset. */

@@ -1,18 +1,22 @@
 #include "stats/coverage.h"
 
+#include <assert.h>
+
 #define GC_SWITCHES (CLR_KIND(GC_SWITCH) | CLR_KIND(TICK_SWITCH))
 #define BRIDGE_KINDS (CLR_KIND(BRIDGE_START) | CLR_KIND(HOLD))
 #define FIRST_SILENT_MAJOR 11
 #define FIRST_MAJOR_WITH_MANAGED_LOCKS 11 /* managed code sends its contention events to EventPipe only */
 
-static const struct {
+struct needs {
     enum profile profile;
     clr_kind_set events;
     clr_kind_set switches; /* tracepoints that the GC tests before it emits */
     uint64_t keywords;     /* any one of them */
     unsigned since_major;
     bool is_extra; /* a session without it, such as one made by hand, still counts as having the profile */
-} aspects[ASPECT_COUNT] = {
+};
+
+static const struct needs named_aspects[ASPECT_NAMED_COUNT] = {
     [ASPECT_JIT] = { PROFILE_LIGHT, CLR_KIND(METHOD_LOAD), 0, KEYWORD_JIT, 0, false },
     [ASPECT_JIT_TIME] = { PROFILE_LIGHT, CLR_KIND(METHOD_LOAD) | CLR_KIND(JIT_START), 0, KEYWORD_JIT, 0, false },
     [ASPECT_ASSEMBLY_LOADS] = { PROFILE_LIGHT, CLR_KIND(ASSEMBLY_LOAD), 0, KEYWORD_LOADER, 0, false },
@@ -36,6 +40,18 @@ static const struct {
     [ASPECT_LOCAL] = { .is_extra = true },
 };
 
+static struct needs needs_of(enum aspect aspect)
+{
+    if (aspect < ASPECT_NAMED_COUNT)
+        return named_aspects[aspect];
+    const struct clr_event_type *type = clr_event_type_of_kind((enum clr_kind)(aspect - ASPECT_NAMED_COUNT));
+    assert(type);
+    return (struct needs){ .profile = type->profile,
+                           .events = UINT64_C(1) << type->kind,
+                           .keywords = clr_required_keyword(type),
+                           .is_extra = true };
+}
+
 static bool contains(uint64_t set, uint64_t subset)
 {
     return (set & subset) == subset;
@@ -44,22 +60,26 @@ static bool contains(uint64_t set, uint64_t subset)
 /* A throw event does as well as a catch event. */
 static bool has_events_for(clr_kind_set kinds, enum aspect aspect)
 {
-    return contains(kinds, aspects[aspect].events) || (aspect == ASPECT_EXCEPTIONS && kinds & CLR_KIND(EXCEPTION));
+    return contains(kinds, needs_of(aspect).events) || (aspect == ASPECT_EXCEPTIONS && kinds & CLR_KIND(EXCEPTION));
 }
 
 /* Silence cannot tell a missing keyword from a quiet process. So, with nothing else to go by, a process that shows one
- * keyword is taken to run the default profile, and one that shows a detailed keyword the detailed profile. */
+ * keyword is taken to run the default profile, and one that shows a detailed keyword the detailed profile. The guess
+ * holds only defining keywords: the process may have started before another one joined its profile. */
 static uint64_t keywords_of(const struct coverage *coverage)
 {
-    uint64_t seen = coverage->keywords_seen, standard = profile_keywords(PROFILE_STANDARD);
+    uint64_t seen = coverage->keywords_seen;
     if (coverage->keywords_are_known)
         return coverage->keywords | seen;
-    return seen & ~standard ? profile_keywords(PROFILE_DETAILED) : seen ? standard : 0;
+    if (!seen)
+        return 0;
+    bool is_detailed = seen & ~profile_keywords(PROFILE_STANDARD);
+    return profile_defining_keywords(is_detailed ? PROFILE_DETAILED : PROFILE_STANDARD) | seen;
 }
 
 bool aspect_can_be_held(enum aspect aspect)
 {
-    return aspects[aspect].switches & CLR_KIND(TICK_SWITCH);
+    return needs_of(aspect).switches & CLR_KIND(TICK_SWITCH);
 }
 
 bool coverage_may_be_held_for_good(const struct coverage *coverage)
@@ -78,10 +98,17 @@ bool coverage_runtime_is_silent(const struct coverage *coverage)
     return coverage->runtime_major >= FIRST_SILENT_MAJOR && !(coverage->seen & ~BRIDGE_KINDS);
 }
 
+static bool runtime_can_have(const struct coverage *coverage, const struct needs *needs)
+{
+    return !coverage->runtime_major || coverage->runtime_major >= needs->since_major;
+}
+
 bool coverage_has(const struct coverage *coverage, enum aspect aspect)
 {
-    if (aspect == ASPECT_HEAP_DUMP || aspect == ASPECT_LOCAL)
-        return aspect == ASPECT_LOCAL ? coverage->is_in_proc : (coverage->seen & CLR_KIND(DUMP_ROOTS)) != 0;
+    if (aspect == ASPECT_LOCAL)
+        return coverage->is_in_proc;
+    if (aspect == ASPECT_HEAP_DUMP)
+        return coverage->seen & CLR_KIND(DUMP_ROOTS);
     if (!has_events_for(coverage->enabled, aspect) || (aspect != ASPECT_ALWAYS && coverage_runtime_is_silent(coverage)))
         return false;
     if (aspect_can_be_held(aspect) && coverage_may_be_held_for_good(coverage))
@@ -94,24 +121,25 @@ bool coverage_has(const struct coverage *coverage, enum aspect aspect)
         return false;
     if (aspect == ASPECT_CONTENTION && coverage->runtime_major >= FIRST_MAJOR_WITH_MANAGED_LOCKS)
         return false;
-    return contains(coverage->enabled, aspects[aspect].switches) &&
-           (!aspects[aspect].keywords || keywords & aspects[aspect].keywords) &&
-           (!coverage->runtime_major || coverage->runtime_major >= aspects[aspect].since_major);
+    struct needs needs = needs_of(aspect);
+    return contains(coverage->enabled, needs.switches) && (!needs.keywords || keywords & needs.keywords) &&
+           runtime_can_have(coverage, &needs);
 }
 
 enum profile aspect_profile(enum aspect aspect)
 {
-    return aspects[aspect].profile;
+    return needs_of(aspect).profile;
 }
 
 enum profile coverage_session_profile(const struct coverage *coverage)
 {
     enum profile richest = PROFILE_DETAILED;
-    for (enum aspect aspect = ASPECT_ALWAYS + 1; aspect < ASPECT_COUNT; aspect++) {
-        bool can_exist = !coverage->runtime_major || coverage->runtime_major >= aspects[aspect].since_major;
-        if (can_exist && !aspects[aspect].is_extra && !has_events_for(coverage->enabled, aspect) &&
-            richest >= aspects[aspect].profile)
-            richest = aspects[aspect].profile - 1;
+    for (enum aspect aspect = ASPECT_ALWAYS + 1; aspect < ASPECT_NAMED_COUNT; aspect++) {
+        const struct needs *needs = &named_aspects[aspect];
+        bool is_lacking =
+            !needs->is_extra && runtime_can_have(coverage, needs) && !has_events_for(coverage->enabled, aspect);
+        if (is_lacking && richest >= needs->profile)
+            richest = needs->profile - 1;
     }
     return richest;
 }

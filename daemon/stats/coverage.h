@@ -1,9 +1,11 @@
-/* What is being measured for a process. A figure needs both the session's tracepoints and the process's keywords. */
+/* What is being measured for a process, so that a figure is null and not 0 when nothing could have moved it. A figure
+ * needs both the session's tracepoints and the process's keywords. The worker that owns the process keeps its coverage,
+ * and other threads read the copy in a summary. */
 #pragma once
 
-#include "clr/event.h"
-#include "config/profile.h"
+#include "clr/event_types.h"
 
+/* What a figure or a view needs. Those with a name have several events, or conditions of their own in coverage.c. */
 enum aspect {
     ASPECT_ALWAYS,
     ASPECT_JIT,
@@ -27,8 +29,12 @@ enum aspect {
     ASPECT_CONTENTION,
     ASPECT_HEAP_DUMP, /* these two come with no profile */
     ASPECT_LOCAL,
-    ASPECT_COUNT
+    ASPECT_NAMED_COUNT,
+    ASPECT_LIMIT = ASPECT_NAMED_COUNT + CLR_KIND_COUNT /* leaves room for ASPECT_EVENT() */
 };
+
+/* Needs one kind of event and no more. The table of events gives its profile and its keyword. */
+#define ASPECT_EVENT(kind) ((enum aspect)(ASPECT_NAMED_COUNT + CLR_##kind))
 
 struct coverage {
     clr_kind_set enabled; /* in the session */

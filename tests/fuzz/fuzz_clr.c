@@ -17,7 +17,7 @@ static const struct clr_binding *binding_of(const struct ctf_event_class *class)
 {
     static struct clr_binding bindings[MAX_CLASSES];
     struct clr_binding *binding = &bindings[class->index];
-    return binding->decoder || (class->layout && clr_bind(class->name, WIRE_CTF, class->layout, binding)) ? binding
+    return binding->type || (class->layout && clr_bind(class->name, WIRE_CTF, class->layout, binding)) ? binding
                                                                                                           : NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "lttng/supervisor/event_rules.h"
 
+#include "clr/event_types.h"
 #include "common/text.h"
 
 #include <fnmatch.h>
@@ -32,39 +33,38 @@ static bool list_rules(struct lttng_handle *handle, const char *channel, struct 
     return ret->count >= 0 || control_failed(error, "list the session's events", ret->count);
 }
 
-static bool is_rule_for(struct lttng_event *rule, const struct tracepoint *tracepoint)
+static bool is_rule_for(struct lttng_event *rule, const struct clr_event_type *type)
 {
     const char *filter = NULL;
     lttng_event_get_filter_expression(rule, &filter);
-    return text_equal(rule->name, tracepoint->name) && text_equal(filter ?: "", tracepoint->filter ?: "") &&
+    return text_equal(rule->name, type->name) && text_equal(filter ?: "", type->filter ?: "") &&
            rule->loglevel_type == LTTNG_EVENT_LOGLEVEL_ALL;
 }
 
 static bool is_in_profile(struct lttng_event *rule, enum profile profile)
 {
-    for (const struct tracepoint *tracepoint = tracepoints; tracepoint->name; tracepoint++)
-        if (tracepoint->from <= profile && is_rule_for(rule, tracepoint))
+    for (const struct clr_event_type *type = clr_event_types; type->name; type++)
+        if (clr_profile_enables(profile, type) && is_rule_for(rule, type))
             return true;
     return false;
 }
 
-static struct lttng_event *find_rule(const struct rule_list *list, const struct tracepoint *tracepoint)
+static struct lttng_event *find_rule(const struct rule_list *list, const struct clr_event_type *type)
 {
     for (int i = 0; i < list->count; i++)
-        if (is_rule_for(&list->rules[i], tracepoint))
+        if (is_rule_for(&list->rules[i], type))
             return &list->rules[i];
     return NULL;
 }
 
 static void compare_rules(const struct rule_list *list, enum profile profile, struct rule_findings *findings)
 {
-    for (const struct tracepoint *tracepoint = tracepoints; tracepoint->name; tracepoint++) {
-        if (tracepoint->from > profile)
+    for (const struct clr_event_type *type = clr_event_types; type->name; type++) {
+        if (!clr_profile_enables(profile, type))
             continue;
-        const struct lttng_event *rule = find_rule(list, tracepoint);
+        const struct lttng_event *rule = find_rule(list, type);
         if (!rule)
-            FORMAT(findings->mismatch, "it lacks %s, which the profile %s has", tracepoint->name,
-                   profile_name(profile));
+            FORMAT(findings->mismatch, "it lacks %s, which the profile %s has", type->name, profile_name(profile));
         else if (!rule->enabled)
             FORMAT(findings->switched_off, "the event %s", rule->name);
     }
@@ -119,17 +119,17 @@ bool event_rules_compare(const char *session, enum profile profile, struct rule_
     return compare_process_filters(session, ret, error);
 }
 
-static bool selects(struct lttng_event *rule, const struct tracepoint *tracepoint)
+static bool selects(struct lttng_event *rule, const struct clr_event_type *type)
 {
     const char *excluded;
     for (size_t i = 0; (int)i < lttng_event_get_exclusion_name_count(rule); i++)
-        if (lttng_event_get_exclusion_name(rule, i, &excluded) == 0 && fnmatch(excluded, tracepoint->name, 0) == 0)
+        if (lttng_event_get_exclusion_name(rule, i, &excluded) == 0 && fnmatch(excluded, type->name, 0) == 0)
             return false;
-    return fnmatch(rule->name, tracepoint->name, 0) == 0;
+    return fnmatch(rule->name, type->name, 0) == 0;
 }
 
 /* Another rule, even of another channel, may record the event in place of one that is off. */
-static void inspect_tracepoint(const char *session, const struct tracepoint *tracepoint,
+static void inspect_tracepoint(const char *session, const struct clr_event_type *type,
                                const struct lttng_channel *channels, const struct rule_list *lists, int channel_count,
                                struct rule_findings *findings)
 {
@@ -137,7 +137,7 @@ static void inspect_tracepoint(const char *session, const struct tracepoint *tra
     const struct lttng_event *rule = NULL;
     for (int i = 0; i < channel_count; i++)
         for (int j = 0; j < lists[i].count; j++) {
-            if (!selects(&lists[i].rules[j], tracepoint))
+            if (!selects(&lists[i].rules[j], type))
                 continue;
             channel = &channels[i];
             rule = &lists[i].rules[j];
@@ -174,8 +174,9 @@ bool event_rules_inspect(const char *session, struct rule_findings *ret, struct 
     bool is_listed = true;
     for (int i = 0; i < count && is_listed; i++)
         is_listed = list_rules(handle, channels[i].name, &lists[i], error);
-    for (const struct tracepoint *tracepoint = tracepoints; is_listed && tracepoint->name; tracepoint++)
-        inspect_tracepoint(session, tracepoint, channels, lists, count, ret);
+    for (const struct clr_event_type *type = clr_event_types; is_listed && type->name; type++)
+        if (type->profile != PROFILE_NONE)
+            inspect_tracepoint(session, type, channels, lists, count, ret);
     for (int i = 0; i < count; i++)
         rule_list_clear(&lists[i]);
     return is_listed;
@@ -198,15 +199,15 @@ static bool switch_off_others(struct lttng_handle *handle, enum profile profile,
 
 static bool switch_on_profile(struct lttng_handle *handle, enum profile profile, struct control_error *error)
 {
-    for (const struct tracepoint *tracepoint = tracepoints; tracepoint->name; tracepoint++) {
-        if (tracepoint->from > profile)
+    for (const struct clr_event_type *type = clr_event_types; type->name; type++) {
+        if (!clr_profile_enables(profile, type))
             continue;
         struct lttng_event *event = must(lttng_event_create());
-        FORMAT(event->name, "%s", tracepoint->name);
+        FORMAT(event->name, "%s", type->name);
         event->type = LTTNG_EVENT_TRACEPOINT;
         event->loglevel_type = LTTNG_EVENT_LOGLEVEL_ALL;
         event->loglevel = -1;
-        int result = lttng_enable_event_with_filter(handle, event, CONTROL_CHANNEL, tracepoint->filter);
+        int result = lttng_enable_event_with_filter(handle, event, CONTROL_CHANNEL, type->filter);
         lttng_event_destroy(event);
         if (!control_done(result, LTTNG_ERR_UST_EVENT_ENABLED, "enable an event", error))
             return false;
