@@ -1,31 +1,10 @@
+/* `clrwatch doctor` gathers the facts, then has the host and the processes checked against them. */
 #include "app/configuration.h"
-#include "cli/command.h"
-#include "cli/doctor/checks.h"
+#include "cli/client.h"
+#include "cli/doctor/host.h"
+#include "cli/doctor/process.h"
 #include "common/log.h"
-
-#include <stdarg.h>
-
-void checks_report(struct checks *checks, enum grade grade, const char *mend, const char *format, ...)
-{
-    static const char *const words[] = { "ok", "note", "PROBLEM" };
-    char finding[2048];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(finding, sizeof finding, format, arguments);
-    va_end(arguments);
-    AUTO_FREE char *text = text_printable(finding);
-    AUTO_FREE char *command = text_printable(mend ?: "");
-    printf("  %-9s%s\n", words[grade], text);
-    if (mend)
-        printf("  %9s$ %s\n", "", command);
-    checks->problems += grade == GRADE_PROBLEM;
-}
-
-uint64_t proc_status_number(uint32_t pid, const char *label, int base)
-{
-    AUTO_FREE char *value = proc_find(pid, "status", '\n', label);
-    return value ? strtoull(value, NULL, base) : 0;
-}
+#include "proc/proc.h"
 
 static uint32_t local_daemon_pid(const json_t *status)
 {
@@ -35,37 +14,55 @@ static uint32_t local_daemon_pid(const json_t *status)
     return text_equal(name, "clrwatch\n") ? pid : 0;
 }
 
+/* The pid 0 stands for every .NET process. Returns false if the checks could not be run. */
+static bool run_checks(struct checklist *list, const struct invocation *invocation, uint32_t pid)
+{
+    struct error error;
+    const char *path = configuration_or_default(NULL);
+    AUTO_CONFIGURATION struct configuration *configuration = configuration_load(&invocation->flags, path, &error);
+    puts("This host");
+    if (!configuration && access(path, R_OK) == 0)
+        checklist_add(list, GRADE_PROBLEM, "sudoedit " DEFAULT_CONFIG_FILE, "%s", error.text);
+
+    AUTO_CLIENT struct api_client *client = client_new(invocation, &error);
+    if (!client) {
+        log_error("%s", error.text);
+        return false;
+    }
+    json_auto_t *status = client_get_json(client, "/api/v1/status", &error);
+    json_auto_t *running = status ? client_get_json(client, "/api/v1/processes?state=running", &error) : NULL;
+    const struct facts facts = {
+        .settings = configuration ? &configuration->settings : &invocation->settings,
+        .status = status,
+        .processes = json_object_get(running, "processes"),
+        .daemon_pid = local_daemon_pid(status),
+    };
+    if (client_status(client) == 401)
+        checklist_add(list, GRADE_PROBLEM, "sudo clrwatch doctor", "%s", error.text);
+    else
+        examine_host(list, &facts, &error);
+    if (pid)
+        examine_process(list, &facts, pid);
+    else
+        examine_all_processes(list, &facts);
+    return true;
+}
+
 static int doctor(struct invocation *invocation)
 {
     uint64_t pid = 0;
     const char *operand = invocation->operands[0];
     if (operand && (!text_to_number(operand, &pid) || !pid || pid > INT32_MAX))
         return usage_error(invocation->command, "\"%s\" is not a pid", operand);
-    struct error error;
-    const char *path = configuration_or_default(NULL);
-    AUTO_CONFIGURATION struct configuration *configuration = configuration_load(&invocation->flags, path, &error);
-    struct checks checks = { .settings = configuration ? &configuration->settings : &invocation->settings };
-    puts("This host");
-    if (!configuration && access(path, R_OK) == 0)
-        checks_report(&checks, GRADE_PROBLEM, "sudoedit " DEFAULT_CONFIG_FILE, "%s", error.text);
 
-    AUTO_CLIENT struct api_client *client = client_new(invocation, &error);
-    if (!client) {
-        log_error("%s", error.text);
+    struct checklist *list = checklist_new();
+    bool has_run = run_checks(list, invocation, (uint32_t)pid);
+    size_t problems = checklist_problems(list);
+    checklist_free(list);
+    if (!has_run)
         return EXIT_FAILURE;
-    }
-    json_auto_t *status = checks.status = client_get_json(client, "/api/v1/status", &error);
-    json_auto_t *list = status ? client_get_json(client, "/api/v1/processes?state=running", &error) : NULL;
-    checks.processes = json_object_get(list, "processes");
-    checks.daemon_pid = local_daemon_pid(status);
-    if (client_status(client) == 401)
-        checks_report(&checks, GRADE_PROBLEM, "sudo clrwatch doctor", "%s", error.text);
-    else
-        examine_host(&checks, &error);
-    examine_processes(&checks, (uint32_t)pid);
-
-    printf("\nProblems: %zu\n", checks.problems);
-    return finish_output() || checks.problems ? EXIT_FAILURE : EXIT_SUCCESS;
+    printf("\nProblems: %zu\n", problems);
+    return finish_output() == EXIT_SUCCESS && !problems ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command command_doctor = {

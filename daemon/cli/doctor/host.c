@@ -1,8 +1,9 @@
-/* The daemons, the session and the disk. */
-#include "cli/doctor/checks.h"
+#include "cli/doctor/host.h"
+
 #include "config/ini.h"
 #include "lttng/supervisor/control.h"
 #include "lttng/supervisor/sizes.h"
+#include "proc/proc.h"
 
 #include <grp.h>
 #include <inttypes.h>
@@ -18,20 +19,20 @@ static const char *start_command(const char *with_systemd)
     return sd_booted() > 0 ? with_systemd : "clrwatch serve";
 }
 
-static void examine_without_daemon(struct checks *checks)
+static void examine_without_daemon(struct checklist *list, const struct facts *facts)
 {
     if (control_probe_daemon() == PROBE_SILENT)
-        checks_report(checks, GRADE_PROBLEM, "sudo pkill -CONT lttng-sessiond", "lttng-sessiond does not answer");
+        checklist_add(list, GRADE_PROBLEM, "sudo pkill -CONT lttng-sessiond", "lttng-sessiond does not answer");
     else if (control_daemon_is_alive())
-        checks_report(checks, GRADE_OK, NULL, "lttng-sessiond runs");
+        checklist_add(list, GRADE_OK, NULL, "lttng-sessiond runs");
     else
-        checks_report(checks, GRADE_PROBLEM, start_command("sudo systemctl start lttng-sessiond"),
+        checklist_add(list, GRADE_PROBLEM, start_command("sudo systemctl start lttng-sessiond"),
                       "no lttng-sessiond runs that this user may use");
-    if (probe_port(checks->settings->live_port) == PROBE_FINE)
-        checks_report(checks, GRADE_OK, NULL, "lttng-relayd runs");
+    if (probe_port(facts->settings->live_port) == PROBE_FINE)
+        checklist_add(list, GRADE_OK, NULL, "lttng-relayd runs");
     else
-        checks_report(checks, GRADE_PROBLEM, start_command("sudo systemctl restart clrwatch-relay"),
-                      "no lttng-relayd answers on port %" PRIu64, checks->settings->live_port);
+        checklist_add(list, GRADE_PROBLEM, start_command("sudo systemctl restart clrwatch-relay"),
+                      "no lttng-relayd answers on port %" PRIu64, facts->settings->live_port);
 }
 
 static bool is_in_group(uint32_t pid, gid_t group)
@@ -43,9 +44,9 @@ static bool is_in_group(uint32_t pid, gid_t group)
 }
 
 /* Of the daemon, or of this user if there is none. */
-static void examine_group(struct checks *checks)
+static void examine_group(struct checklist *list, const struct facts *facts)
 {
-    uint32_t pid = checks->daemon_pid ?: (uint32_t)getpid();
+    uint32_t pid = facts->daemon_pid ?: (uint32_t)getpid();
     uid_t uid = (uid_t)proc_status_number(pid, "Uid:", 10);
     const struct group *tracing = getgrnam("tracing");
     const struct passwd *user = getpwuid(uid);
@@ -54,11 +55,11 @@ static void examine_group(struct checks *checks)
     AUTO_FREE char *mend =
         must_format("%ssudo usermod --append --groups tracing %s  # then log in again",
                     tracing ? "" : "sudo groupadd --system tracing && ", user ? user->pw_name : "USER");
-    checks_report(checks, access(SYSTEM_SOCKET, F_OK) == 0 ? GRADE_PROBLEM : GRADE_NOTE, mend,
+    checklist_add(list, access(SYSTEM_SOCKET, F_OK) == 0 ? GRADE_PROBLEM : GRADE_NOTE, mend,
                   "user %u is not in the group tracing, so its clrwatch sees only that user's processes", uid);
 }
 
-static void examine_room(struct checks *checks, const char *folder, uint64_t needed_bytes, const char *purpose)
+static void examine_room(struct checklist *list, const char *folder, uint64_t needed_bytes, const char *purpose)
 {
     struct statvfs disk;
     /* A tmpfs with no limit reports no blocks at all. */
@@ -69,23 +70,23 @@ static void examine_room(struct checks *checks, const char *folder, uint64_t nee
     AUTO_FREE char *word = text_shell_word(folder);
     AUTO_FREE char *mend = must_format("sudo du -xh -d1 %s | sort -h  # then free some space, or enlarge it", word);
     if (free_bytes >= needed_bytes)
-        checks_report(checks, GRADE_OK, NULL, "%s has %" PRIu64 " MiB free for %s", folder, free_mib, purpose);
+        checklist_add(list, GRADE_OK, NULL, "%s has %" PRIu64 " MiB free for %s", folder, free_mib, purpose);
     else
-        checks_report(checks, GRADE_PROBLEM, mend,
+        checklist_add(list, GRADE_PROBLEM, mend,
                       "%s has %" PRIu64 " MiB free, and %s take up to %" PRIu64 " MiB for each user", folder, free_mib,
                       purpose, needed_mib);
 }
 
-static void examine_sessions(struct checks *checks)
+static void examine_sessions(struct checklist *list, const struct facts *facts)
 {
     size_t i, j;
     const json_t *source, *session;
-    json_array_foreach(json_object_get(checks->status, "sources"), i, source)
+    json_array_foreach(json_object_get(facts->status, "sources"), i, source)
         json_array_foreach(json_object_get(source, "sessions"), j, session) {
             const char *name = text_at(session, "name"), *problem = text_at(session, "problem");
             AUTO_FREE char *word = text_shell_word(name);
             AUTO_FREE char *mend = must_format("lttng list %s", word);
-            checks_report(checks, *problem ? GRADE_PROBLEM : GRADE_OK, *problem ? mend : NULL,
+            checklist_add(list, *problem ? GRADE_PROBLEM : GRADE_OK, *problem ? mend : NULL,
                           "session %s of %s is %s%s%s", name, text_at(session, "host"), text_at(session, "state"),
                           *problem ? ": " : "", problem);
         }
@@ -100,36 +101,36 @@ static const char *mend_for_unreadiness(const json_t *status)
     return "lttng list  # on the traced host";
 }
 
-static void examine_daemon(struct checks *checks)
+static void examine_daemon(struct checklist *list, const struct facts *facts)
 {
-    const json_t *status = checks->status;
-    checks_report(checks, GRADE_OK, NULL, "clrwatch %s runs, in the mode %s", text_at(status, "version"),
+    const json_t *status = facts->status;
+    checklist_add(list, GRADE_OK, NULL, "clrwatch %s runs, in the mode %s", text_at(status, "version"),
                   text_at(status, "mode"));
     if (*text_at(status, "problem"))
-        checks_report(checks, GRADE_PROBLEM, mend_for_unreadiness(status), "it is not ready: %s",
+        checklist_add(list, GRADE_PROBLEM, mend_for_unreadiness(status), "it is not ready: %s",
                       text_at(status, "problem"));
-    examine_sessions(checks);
+    examine_sessions(list, facts);
     if (json_integer_value(json_get_path(status, "ingest.events_discarded")))
-        checks_report(checks, GRADE_NOTE, "sudoedit " DEFAULT_CONFIG_FILE "  # raise buffer_size",
+        checklist_add(list, GRADE_NOTE, "sudoedit " DEFAULT_CONFIG_FILE "  # raise buffer_size",
                       "the tracer has discarded events, because its buffers were full");
 }
 
-void examine_host(struct checks *checks, const struct error *no_answer)
+void examine_host(struct checklist *list, const struct facts *facts, const struct error *no_answer)
 {
-    if (checks->status) {
-        examine_daemon(checks);
+    if (facts->status) {
+        examine_daemon(list, facts);
     } else {
-        checks_report(checks, GRADE_PROBLEM, start_command(START_SERVICE), "%s", no_answer->text);
-        examine_without_daemon(checks);
+        checklist_add(list, GRADE_PROBLEM, start_command(START_SERVICE), "%s", no_answer->text);
+        examine_without_daemon(list, facts);
     }
-    if (checks->status && !text_equal(text_at(checks->status, "mode"), "session"))
+    if (facts->status && !text_equal(text_at(facts->status, "mode"), "session"))
         return;
-    const struct settings *settings = checks->settings;
-    const char *folder = text_at(checks->status, "control.relay_folder");
-    examine_group(checks);
+    const struct settings *settings = facts->settings;
+    const char *folder = text_at(facts->status, "control.relay_folder");
+    examine_group(list, facts);
     struct host_room room = host_room_now();
     struct session_sizes sizes = session_sizes_choose(settings, room, 0);
-    examine_room(checks, *folder ? folder : control_home(), sizes.file_bytes * settings->trace_file_count * room.cpus,
+    examine_room(list, *folder ? folder : control_home(), sizes.file_bytes * settings->trace_file_count * room.cpus,
                  "the relay's files");
-    examine_room(checks, SHARED_MEMORY_FOLDER, sizes.user_bytes, "the buffers");
+    examine_room(list, SHARED_MEMORY_FOLDER, sizes.user_bytes, "the buffers");
 }

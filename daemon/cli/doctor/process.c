@@ -1,8 +1,10 @@
-/* Whether a running .NET process can be traced, and is. */
-#include "cli/doctor/checks.h"
+#include "cli/doctor/process.h"
+
+#include "cli/doctor/room.h"
 #include "cli/launch.h"
 #include "common/buffer_text.h"
 #include "eventpipe/diagnostics.h"
+#include "proc/proc.h"
 #include "proc/proc_usage.h"
 
 #include <dirent.h>
@@ -14,7 +16,7 @@
 #define TRACER "/liblttng-ust.so.1"
 #define STACKS_CAPABILITIES (1U << CAP_SYS_PTRACE | 1U << CAP_DAC_OVERRIDE)
 
-struct patient {
+struct subject {
     uint32_t pid;
     char *restart; /* the command that starts it again with tracing */
     bool has_own_pids;
@@ -59,56 +61,55 @@ static char *restart_command(uint32_t pid, const char *arguments, size_t size)
     return buffer_take_text(&text);
 }
 
-static void examine_variables(struct checks *checks, const struct patient *patient)
+static void examine_variables(struct checklist *list, const struct subject *subject)
 {
-    AUTO_FREE char *enabled = proc_runtime_variable(patient->pid, "EnableEventLog");
-    AUTO_FREE char *config = proc_runtime_variable(patient->pid, "LTTngConfig");
-    AUTO_FREE char *filter = proc_runtime_variable(patient->pid, "EventSourceFilter");
-    AUTO_FREE char *lttng = proc_runtime_variable(patient->pid, "LTTng");
+    AUTO_FREE char *enabled = proc_runtime_variable(subject->pid, "EnableEventLog");
+    AUTO_FREE char *config = proc_runtime_variable(subject->pid, "LTTngConfig");
+    AUTO_FREE char *filter = proc_runtime_variable(subject->pid, "EventSourceFilter");
+    AUTO_FREE char *lttng = proc_runtime_variable(subject->pid, "LTTng");
     uint64_t keywords = keywords_from_variables(enabled ?: "", config ?: "");
-    const char *mend = patient->restart;
+    const char *mend = subject->restart;
     if (enabled && strtoul(enabled, NULL, 16) && (keywords == UINT64_MAX || !filter || !*filter))
-        checks_report(
-            checks, GRADE_PROBLEM, mend,
+        checklist_add(
+            list, GRADE_PROBLEM, mend,
             "HARMFUL: EnableEventLog is set without %s. That turns on every event, forces a heap dump, and can "
             "multiply the process's CPU time",
             keywords == UINT64_MAX ? "a keyword mask in LTTngConfig" : "EventSourceFilter=none");
     else if (lttng && !strtoul(lttng, NULL, 16))
-        checks_report(checks, GRADE_PROBLEM, mend, "DOTNET_LTTng=0 switches all of its events off");
+        checklist_add(list, GRADE_PROBLEM, mend, "DOTNET_LTTng=0 switches all of its events off");
     else if (profile_of_keywords(keywords) == PROFILE_NONE)
-        checks_report(checks, GRADE_PROBLEM, mend, "it was started %s",
+        checklist_add(list, GRADE_PROBLEM, mend, "it was started %s",
                       keywords ? "with an LTTngConfig that lacks keywords or the level 5"
                                : "without the tracing variables");
     else
-        checks_report(checks, GRADE_OK, NULL, "its variables select the profile %s",
+        checklist_add(list, GRADE_OK, NULL, "its variables select the profile %s",
                       profile_name(profile_of_keywords(keywords)));
 }
 
 /* A runtime that was built for today's tracer needs no bridge. */
-static void examine_libraries(struct checks *checks, const struct patient *patient)
+static void examine_libraries(struct checklist *list, const struct subject *subject)
 {
-    bool has_bridge = maps(patient->pid, "/" BRIDGE_FILE), has_provider = maps(patient->pid, PROVIDER);
-    bool has_tracer = maps(patient->pid, TRACER);
+    bool has_bridge = maps(subject->pid, "/" BRIDGE_FILE), has_provider = maps(subject->pid, PROVIDER);
+    bool has_tracer = maps(subject->pid, TRACER);
     if (has_provider && has_tracer)
-        checks_report(checks, GRADE_OK, NULL, "the runtime's provider and the tracer are loaded%s",
+        checklist_add(list, GRADE_OK, NULL, "the runtime's provider and the tracer are loaded%s",
                       has_bridge ? ", through the bridge" : "");
     else if (!has_bridge)
-        checks_report(checks, GRADE_PROBLEM, patient->restart, "the bridge is not loaded%s, so it emits nothing",
+        checklist_add(list, GRADE_PROBLEM, subject->restart, "the bridge is not loaded%s, so it emits nothing",
                       has_provider ? "" : ", nor the runtime's provider");
     else if (!has_provider)
-        checks_report(checks, GRADE_PROBLEM,
-                      "ls \"$(dirname \"$(realpath \"$(which dotnet)\")\")\"/shared/*/*" PROVIDER,
+        checklist_add(list, GRADE_PROBLEM, "ls \"$(dirname \"$(realpath \"$(which dotnet)\")\")\"/shared/*/*" PROVIDER,
                       "the runtime has not loaded its provider; a build of .NET without that file cannot be traced");
-    else if (!explain_lack_of_room(checks, patient->pid))
-        checks_report(checks, GRADE_PROBLEM, "sudo apt-get install liblttng-ust1  # where it runs; then restart it",
+    else if (!explain_lack_of_room(list, subject->pid))
+        checklist_add(list, GRADE_PROBLEM, "sudo apt-get install liblttng-ust1  # where it runs; then restart it",
                       "the bridge has found no tracer");
 }
 
-static const json_t *as_daemon_knows_it(const struct checks *checks, uint32_t pid)
+static const json_t *as_daemon_knows_it(const struct facts *facts, uint32_t pid)
 {
     size_t index;
     const json_t *process;
-    json_array_foreach(checks->processes, index, process)
+    json_array_foreach(facts->processes, index, process)
         if (json_integer_value(json_object_get(process, "host_pid")) == pid)
             return process;
     return NULL;
@@ -135,79 +136,80 @@ static bool shares_lttng_home(uint32_t pid, uint32_t other)
            proc_status_number(pid, "Uid:", 10) == proc_status_number(other, "Uid:", 10);
 }
 
-static void explain_absence(struct checks *checks, const struct patient *patient)
+static void explain_absence(struct checklist *list, const struct facts *facts, const struct subject *subject)
 {
     AUTO_FREE char *containers = drop_in_command("containers.conf", "clrwatch.service");
-    bool is_private = text_equal(text_at(checks->status, "control.visibility.scope"), "own_user");
-    if (is_private && !shares_lttng_home(patient->pid, checks->daemon_pid))
-        checks_report(
-            checks, GRADE_PROBLEM, "sudo clrwatch serve",
+    bool is_private = text_equal(text_at(facts->status, "control.visibility.scope"), "own_user");
+    if (is_private && !shares_lttng_home(subject->pid, facts->daemon_pid))
+        checklist_add(
+            list, GRADE_PROBLEM, "sudo clrwatch serve",
             "clrwatch has a private session daemon, which sees only its own user's processes with its LTTNG_HOME");
-    else if (!is_private && !sees_session_daemon(patient->pid))
-        checks_report(checks, GRADE_PROBLEM, "docker run --volume /run/lttng:/run/lttng:ro ...",
+    else if (!is_private && !sees_session_daemon(subject->pid))
+        checklist_add(list, GRADE_PROBLEM, "docker run --volume /run/lttng:/run/lttng:ro ...",
                       "it cannot see the session daemon's socket in /run/lttng");
-    else if (patient->has_own_pids)
-        checks_report(checks, GRADE_NOTE, containers ?: "sudo clrwatch serve",
+    else if (subject->has_own_pids)
+        checklist_add(list, GRADE_NOTE, containers ?: "sudo clrwatch serve",
                       "it is in a container, and clrwatch needs CAP_SYS_PTRACE to tell which process there it is");
     else
-        checks_report(checks, GRADE_NOTE, patient->restart,
+        checklist_add(list, GRADE_NOTE, subject->restart,
                       "clrwatch has had no event of it; an idle process that started before the session emits none");
 }
 
-static void examine_sight(struct checks *checks, const struct patient *patient)
+static void examine_sight(struct checklist *list, const struct facts *facts, const struct subject *subject)
 {
-    const json_t *process = as_daemon_knows_it(checks, patient->pid), *note;
+    const json_t *process = as_daemon_knows_it(facts, subject->pid), *note;
     size_t index;
     if (!process) {
-        explain_absence(checks, patient);
+        explain_absence(list, facts, subject);
         return;
     }
-    checks_report(checks, GRADE_OK, NULL, "clrwatch sees it, as %s", text_at(process, "id"));
+    checklist_add(list, GRADE_OK, NULL, "clrwatch sees it, as %s", text_at(process, "id"));
     json_array_foreach(json_object_get(process, "notes"), index, note)
-        checks_report(checks, GRADE_NOTE, NULL, "%s", text_at(note, "message"));
+        checklist_add(list, GRADE_NOTE, NULL, "%s", text_at(note, "message"));
 }
 
-static void examine_stacks(struct checks *checks, const struct patient *patient)
+static void examine_stacks(struct checklist *list, const struct facts *facts, const struct subject *subject)
 {
     struct error error;
-    uint32_t daemon = checks->daemon_pid, pid = patient->pid;
+    uint32_t daemon = facts->daemon_pid, pid = subject->pid;
     AUTO_CLOSE int socket_file = diagnostics_find(pid, &error);
     AUTO_FREE char *mend = drop_in_command("stacks.conf", "clrwatch.service");
     bool is_same_user = proc_status_number(daemon, "Uid:", 10) == proc_status_number(pid, "Uid:", 10) &&
                         proc_status_number(daemon, "Gid:", 10) == proc_status_number(pid, "Gid:", 10);
+    bool has_capabilities = (proc_status_number(daemon, "CapEff:", 16) & STACKS_CAPABILITIES) == STACKS_CAPABILITIES;
     if (socket_file < 0)
-        checks_report(checks, GRADE_NOTE,
+        checklist_add(list, GRADE_NOTE,
                       "unset DOTNET_EnableDiagnostics DOTNET_EnableDiagnostics_IPC  # then restart it",
                       "no call stacks can be captured: %s", error.text);
-    else if (is_same_user || !(STACKS_CAPABILITIES & ~proc_status_number(daemon, "CapEff:", 16)))
-        checks_report(checks, GRADE_OK, NULL, "clrwatch may capture its call stacks");
+    else if (is_same_user || has_capabilities)
+        checklist_add(list, GRADE_OK, NULL, "clrwatch may capture its call stacks");
     else
-        checks_report(checks, GRADE_NOTE, mend ?: "sudo clrwatch serve",
+        checklist_add(list, GRADE_NOTE, mend ?: "sudo clrwatch serve",
                       "to capture the call stacks of another user's process, clrwatch needs CAP_SYS_PTRACE and "
                       "CAP_DAC_OVERRIDE");
 }
 
-static void examine(struct checks *checks, uint32_t pid)
+static void examine(struct checklist *list, const struct facts *facts, uint32_t pid)
 {
     char arguments[4096];
-    size_t size = proc_read(pid, "cmdline", arguments, sizeof arguments), problems_before = checks->problems;
+    size_t size = proc_read(pid, "cmdline", arguments, sizeof arguments), problems_before = checklist_problems(list);
     struct identity identity = { 0 };
     identity_name_from_command(&identity, arguments, size);
     AUTO_FREE char *name = text_printable(identity.name);
     printf("\n%s, pid %u\n", *name ? name : "dotnet", pid);
 
     AUTO_FREE char *restart = restart_command(pid, arguments, size);
-    struct patient patient = { pid, restart, false };
-    proc_inner_pid(pid, &patient.has_own_pids);
-    examine_variables(checks, &patient);
-    examine_libraries(checks, &patient);
-    if (checks->processes && checks->problems == problems_before)
-        examine_sight(checks, &patient);
-    if (checks->daemon_pid)
-        examine_stacks(checks, &patient);
+    struct subject subject = { pid, restart, false };
+    proc_inner_pid(pid, &subject.has_own_pids);
+    examine_variables(list, &subject);
+    examine_libraries(list, &subject);
+    if (facts->processes && checklist_problems(list) == problems_before)
+        examine_sight(list, facts, &subject);
+    if (facts->daemon_pid)
+        examine_stacks(list, facts, &subject);
 }
 
-enum sighting { NOT_DOTNET, DOTNET, CLOSED_TO_US };
+enum sighting { NOT_DOTNET, DOTNET, CLOSED_TO_US, SIGHTING_COUNT };
 
 static enum sighting look_at(uint32_t pid)
 {
@@ -217,41 +219,37 @@ static enum sighting look_at(uint32_t pid)
     return proc_read(pid, "cmdline", byte, sizeof byte) ? CLOSED_TO_US : NOT_DOTNET;
 }
 
-static void examine_one(struct checks *checks, uint32_t pid)
+void examine_process(struct checklist *list, const struct facts *facts, uint32_t pid)
 {
     enum sighting sighting = look_at(pid);
     AUTO_FREE char *as_root = must_format("sudo clrwatch doctor %u", pid);
     if (sighting == DOTNET)
-        examine(checks, pid);
+        examine(list, facts, pid);
     else if (sighting == CLOSED_TO_US)
-        checks_report(checks, GRADE_PROBLEM, as_root, "pid %u belongs to another user", pid);
+        checklist_add(list, GRADE_PROBLEM, as_root, "pid %u belongs to another user", pid);
     else
-        checks_report(
-            checks, GRADE_PROBLEM, "clrwatch doctor",
+        checklist_add(
+            list, GRADE_PROBLEM, "clrwatch doctor",
             "pid %u is no process with libcoreclr.so; Native AOT and self-contained single-file programs cannot "
             "be traced",
             pid);
 }
 
-void examine_processes(struct checks *checks, uint32_t only)
+void examine_all_processes(struct checklist *list, const struct facts *facts)
 {
-    if (only) {
-        examine_one(checks, only);
-        return;
-    }
-    size_t counts[CLOSED_TO_US + 1] = { 0 };
+    size_t counts[SIGHTING_COUNT] = { 0 };
     DIR *folder = opendir("/proc");
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         uint64_t pid;
         enum sighting sighting = text_to_number(entry->d_name, &pid) ? look_at((uint32_t)pid) : NOT_DOTNET;
         counts[sighting]++;
         if (sighting == DOTNET)
-            examine(checks, (uint32_t)pid);
+            examine(list, facts, (uint32_t)pid);
     }
     if (folder)
         closedir(folder);
     puts(counts[DOTNET] ? "" : "\nNo .NET process was found.");
     if (counts[CLOSED_TO_US])
-        checks_report(checks, GRADE_NOTE, geteuid() == 0 ? NULL : "sudo clrwatch doctor",
+        checklist_add(list, GRADE_NOTE, geteuid() == 0 ? NULL : "sudo clrwatch doctor",
                       "processes that this user may not examine: %zu", counts[CLOSED_TO_US]);
 }

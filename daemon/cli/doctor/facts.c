@@ -1,0 +1,14 @@
+#include "cli/doctor/facts.h"
+
+#include "proc/proc.h"
+
+const char *text_at(const json_t *object, const char *path)
+{
+    return json_string_value(json_get_path(object, path)) ?: "";
+}
+
+uint64_t proc_status_number(uint32_t pid, const char *label, int base)
+{
+    AUTO_FREE char *value = proc_find(pid, "status", '\n', label);
+    return value ? strtoull(value, NULL, base) : 0;
+}
