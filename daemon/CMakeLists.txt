@@ -1,4 +1,4 @@
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET lttng-ctl libmicrohttpd gnutls libarchive libcurl inih zlib
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET lttng-ctl libmicrohttpd gnutls libarchive libcurl zlib
                   libsystemd ncursesw)
 find_library(EV_LIBRARY ev REQUIRED) # has no pkg-config file
 

@@ -3,21 +3,18 @@
 #include "common/text.h"
 
 #include <ctype.h>
-#include <ini.h>
 #include <stdarg.h>
 #include <unistr.h>
 
 #define MAX_FILE MIB
 #define MAX_LINE 16000
-#define BLANKS " \t"
+#define BLANKS " \t\v\f"
 #define NO_BREAK_SPACE "\xC2\xA0"
 
 struct parser {
     struct ini *ini;
-    const char *rest;
     unsigned line;
     struct ini_section *section; /* the one being read */
-    bool has_failed;
     struct error *error;
 };
 
@@ -33,7 +30,6 @@ bool ini_fail(const struct ini *ini, unsigned line, struct error *error, const c
 
 static bool reject(struct parser *parser, const char *why)
 {
-    parser->has_failed = true;
     return ini_fail(parser->ini, parser->line, parser->error, "%s", why);
 }
 
@@ -83,7 +79,7 @@ static char *as_key(const char *text, size_t length)
     return key;
 }
 
-/* inih cuts a long heading and passes over an empty section, so headings are read here. */
+/* A heading that is repeated continues the earlier section. */
 static bool open_section(struct parser *parser, char *heading)
 {
     char *close = strchr(heading, ']');
@@ -98,48 +94,30 @@ static bool open_section(struct parser *parser, char *heading)
     const char *argument = heading + length + strspn(heading + length, BLANKS ":.");
 
     struct ini *ini = parser->ini;
-    for (parser->section = ini->sections; parser->section != ini->sections + ini->section_count; parser->section++)
-        if (text_equal(parser->section->kind, kind) && strcasecmp(parser->section->argument, argument) == 0)
+    for (size_t i = 0; i < ini->section_count; i++) {
+        struct ini_section *earlier = &ini->sections[i];
+        if (text_equal(earlier->kind, kind) && strcasecmp(earlier->argument, argument) == 0) {
+            parser->section = earlier;
             return true;
+        }
+    }
     APPEND(ini->sections, ini->section_count,
            (struct ini_section){ must_strdup(kind), must_strdup(argument), parser->line, NULL, 0 });
     parser->section = &ini->sections[ini->section_count - 1];
     return true;
 }
 
-static char *next_line(char *out, int size, void *context)
+static bool add_entry(struct parser *parser, char *line)
 {
-    struct parser *parser = context;
-    const char *line = parser->rest;
-    size_t length = strcspn(line, "\r\n");
-    if (!*line || parser->has_failed)
-        return NULL;
-    parser->line++;
-    parser->rest += length + (text_starts_with(line + length, "\r\n") ? 2 : line[length] != '\0');
-    if (length >= (size_t)size) {
-        reject(parser, "the line is longer than 16,000 bytes");
-        return NULL;
-    }
-    format_into(out, (size_t)size, "%.*s", (int)length, line);
-    for (char *space; (space = strstr(out, NO_BREAK_SPACE));) { /* as copied from a web page */
-        *space = ' ';
-        memmove(space + 1, space + 2, strlen(space + 2) + 1);
-    }
-    trim(out);
-    if (*out == '[') {
-        open_section(parser, out + 1);
-        *out = '\0';
-    }
-    return out;
-}
-
-static int add_entry(void *context, const char *section, const char *key, const char *text)
-{
-    (void)section;
-    struct parser *parser = context;
-    AUTO_FREE char *value = must_strdup(text);
+    char *separator = strpbrk(line, "=:");
+    if (!separator)
+        return reject(parser, "expected KEY = VALUE, a [SECTION], or a comment that starts with #");
     if (!parser->section)
         return reject(parser, "expected a [SECTION] before the first setting");
+    *separator = '\0';
+    char *key = line, *value = separator + 1;
+    trim(key);
+    trim(value);
     if (!ini_unquote(value))
         return reject(parser, "a quote is not closed, or something follows it; give each item of a list its own line");
     if (u8_check((const uint8_t *)value, strlen(value)))
@@ -149,28 +127,74 @@ static int add_entry(void *context, const char *section, const char *key, const 
     return true;
 }
 
+/* Text that is copied from a web page has them in place of spaces. */
+static void replace_no_break_spaces(char *text)
+{
+    char *out = text;
+    while (*text) {
+        if (text_starts_with(text, NO_BREAK_SPACE)) {
+            *out++ = ' ';
+            text += strlen(NO_BREAK_SPACE);
+        } else {
+            *out++ = *text++;
+        }
+    }
+    *out = '\0';
+}
+
+static bool read_line(struct parser *parser, const char *start, size_t length)
+{
+    parser->line++;
+    if (length > MAX_LINE)
+        return reject(parser, "the line is longer than 16,000 bytes");
+    AUTO_FREE char *line = must(strndup(start, length));
+    replace_no_break_spaces(line);
+    trim(line);
+    if (is_only_comment(line))
+        return true;
+    return *line == '[' ? open_section(parser, line + 1) : add_entry(parser, line);
+}
+
+static bool read_lines(struct ini *ini, const char *bytes, size_t size, struct error *error)
+{
+    if (size > MAX_FILE)
+        return fail(error, "%s is larger than 1 MiB", ini->path);
+    if (memchr(bytes, '\0', size))
+        return fail(error, "%s holds zero bytes, as UTF-16 does; save it as UTF-8", ini->path);
+
+    struct parser parser = { .ini = ini, .error = error };
+    AUTO_FREE char *text = must(strndup(bytes, size));
+    const char *rest = text;
+    while (text_starts_with(rest, UTF8_BOM))
+        rest += strlen(UTF8_BOM);
+    while (*rest) {
+        size_t length = strcspn(rest, "\r\n");
+        if (!read_line(&parser, rest, length))
+            return false;
+        rest += length;
+        if (*rest == '\r')
+            rest++;
+        if (*rest == '\n')
+            rest++;
+    }
+    return true;
+}
+
+bool ini_read_text(struct ini *ini, const char *path, const char *text, size_t size, struct error *error)
+{
+    *ini = (struct ini){ .path = must_strdup(path) };
+    return read_lines(ini, text, size, error);
+}
+
 bool ini_read(struct ini *ini, const char *path, struct error *error)
 {
     *ini = (struct ini){ .path = must_strdup(path) };
-    AUTO_FREE char *text = must_zalloc(MAX_FILE + 2);
+    AUTO_FREE char *text = must_zalloc(MAX_FILE + 1);
     AUTO_FCLOSE FILE *file = fopen(path, "re");
     size_t size = file ? fread(text, 1, MAX_FILE + 1, file) : 0;
     if (!file || ferror(file))
         return fail(error, "cannot read %s: %m", path);
-    if (size > MAX_FILE)
-        return fail(error, "%s is larger than 1 MiB", path);
-    if (strlen(text) < size)
-        return fail(error, "%s holds zero bytes, as UTF-16 does; save it as UTF-8", path);
-
-    ini_allow_multiline = ini_allow_inline_comments = false;
-    ini_stop_on_first_error = true;
-    ini_max_line = MAX_LINE + 1;
-    struct parser parser = { .ini = ini,
-                             .rest = text + (text_starts_with(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0),
-                             .error = error };
-    if (ini_parse_stream(next_line, &parser, add_entry, &parser) && !parser.has_failed)
-        reject(&parser, "expected KEY = VALUE, a [SECTION], or a comment that starts with #");
-    return !parser.has_failed;
+    return read_lines(ini, text, size, error);
 }
 
 unsigned ini_line_of(const struct ini *ini, const char *kind, const char *key)

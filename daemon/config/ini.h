@@ -1,4 +1,10 @@
-/* A configuration file, split into sections and entries that remember their lines. */
+/* Reads a configuration file into sections and entries. They remember their lines, so that any later error can name
+ * one.
+ *
+ * A line is a [heading], KEY = VALUE, KEY: VALUE, or a comment after # or ;. The reader knows no key: ini_apply() gives
+ * the entries their meaning, by a table of settings. The caller owns the struct ini, which owns all of its texts. There
+ * is no other state, so any thread may read a file.
+ */
 #pragma once
 
 #include "config/settings.h"
@@ -27,8 +33,9 @@ struct ini {
     size_t section_count;
 };
 
-/* Clear it whatever the result. */
+/* The second takes the file's bytes from memory. After either, clear the struct whatever the result. */
 bool ini_read(struct ini *ini, const char *path, struct error *error);
+bool ini_read_text(struct ini *ini, const char *path, const char *text, size_t size, struct error *error);
 void ini_clear(struct ini *ini);
 
 /* "FILE:LINE: message". Returns false. */

@@ -4,7 +4,7 @@
 
 build_packages=(
     build-essential cmake ninja-build pkg-config lttng-tools liblttng-ust-dev liblttng-ctl-dev libev-dev
-    libmicrohttpd-dev libjansson-dev libinih-dev libcurl4-gnutls-dev libarchive-dev uthash-dev libxxhash-dev
+    libmicrohttpd-dev libjansson-dev libcurl4-gnutls-dev libarchive-dev uthash-dev libxxhash-dev
     libunistring-dev libgnutls28-dev zlib1g-dev libsystemd-dev libncurses-dev libjs-dygraphs lowdown scdoc
 )
 test_packages=(
