@@ -30,7 +30,8 @@ foreach(fuzzer IN LISTS fuzzers)
 endforeach()
 add_library(fuzzed STATIC harness.c ${needed})
 target_compile_definitions(fuzzed PUBLIC $<TARGET_PROPERTY:clrwatch_daemon,COMPILE_DEFINITIONS>)
-target_link_libraries(fuzzed PUBLIC clrwatch_common)
+pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl) # reads the URLs of a configuration
+target_link_libraries(fuzzed PUBLIC clrwatch_common PkgConfig::CURL)
 
 foreach(fuzzer IN LISTS fuzzers)
     get_filename_component(name ${fuzzer} NAME_WE)

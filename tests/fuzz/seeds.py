@@ -11,7 +11,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from support.paths import DATA
+from support.paths import DATA, ROOT
 from support.recordings import CTF2, KILLED, metadata_of, packets_of, streams_of
 
 METADATA_HEADER, PACKET_HEADER, CONTEXTS = 37, 84, 33
@@ -174,6 +174,15 @@ def nettrace_seeds():
     return [bytes([kind, 0]) + stream for kind in range(4)]
 
 
+def ini_seeds():
+    """Each section of the shipped file with its defaults spelt out, and the forms that the file does not show."""
+    shipped = (ROOT / "config" / "clrwatch.conf").read_text()
+    settings = re.sub(r"(?m)^#.*\n|^\n", "", re.sub(r"(?m)^#(?=\w+ =)", "", shipped))
+    yield from (section.encode() for section in re.split(r"(?m)^(?=\[)", settings) if section)
+    yield '\ufeff[Webhook: "chat"] ; note\r\nURL:\u00a0“http://localhost:1/a#b” # note\rheader = A: b\n'.encode()
+    yield b"[alertmanager]\nurl = http://[::1]:1, http://localhost:2\n[rule JitStorm for [ab]*]\nthreshold = '5'"
+
+
 def main(folder):
     text = with_unrecorded_classes(metadata_text(metadata_of(KILLED.folder).read_bytes()))
     classes = [EventClass(index, block) for index, block in enumerate(EVENT_CLASS.findall(text))]
@@ -184,7 +193,8 @@ def main(folder):
     runs = short_runs(events)
     fragments, ctf2_packet = ctf2_sample()
 
-    seeds = {"metadata": [*metadata_seeds(text, runs), *ctf2_metadata_seeds(fragments, ctf2_packet)],
+    seeds = {"ini": ini_seeds(),
+             "metadata": [*metadata_seeds(text, runs), *ctf2_metadata_seeds(fragments, ctf2_packet)],
              "ctf2": ctf2_edit_seeds(ctf2_packet), "packets": packet_seeds(runs), "clr": clr_seeds(classes, runs),
              "viewer": viewer_seeds(text, streams[0], runs[0]), "nettrace": nettrace_seeds()}
     for fuzzer, inputs in seeds.items():
