@@ -11,8 +11,10 @@ from .paths import BUILD, ROOT
 from .prometheus import samples
 from .recordings import KILLED
 from .sandbox import Sandbox
+from .typescript import declarations_of
 
 DEFAULT_FILE = ROOT / "config" / "clrwatch.conf"
+PAGE_TYPES = ROOT / "daemon" / "web" / "page" / "schemas.d.ts"
 PROCESS_LABELS = ("host", "app", "pid", "process_id")
 
 INTRODUCTION = """\
@@ -122,4 +124,5 @@ def derived_files():
         daemon = Daemon(sandbox, "--replay", KILLED.folder).ready()
         metrics, description = daemon.request("/metrics").text, daemon.get("/openapi.json")
     return dict([(DEFAULT_FILE, default_file()), _with_table("alerts.md", rules_table()),
-                 _with_table("metrics.md", metrics_table(metrics)), _with_table("api.md", routes_table(description))])
+                 _with_table("metrics.md", metrics_table(metrics)), _with_table("api.md", routes_table(description)),
+                 (PAGE_TYPES, declarations_of(description))])

@@ -34,7 +34,8 @@ function alertCard(alert) {
     h("p", {}, alert.summary),
     facts([
       ["Compiling", weighty.map(({ family, cause, methods, sample }) => h("div", {},
-        h("code", { title: sample }, h("strong", {}, family)), ` ${words(cause)}, ${count(methods)} methods`))],
+        h("code", { title: sample || undefined }, h("strong", {}, family)),
+        ` ${words(cause)}, ${count(methods)} methods`))],
       ["Called from", callers ? callers.map(callerLine) : id && alert.callers_problem ? [
         h("a", { href: processLink(id, "stacks") }, "Capture stacks"), h("span.muted", {}, " ", alert.callers_problem),
       ] : null],

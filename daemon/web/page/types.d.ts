@@ -1,80 +1,15 @@
-// The parts of the API that the page relies on by name. /openapi.json describes the whole.
+// The page's own types. Those of the API's answers are generated, in schemas.d.ts.
 
 /** An answer, or a row of one, whose fields are picked by a table of columns. */
 type Row = Record<string, any>;
 
 type Content = Node | string | number | null | undefined | false | Content[];
 
-interface Stats extends Row {
-  complete: boolean;
-}
-
-interface Process {
-  id: string;
-  name: string | null;
-  host: string | null;
-  pid: number;
-  host_pid: number | null;
-  runtime_version: string | null;
-  state: "running" | "exited" | "unknown";
-  first_seen: string;
-  seen_from_start: boolean;
-  profile: { process: string; session: string };
-  notes: { code: string; message: string }[];
-  views: string[];
-  totals: Stats;
-  window: Stats & { seconds: number; rates: Record<string, number | null> };
-  trend: Record<string, (number | null)[]>;
-}
-
-interface Caller {
-  method: string;
-  module: string | null;
-  share: number;
-  uncertain: boolean;
-  stack: string[];
-}
-
-interface Alert {
-  id: string;
-  rule: string;
-  severity: string;
-  state: "pending" | "firing" | "resolved";
-  process_id: string | null;
-  pid: number | null;
-  name: string | null;
-  host: string | null;
-  started: string;
-  ended: string | null;
-  summary: string;
-  advice: string | null;
-  runbook: string;
-  complete: boolean;
-  causes: { cause: string; family: string; methods: number; sample: string }[];
-  callers?: Caller[];
-  callers_problem?: string | null;
-}
-
-interface Status {
-  mode: string;
-  ready: boolean;
-  problem: string | null;
-  ingest: { events_discarded: number; packets_lost: number; lag_seconds: number | null };
-  outages: { open: unknown[] };
-  sources: { sessions: { state: string }[] }[];
-  control: { visibility: { scope: string; message: string } | null } | null;
-}
-
-interface Stacks {
-  kind: string;
-  unit: string;
-  total: number;
-  seconds: number;
-  notes: string[];
-  callers: Caller[];
-  by_type: Row[] | null;
-  stacks: { weight: number; frames: { name: string; application: boolean }[] }[];
-}
+type Alert = Api.Alert;
+type Caller = Api.Caller;
+type Process = Api.Process;
+type Stacks = Api.Stacks;
+type Status = Api.Status;
 
 /** What the address names. It lives until the path changes; `refresh` follows each poll and each change of query. */
 interface View {

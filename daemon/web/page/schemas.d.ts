@@ -1,0 +1,760 @@
+// The answers of the API. scripts/update-reference writes this file from /openapi.json.
+
+declare namespace Api {
+  type Problem = {
+    type: string;
+    title: string;
+    status: number;
+    detail: string;
+    parameter?: string;
+    needs_profile?: string;
+  };
+
+  type Health = {
+    status: string;
+  };
+
+  type OpenApi = Record<string, unknown>;
+
+  type Stats = Figures & {
+    complete: boolean;
+  };
+
+  type Window = Stats & {
+    from: string;
+    to: string;
+    seconds: number;
+    rates: Record<string, (number | null)>;
+  };
+
+  type Process = {
+    id: string;
+    host: (string | null);
+    pid: number;
+    host_pid: (number | null);
+    pid_namespace: (string | null);
+    name: (string | null);
+    runtime_version: (string | null);
+    state: ("running" | "exited" | "unknown");
+    first_seen: string;
+    last_seen: string;
+    seen_from_start: boolean;
+    profile: {
+      process: string;
+      process_is_guessed: boolean;
+      session: string;
+    };
+    notes: Array<{
+      code: string;
+      message: string;
+    }>;
+    views: Array<string>;
+    totals: Stats;
+    window: Window;
+    trend?: Record<string, Array<(number | null)>>;
+  };
+
+  type Processes = {
+    processes: Array<Process>;
+    total: number;
+  };
+
+  type HistoryRow = FlatFigures & {
+    time: string;
+    seconds: number;
+    complete: boolean;
+  };
+
+  type History = {
+    process_id: string;
+    bucket_seconds: number;
+    history: Array<HistoryRow>;
+  };
+
+  type Ingest = IngestCounters & {
+    lag_seconds: (number | null);
+  };
+
+  type Session = {
+    name: (string | null);
+    host: (string | null);
+    state: string;
+    problem: (string | null);
+    live_timer_seconds: number;
+    lag_seconds: (number | null);
+    streams: number;
+    streams_stalled: number;
+  };
+
+  type Source = {
+    kind: string;
+    address: (string | null);
+    state: string;
+    problem: (string | null);
+    sessions: Array<Session>;
+    read_bytes?: number;
+    total_bytes?: number;
+  };
+
+  type Control = {
+    session_name: string;
+    profile: string;
+    session: ("absent" | "adopted" | "created");
+    session_is_ours: boolean;
+    session_daemon: ("absent" | "found" | "started");
+    relay: ("absent" | "found" | "started");
+    relay_folder: (string | null);
+    visibility: ({
+      scope: ("all_users" | "own_user");
+      message: string;
+    } | null);
+    problem: (string | null);
+  };
+
+  type Status = {
+    version: string;
+    pid: number;
+    mode: string;
+    started: string;
+    ready: boolean;
+    problem: (string | null);
+    outages: {
+      open: Array<{
+        kind: string;
+        since: string;
+        message: string;
+      }>;
+      counts: Record<string, number>;
+    };
+    ingest: Ingest;
+    sources: Array<Source>;
+    control: (Control | null);
+    checkpoint: ({
+      resumed: boolean;
+      written: (string | null);
+      problem: (string | null);
+    } | null);
+    processes: {
+      running: number;
+      exited: number;
+      unknown: number;
+    };
+    workers: number;
+  };
+
+  type Family = {
+    cause: string;
+    family: (string | null);
+    methods: number;
+    seconds: number;
+    sample: (string | null);
+  };
+
+  type Caller = {
+    method: string;
+    module: (string | null);
+    share: number;
+    uncertain: boolean;
+    stack: Array<string>;
+  };
+
+  type Alert = {
+    id: string;
+    rule: string;
+    severity: (string | null);
+    state: ("pending" | "firing" | "resolved");
+    process_id: (string | null);
+    pid: (number | null);
+    name: (string | null);
+    host: (string | null);
+    started: string;
+    ended: (string | null);
+    resolution: (string | null);
+    value: number;
+    current_value: number;
+    peak_value: number;
+    threshold: number;
+    unit: string;
+    summary: string;
+    causes: Array<Family>;
+    advice: (string | null);
+    runbook: string;
+    url: (string | null);
+    complete: boolean;
+    confirmed: boolean;
+    notified: boolean;
+    callers?: Array<Caller>;
+    callers_summary?: string;
+    callers_problem?: (string | null);
+  };
+
+  type Alerts = {
+    alerts: Array<Alert>;
+  };
+
+  type Standing = {
+    process_id: (string | null);
+    pid: (number | null);
+    name: (string | null);
+    state: ("inactive" | "pending" | "firing");
+    value: (number | null);
+    threshold: number;
+    unit: string;
+    reason: string;
+    message: string;
+    complete: boolean;
+    hot_seconds: (number | null);
+    calm_seconds: (number | null);
+    variant: (string | null);
+  };
+
+  type Rule = {
+    name: string;
+    kind: string;
+    built_in: boolean;
+    settings: Record<string, unknown>;
+    variants: Array<{
+      for: string;
+      settings: Record<string, unknown>;
+    }>;
+    processes: Array<Standing>;
+    daemon: (Standing | null);
+  };
+
+  type Rules = {
+    rules: Array<Rule>;
+  };
+
+  type Stacks = {
+    process_id: string;
+    kind: ("jit" | "exceptions" | "allocations" | "cpu");
+    started: string;
+    seconds: number;
+    unit: string;
+    total: number;
+    complete: boolean;
+    notes: Array<string>;
+    callers: Array<Caller>;
+    by_type: (Array<{
+      type: (string | null);
+      count: number;
+    }> | null);
+    stacks: Array<{
+      weight: number;
+      frames: Array<{
+        name: string;
+        module: (string | null);
+        application: boolean;
+      }>;
+    }>;
+  };
+
+  type StacksOrProfile = (Stacks | Speedscope);
+
+  type Speedscope = {
+    "$schema": string;
+    exporter: string;
+    name: string;
+    shared: Record<string, unknown>;
+    profiles: Array<Record<string, unknown>>;
+  };
+
+  type View = {
+    process_id: string;
+    complete: boolean;
+    entries_evicted: number;
+    needs_profile: Record<string, string>;
+  };
+
+  type Page = {
+    offset: number;
+    total: number;
+    next_offset: (number | null);
+  };
+
+  type Percentiles = {
+    count: number;
+    p50_seconds: (number | null);
+    p90_seconds: (number | null);
+    p99_seconds: (number | null);
+    max_seconds: (number | null);
+  };
+
+  type Sums = {
+    methods: number;
+    seconds: number;
+    il_bytes: number;
+    native_bytes: number;
+  };
+
+  type Compilation = {
+    tier: string;
+    trigger: ("foreground" | "background");
+    time: string;
+    seconds: (number | null);
+    thread: number;
+    il_bytes: (number | null);
+    native_bytes: number;
+    address: string;
+  };
+
+  type Method = Compilation & {
+    name: (string | null);
+    module: (string | null);
+    dynamic: boolean;
+  };
+
+  type Jit = View & {
+    totals: Record<string, unknown>;
+    by_module: Array<Sums & {
+      module: (string | null);
+    }>;
+    page: Page;
+    methods_of_other_modules: number;
+    by_tier: Array<Sums & {
+      tier: string;
+    }>;
+    by_trigger: Array<Sums & {
+      trigger: string;
+    }>;
+    by_cause: Array<Sums & {
+      cause: string;
+      advice: string;
+    }>;
+    families: Array<Family>;
+    methods_of_other_families: number;
+    percentiles: Percentiles;
+    share_of_cpu: (number | null);
+    precompiled_rejected: number;
+    slowest: Array<Method>;
+    recent: Array<Method>;
+    failed: {
+      count: number;
+      unfinished: number;
+      recent: Array<{
+        name: (string | null);
+        time: string;
+        thread: number;
+      }>;
+    };
+  };
+
+  type Methods = View & {
+    methods: Array<{
+      name: (string | null);
+      module: (string | null);
+      dynamic: boolean;
+      seconds: number;
+      compilations: Array<Compilation>;
+    }>;
+    page: Page;
+  };
+
+  type Code = View & {
+    incomplete_because: (string | null);
+    note: string;
+    live_methods: number;
+    method: (Method | null);
+    offset_bytes: (number | null);
+  };
+
+  type Decisions = View & {
+    succeeded: number;
+    failed: number;
+    by_reason: Array<{
+      reason: (string | null);
+      count: number;
+    }>;
+    decisions: Array<{
+      time: string;
+      succeeded: boolean;
+      compiled: (string | null);
+      caller: (string | null);
+      callee: (string | null);
+      reason: (string | null);
+    }>;
+    page: Page;
+  };
+
+  type Operation = {
+    thread: number;
+    kind: string;
+    name: (string | null);
+    remark: (string | null);
+    start_seconds: number;
+    inclusive_seconds: number;
+    exclusive_seconds: (number | null);
+    depth: (number | null);
+  };
+
+  type Timeline = View & {
+    origin: string;
+    startup_until: (string | null);
+    seconds: number;
+    threads: Array<{
+      thread: number;
+      operations: number;
+      seconds: number;
+    }>;
+    operations: Array<Operation>;
+    page: Page;
+  };
+
+  type TraceEvents = {
+    displayTimeUnit: string;
+    traceEvents: Array<Record<string, unknown>>;
+  };
+
+  type TimelineOrTrace = (Timeline | TraceEvents);
+
+  type Assembly = {
+    name: (string | null);
+    version: (string | null);
+    full_name: (string | null);
+    module: (string | null);
+    path: (string | null);
+    dynamic: boolean;
+    collectible: boolean;
+    ready_to_run: boolean;
+    loaded: string;
+    unloaded: (string | null);
+    bind_seconds: (number | null);
+    requester: (string | null);
+  };
+
+  type Loader = View & {
+    totals: Record<string, unknown>;
+    live: (number | null);
+    failed_binds: (Array<{
+      name: (string | null);
+      requester: (string | null);
+      count: number;
+    }> | null);
+    assemblies: Array<Assembly>;
+    page: Page;
+  };
+
+  type HeapParts = {
+    gen0: number;
+    gen1: number;
+    gen2: number;
+    loh: number;
+    poh: number;
+  };
+
+  type Collection = {
+    number: number;
+    time: string;
+    generation: number;
+    reason: (string | null);
+    type: (string | null);
+    induced: (boolean | null);
+    seconds: (number | null);
+    suspension_seconds: (number | null);
+    pause_seconds: (number | null);
+    size_bytes: (HeapParts | null);
+    promoted_bytes: (HeapParts | null);
+    finalizable_bytes: (number | null);
+    pinned_objects: (number | null);
+    handles: (number | null);
+  };
+
+  type Pauses = {
+    percentiles: Percentiles;
+    by_generation: Record<string, Percentiles>;
+    share_of_time: (number | null);
+    not_for_gc: {
+      count: number;
+      seconds: number;
+      max_seconds: number;
+    };
+  };
+
+  type Allocation = {
+    by_kind: Array<{
+      kind: string;
+      bytes: number;
+      bytes_per_second: (number | null);
+    }>;
+    sampled_types: Array<{
+      type: (string | null);
+      bytes: number;
+      samples: number;
+    }>;
+    bytes_of_other_types: number;
+  };
+
+  type Gc = View & {
+    totals: Record<string, unknown>;
+    mode: {
+      kind: (string | null);
+      configured: (string | null);
+      concurrent: (boolean | null);
+      heaps: (number | null);
+    };
+    without_induced: ({
+      collections: number;
+      by_generation: Record<string, number>;
+    } | null);
+    by_reason: (Record<string, number> | null);
+    by_type: (Record<string, number> | null);
+    size_bytes: (HeapParts | null);
+    pauses: (Pauses | null);
+    allocation: (Allocation | null);
+    collections: Array<Collection>;
+    page: Page;
+  };
+
+  type Handles = {
+    by_kind: Array<{
+      kind: string;
+      live: (number | null);
+      created: number;
+      destroyed: number;
+      assignments: number;
+    }>;
+    destroyed_of_unknown_kind: number;
+  };
+
+  type Roots = View & {
+    by_source: Array<{
+      source: string;
+      bytes: number;
+      latest_bytes: (number | null);
+      trend_bytes_per_collection: Record<string, (number | null)>;
+    }>;
+    handles: (Handles | null);
+    pinned: (Array<{
+      type: (string | null);
+      sightings: number;
+      bytes: number;
+    }> | null);
+    collections: Array<{
+      number: number;
+      time: string;
+      generation: number;
+      bytes: Record<string, number>;
+    }>;
+    page: Page;
+  };
+
+  type DumpRoots = View & {
+    collection: (number | null);
+    by_source: Array<{
+      source: string;
+      description: (string | null);
+      roots: number;
+    }>;
+    roots: Array<{
+      source: string;
+      key: (string | null);
+      description: (string | null);
+      method: (string | null);
+      object: string;
+    }>;
+    page: Page;
+  };
+
+  type Exceptions = View & {
+    thrown: number;
+    by_catching_method: Array<{
+      method: (string | null);
+      count: number;
+    }>;
+    of_other_methods: number;
+    by_type: Array<{
+      type: (string | null);
+      count: number;
+      first_message: (string | null);
+    }>;
+    of_other_types: number;
+    page: Page;
+  };
+
+  type Contention = View & {
+    note: string;
+    waits: number;
+    seconds: number;
+    mean_seconds: (number | null);
+  };
+
+  type System = {
+    process_id: string;
+    host_pid: number;
+    parent_pid: number;
+    uid: number;
+    bits: (number | null);
+    started: string;
+    cpu: {
+      seconds: number;
+      user_seconds: number;
+      system_seconds: number;
+    };
+    threads: number;
+    resident_bytes: number;
+    read_bytes: (number | null);
+    written_bytes: (number | null);
+    unit: (string | null);
+    container_id: (string | null);
+    command_line: (Array<string> | null);
+  };
+
+  type Findings = View & {
+    findings: Array<{
+      code: string;
+      title: string;
+      evidence: string;
+      link: string;
+    }>;
+  };
+
+  type Figures = {
+    jit: {
+      methods: (number | null);
+      dynamic_methods: (number | null);
+      seconds: (number | null);
+      il_bytes: (number | null);
+      native_bytes: (number | null);
+      by_tier: {
+        unknown: (number | null);
+        minopts: (number | null);
+        optimized: (number | null);
+        tier0: (number | null);
+        tier1: (number | null);
+        tier1_osr: (number | null);
+        tier0_instrumented: (number | null);
+        tier1_instrumented: (number | null);
+      };
+      by_class: {
+        first: (number | null);
+        tier_up: (number | null);
+        stub: (number | null);
+        dynamic: (number | null);
+        generated: (number | null);
+      };
+      unbounded_methods: (number | null);
+      unbounded_seconds: (number | null);
+      dynamic_methods_unloaded: (number | null);
+    };
+    loader: {
+      assemblies_loaded: (number | null);
+      assemblies_unloaded: (number | null);
+      binds_failed: (number | null);
+      types_loaded: (number | null);
+      r2r_found: (number | null);
+      r2r_not_found: (number | null);
+    };
+    gc: {
+      collections: (number | null);
+      by_generation: {
+        gen0: (number | null);
+        gen1: (number | null);
+        gen2: (number | null);
+      };
+      induced: (number | null);
+      pauses: (number | null);
+      pause_seconds: (number | null);
+      pause_max_seconds: (number | null);
+      allocated_bytes: (number | null);
+      allocated_bytes_by_kind: {
+        small: (number | null);
+        large: (number | null);
+        pinned: (number | null);
+      };
+      peak_bytes_by_generation: {
+        gen0: (number | null);
+        gen1: (number | null);
+        gen2: (number | null);
+        loh: (number | null);
+        poh: (number | null);
+      };
+    };
+    exceptions: {
+      thrown: (number | null);
+    };
+    contention: {
+      waits: (number | null);
+      seconds: (number | null);
+    };
+    loss: {
+      events_discarded: (number | null);
+      packets_lost: (number | null);
+      gaps: (number | null);
+      unobserved_seconds: (number | null);
+      events_unused: (number | null);
+    };
+  };
+
+  type FlatFigures = {
+    jit_methods: (number | null);
+    jit_dynamic_methods: (number | null);
+    jit_seconds: (number | null);
+    jit_il_bytes: (number | null);
+    jit_native_bytes: (number | null);
+    jit_by_tier_unknown: (number | null);
+    jit_by_tier_minopts: (number | null);
+    jit_by_tier_optimized: (number | null);
+    jit_by_tier_tier0: (number | null);
+    jit_by_tier_tier1: (number | null);
+    jit_by_tier_tier1_osr: (number | null);
+    jit_by_tier_tier0_instrumented: (number | null);
+    jit_by_tier_tier1_instrumented: (number | null);
+    jit_by_class_first: (number | null);
+    jit_by_class_tier_up: (number | null);
+    jit_by_class_stub: (number | null);
+    jit_by_class_dynamic: (number | null);
+    jit_by_class_generated: (number | null);
+    jit_unbounded_methods: (number | null);
+    jit_unbounded_seconds: (number | null);
+    jit_dynamic_methods_unloaded: (number | null);
+    loader_assemblies_loaded: (number | null);
+    loader_assemblies_unloaded: (number | null);
+    loader_binds_failed: (number | null);
+    loader_types_loaded: (number | null);
+    loader_r2r_found: (number | null);
+    loader_r2r_not_found: (number | null);
+    gc_collections: (number | null);
+    gc_by_generation_gen0: (number | null);
+    gc_by_generation_gen1: (number | null);
+    gc_by_generation_gen2: (number | null);
+    gc_induced: (number | null);
+    gc_pauses: (number | null);
+    gc_pause_seconds: (number | null);
+    gc_pause_max_seconds: (number | null);
+    gc_allocated_bytes: (number | null);
+    gc_allocated_bytes_by_kind_small: (number | null);
+    gc_allocated_bytes_by_kind_large: (number | null);
+    gc_allocated_bytes_by_kind_pinned: (number | null);
+    gc_peak_bytes_by_generation_gen0: (number | null);
+    gc_peak_bytes_by_generation_gen1: (number | null);
+    gc_peak_bytes_by_generation_gen2: (number | null);
+    gc_peak_bytes_by_generation_loh: (number | null);
+    gc_peak_bytes_by_generation_poh: (number | null);
+    exceptions_thrown: (number | null);
+    contention_waits: (number | null);
+    contention_seconds: (number | null);
+    loss_events_discarded: (number | null);
+    loss_packets_lost: (number | null);
+    loss_gaps: (number | null);
+    loss_unobserved_seconds: (number | null);
+    loss_events_unused: (number | null);
+  };
+
+  type IngestCounters = {
+    events: number;
+    events_discarded: number;
+    packets_lost: number;
+    events_skipped: number;
+    events_late: number;
+    events_without_pid: number;
+    events_oversized: number;
+    packets: number;
+    bytes: number;
+    damaged_places: number;
+    events_malformed: number;
+    events_duplicate: number;
+    events_over_process_limit: number;
+    processes_evicted: number;
+    detail_evicted: number;
+  };
+}
