@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import os
 
 import pytest
 
@@ -11,6 +10,7 @@ from support.daemon import Daemon
 from support.dotnet import ALL_VERSIONS, TESTED_VERSIONS, MissingDotnet, find_dotnet, newest_dotnet
 from support.guard import Guard
 from support.lttng import Lttng, RelayPorts
+from support.requirements import require_root, unavailable
 from support.sandbox import Sandbox, can_isolate
 from support.workload import start_workload
 
@@ -20,11 +20,9 @@ LOGS_SHOWN = 8
 LOG_CHARACTERS_SHOWN = 6000
 
 
-def unavailable(reason):
-    """Skips the test, except in CI, where a skip would hide that nothing was checked."""
-    if os.environ.get("CI") == "true":
-        pytest.fail(reason, pytrace=False)
-    pytest.skip(reason)
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("needs_root"):
+        require_root(*mark.args)
 
 
 def required(find, *arguments):

@@ -9,7 +9,7 @@ import pytest
 
 from support.daemon import assert_problem, exchange
 from support.recordings import EXITED, make_endless, run_clrwatch, streams_of
-from support.sandbox import IS_ROOT
+from support.requirements import require_root
 from support.paths import CLRWATCH
 from support.waiting import DEADLINE, wait_for
 
@@ -57,8 +57,7 @@ def test_the_opt_out_lifts_the_host_check(replay):
 @pytest.fixture
 def isolated(sandbox):
     """Runs the daemon in a network of its own, with loopback alone. Returns it, and a function for curl in there."""
-    if not IS_ROOT:
-        pytest.skip("a private network needs root")
+    require_root("makes a private network")
 
     def start(*flags):
         daemon = sandbox.spawn("unshare", "--net", "sh", "-ec", 'ip link set lo up; exec "$@"', "sh", CLRWATCH, "serve",

@@ -6,12 +6,11 @@ from pathlib import Path
 import pytest
 
 from support.live import FAST, has_thrown, process_of, status
-from support.sandbox import IS_ROOT
 from support.waiting import wait_for
 
 MIB = 1 << 20
 
-pytestmark = pytest.mark.skipif(not IS_ROOT, reason="mounts over /dev/shm and /sys")
+pytestmark = pytest.mark.needs_root("mounts over /dev/shm and /sys")
 
 
 def limit_shared_memory(sandbox, size):

@@ -9,7 +9,6 @@ from support import profiles
 from support.live import FAST, has_thrown, process_of
 from support.paths import BUILD, CLRWATCH
 from support.ports import free_port
-from support.sandbox import IS_ROOT
 
 PROBLEM = re.compile(r"^  PROBLEM  (.*)\n +\$ (.+)$", re.MULTILINE)
 
@@ -72,7 +71,7 @@ def test_a_daemon_that_waits_says_for_what(sandbox, serve, relay_ports):
                for finding, command in doctor(sandbox, daemon.url, os.getpid())[1].items())
 
 
-@pytest.mark.skipif(not IS_ROOT, reason="needs two users")
+@pytest.mark.needs_root("needs two users")
 def test_a_daemon_outside_the_group_tracing_cannot_see_another_users_process(sandbox, serve, lttng, relay_ports,
                                                                              any_workload):
     lttng.start_sessiond()
@@ -90,7 +89,7 @@ def test_a_silent_process_of_a_private_daemons_own_user_is_no_problem(sandbox, s
     assert problems == {} and ("has had no event of it" in text or "clrwatch sees it" in text)
 
 
-@pytest.mark.skipif(not IS_ROOT, reason="mounts over /dev/shm")
+@pytest.mark.needs_root("mounts over /dev/shm")
 def test_a_full_shared_memory_is_a_problem_at_the_default_sizes(sandbox):
     sandbox.run("mount", "-o", "remount,size=1M", "/dev/shm")
     sandbox.run("fallocate", "--length=1M", "/dev/shm/filler")

@@ -12,7 +12,6 @@ import pytest
 
 from support.live import FAST, freeze, frozen, has_compiled, has_thrown, pids_of, process_of, sessions, status
 from support.paths import BUILD
-from support.sandbox import IS_ROOT
 from support.waiting import wait_for
 
 FAULTS = BUILD / "tests" / "faults"
@@ -20,7 +19,7 @@ FIRST_CPU = min(os.sched_getaffinity(0))
 SECONDS_TO_RECOVER = 15
 THROWS_ON_REQUEST = ("throw:1", "report", "wait", *("throw:1", "wait") * 2000)
 
-needs_root = pytest.mark.skipif(not IS_ROOT, reason="mounts a small disk")
+needs_root = pytest.mark.needs_root("mounts a small disk")
 
 
 class Scene:

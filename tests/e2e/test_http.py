@@ -9,6 +9,7 @@ import pytest
 from support.daemon import Daemon, assert_problem
 from support.recordings import (EXITED, FIXTURES, KILLED, make_endless, metadata_of, packets_of, report, run_clrwatch,
                                 streams_of)
+from support.requirements import unavailable
 from support.sandbox import Sandbox, can_isolate
 from support.waiting import wait_for
 
@@ -48,7 +49,7 @@ def trace(tmp_path_factory):
 @pytest.fixture(scope="module")
 def daemon(trace):
     if not can_isolate():
-        pytest.skip("this user cannot have a sandbox")
+        unavailable("this user cannot have a sandbox")
     with Sandbox() as sandbox:
         daemon = Daemon(sandbox, "--replay", trace, "--workers=3").ready()
         yield daemon

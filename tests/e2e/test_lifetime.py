@@ -7,11 +7,10 @@ import pytest
 
 from support.live import FAST, has_exited, has_thrown, note_codes, process_of, processes
 from support.paths import CLRWATCH, WORKLOADS
-from support.sandbox import IS_ROOT
 from support.waiting import wait_for
 from support.workload import Workload
 
-needs_root = pytest.mark.skipif(not IS_ROOT, reason="needs pid namespaces")
+needs_root = pytest.mark.needs_root("needs pid namespaces")
 
 CONTAINER = ("unshare", "--pid", "--kill-child", "--mount-proc")
 

@@ -7,7 +7,6 @@ import pytest
 
 from support.live import FAST, frozen, has_compiled, has_exited, has_thrown, process_of, processes, sessions, status
 from support.recordings import EXITED, metadata_of, report, report_with_warnings
-from support.sandbox import IS_ROOT
 from support.waiting import wait_for
 
 # Nearly the longest argument that Linux passes. In UTF-16, with the rest of its event, it is over 256 KiB.
@@ -65,7 +64,7 @@ def relay(lttng, relay_ports):
     return lttng.start_relayd(relay_ports)
 
 
-@pytest.mark.skipif(not IS_ROOT, reason="needs a second user")
+@pytest.mark.needs_root("needs a second user")
 def test_packets_that_come_before_their_metadata_wait_for_it(serve, relay, relay_ports, any_workload):
     daemon = serve(*relay_ports.flags, *FAST).ready()
     process_of(daemon, any_workload("throw:1", "wait"), has_thrown(1))

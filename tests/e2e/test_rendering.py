@@ -17,14 +17,13 @@ from support.daemon import assert_problem, exchange
 from support.live import FAST, frozen, has_exited, has_thrown, process_of, processes
 from support.paths import CLRWATCH, ROOT
 from support.recordings import EXITED, KILLED
-from support.sandbox import IS_ROOT
 from support.waiting import DEADLINE, wait_for
 
 PROCESSES = "/api/v1/processes"
 ANSWER_MEMORY = 64 * 2**20
 FAILING_MALLOC = ROOT / "build" / "tests" / "faults" / "libfailing_malloc.so"
 
-needs_root = pytest.mark.skipif(not IS_ROOT, reason="mounts over a file of /proc")
+needs_root = pytest.mark.needs_root("mounts over a file of /proc")
 
 
 @contextlib.contextmanager

@@ -8,10 +8,9 @@ from support import profiles
 from support.babeltrace import count_by_name
 from support.paths import BRIDGE, CLRWATCH, WORKLOADS
 from support.ports import free_port
-from support.sandbox import IS_ROOT
 from support.workload import Workload
 
-needs_mounts = pytest.mark.skipif(not IS_ROOT, reason="mounts over the machine's files")
+needs_mounts = pytest.mark.needs_root("mounts over the machine's files")
 
 
 def start_session(lttng):

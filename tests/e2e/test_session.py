@@ -15,7 +15,7 @@ from support.waiting import wait_for
 LOOPBACK = {"0100007F", "00000000000000000000000001000000"}  # as /proc/net spells them
 LISTENING = "0A"
 
-needs_root = pytest.mark.skipif(not IS_ROOT, reason="needs a second user")
+needs_root = pytest.mark.needs_root("needs a second user")
 
 
 def provenance(daemon):

@@ -14,7 +14,6 @@ from support.live import (FAST, QUICK_STORM, alerts, configured, frozen, has_com
 from support.openapi import Description
 from support.receiver import Receiver
 from support.recordings import EXITED, run_clrwatch
-from support.sandbox import IS_ROOT
 from support.views import view_path
 from support.waiting import wait_for
 
@@ -274,7 +273,7 @@ def test_nothing_is_sent_to_another_listener_on_the_socket(watch, sandbox, any_w
             assert connection.recv(1) == b""
 
 
-@pytest.mark.skipif(not IS_ROOT, reason="needs two users")
+@pytest.mark.needs_root("needs two users")
 def test_another_users_process_is_refused_with_the_remedy(serve, lttng, relay_ports, any_workload):
     lttng.start_relayd(relay_ports)
     lttng.start_sessiond()

@@ -7,7 +7,7 @@ import pytest
 from .live import processes
 from .machine import Machine
 from .paths import BUILD, WORKLOADS
-from .sandbox import IS_ROOT
+from .requirements import require_root
 from .waiting import wait_for
 
 ONE_LINE = "EnvironmentFile=-/usr/lib/clrwatch/standard.env"
@@ -53,8 +53,7 @@ class Server(Machine):
 
 @pytest.fixture
 def bare_server(deb, any_dotnet):
-    if not IS_ROOT:
-        pytest.skip("booting systemd needs root")
+    require_root("boots systemd")
     with Server(deb, any_dotnet) as machine:
         machine.run("dpkg --purge clrwatch")  # the host may have it
         yield machine
