@@ -80,6 +80,11 @@ json_t *json_if(bool is_known, json_t *value)
     return json_null();
 }
 
+const char *json_text_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key)) ?: "";
+}
+
 void json_set_path(json_t *object, const char *path, json_t *value)
 {
     for (const char *dot; (dot = strchr(path, '.')); path = dot + 1) {

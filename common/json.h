@@ -31,6 +31,9 @@ json_t *json_address(uint64_t address);
 /* Takes over the value. */
 json_t *json_if(bool is_known, json_t *value);
 
+/* The text under that key, borrowed. It is empty if the object has no text there. */
+const char *json_text_at(const json_t *object, const char *key);
+
 /* Sets "a.b.c", making the objects on the way. Takes over the value. */
 void json_set_path(json_t *object, const char *path, json_t *value);
 json_t *json_get_path(const json_t *object, const char *path); /* borrowed */

@@ -1,146 +1,253 @@
 #include "alerts/alert_list.h"
 
 #include "alerts/rules/policy.h"
+#include "common/clock.h"
 #include "common/hash.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
-const char *alert_text(const json_t *alert, const char *field)
+struct current_alert {
+    struct alert_subject subject; /* the key; zero after the end of each text */
+    struct alert *alert;          /* owned */
+    UT_hash_handle hh;
+};
+
+struct alert_list {
+    struct current_alert *current; /* pending and firing, in the order in which they came */
+    struct alerts resolved;        /* oldest first */
+    struct alert_list_counters counters;
+    struct links links;
+    alert_listener *listener; /* may be NULL */
+    void *context;
+};
+
+static struct current_alert *find_current(const struct alert_list *list, const struct alert_subject *subject)
 {
-    return json_string_value(json_object_get(alert, field)) ?: "";
+    struct current_alert *found;
+    HASH_FIND(hh, list->current, subject, sizeof *subject, found);
+    return found;
 }
 
-bool alert_is(const json_t *alert, const char *state)
+/* It takes the place of an earlier alert about the same subject. */
+static void put_current(struct alert_list *list, struct alert *taken)
 {
-    return text_equal(alert_text(alert, "state"), state);
+    struct current_alert *entry = find_current(list, &taken->subject);
+    if (!entry) {
+        entry = must_zalloc(sizeof *entry);
+        entry->subject = taken->subject;
+        HASH_ADD(hh, list->current, subject, sizeof entry->subject, entry);
+    }
+    shared_unref(entry->alert);
+    entry->alert = taken;
 }
 
-static char *subject_of(const json_t *alert)
+static void free_entry(struct current_alert *entry)
 {
-    return must_format("%s/%s", alert_text(alert, "rule"), alert_text(alert, "process_id"));
+    shared_unref(entry->alert);
+    free(entry);
 }
 
-bool alerts_have_same_subject(const json_t *a, const json_t *b)
+static void remove_current(struct alert_list *list, struct current_alert *entry)
 {
-    AUTO_FREE char *first = subject_of(a);
-    AUTO_FREE char *second = subject_of(b);
-    return text_equal(first, second);
+    HASH_DEL(list->current, entry);
+    free_entry(entry);
 }
 
-void alert_list_set_base_url(struct alert_list *list, const char *url)
+static void put_resolved(struct alert_list *list, struct alert *taken)
 {
-    TEXT_DECODE(list->base_url, raw_text_of(url));
-    while (text_ends_with(list->base_url, "/"))
-        list->base_url[strlen(list->base_url) - 1] = '\0';
-}
-
-json_t *alert_list_manual_link(const struct alert_list *list, const char *page, const char *heading)
-{
-    AUTO_FREE char *anchor = must_strdup(heading);
-    for (char *c = anchor; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    return json_sprintf("%s%sdocs/%s#%s", list->base_url, *list->base_url ? "/" : "", page, anchor);
-}
-
-static void add_links(const struct alert_list *list, json_t *alert, const char *subject)
-{
-    AUTO_FREE char *key = must_format("%s/%s", subject, alert_text(alert, "started"));
-    const char *process = alert_text(alert, "process_id"), *rule = alert_text(alert, "rule");
-    json_object_set_new(alert, "id", json_sprintf("%016" PRIx64, (uint64_t)XXH3_64bits(key, strlen(key))));
-    if (!*alert_text(alert, "runbook"))
-        json_object_set_new(alert, "runbook",
-                            alert_list_manual_link(list, "runbook.md", rule_is_built_in(rule) ? rule : "other-alerts"));
-    json_object_set_new(
-        alert, "url",
-        json_if(*list->base_url, json_sprintf("%s/#/%s%s", list->base_url, *process ? "process/" : "", process)));
-    json_object_set_new(alert, "notified", json_false());
-}
-
-static void update(json_t *alert, json_t *notice)
-{
-    json_object_update(alert, notice);
-    json_t *current = json_object_get(alert, "current_value");
-    if (json_number_value(current) > json_number_value(json_object_get(alert, "peak_value")))
-        json_object_set(alert, "peak_value", current);
-}
-
-static void file_as_resolved(struct alert_list *list, json_t *alert)
-{
-    if (strcmp(alert_text(alert, "ended"), alert_text(alert, "started")) < 0)
-        json_object_set(alert, "ended", json_object_get(alert, "started"));
-    json_array_append(list->resolved, alert);
-    if (json_array_size(list->resolved) > MAX_RESOLVED_ALERTS) {
-        json_array_remove(list->resolved, 0);
-        list->forgotten++;
+    alerts_append(&list->resolved, taken);
+    if (list->resolved.count > MAX_RESOLVED_ALERTS) {
+        alerts_remove_first(&list->resolved);
+        list->counters.forgotten++;
     }
 }
 
-void alert_list_take(struct alert_list *list, json_t *taken)
+static void tell_listener(const struct alert_list *list, struct alert *alert)
 {
-    json_auto_t *notice = taken;
-    AUTO_FREE char *subject = subject_of(notice);
-    json_auto_t *alert = json_incref(json_object_get(list->current, subject));
-    bool was_firing = alert_is(alert, "firing");
-    list->generation++;
+    if (list->listener)
+        list->listener(list->context, alert);
+}
 
-    /* After a restart, a rule can come to a state that its alert already has, or has passed. */
-    if (json_object_get(notice, "started") && !was_firing) {
-        json_decref(alert);
-        alert = json_incref(notice);
-        add_links(list, alert, subject);
-        json_object_set(list->current, subject, alert);
-    } else if (!alert || json_object_get(notice, "started") || (was_firing && alert_is(notice, "pending")) ||
-               (was_firing && alert_is(notice, "inactive"))) {
-        return;
-    } else {
-        update(alert, notice);
+static void fire(struct alert_list *list, struct alert *alert)
+{
+    alert->state = ALERT_FIRING;
+    list->counters.fired++;
+    tell_listener(list, alert);
+}
+
+/* The id comes from the events alone, so a run that reads them again gives the same one. */
+static void add_id_and_links(const struct alert_list *list, struct alert *alert)
+{
+    const char *rule = alert->subject.rule, *process_id = alert->subject.process_id;
+    AUTO_FREE char *key = must_format("%s/%s/%s", rule, process_id, time_format(alert->started_unix_ns).text);
+    FORMAT(alert->id, "%016" PRIx64, (uint64_t)XXH3_64bits(key, strlen(key)));
+
+    AUTO_FREE char *url = link_to_process(&list->links, process_id);
+    AUTO_FREE char *runbook =
+        link_to_manual(&list->links, "runbook.md", rule_is_built_in(rule) ? rule : "other-alerts");
+    alert_set_text(&alert->url, url);
+    if (!*alert->runbook)
+        alert_set_text(&alert->runbook, runbook);
+}
+
+static void add_raised(struct alert_list *list, struct alert *alert)
+{
+    add_id_and_links(list, alert);
+    put_current(list, shared_ref(alert));
+    if (alert->state == ALERT_FIRING)
+        fire(list, alert);
+}
+
+static void update_value(struct alert *alert, const struct notice *notice)
+{
+    alert->current_value = notice->value;
+    alert->peak_value = MAX(alert->peak_value, notice->value);
+    alert->is_complete = notice->is_complete;
+}
+
+static void apply_to_pending(struct alert_list *list, struct current_alert *entry, const struct notice *notice)
+{
+    switch (notice->kind) {
+    case NOTICE_RAISED:
+        add_raised(list, notice->alert);
+        break;
+    case NOTICE_STILL_PENDING:
+        update_value(entry->alert, notice);
+        break;
+    case NOTICE_STILL_FIRING:
+        update_value(entry->alert, notice);
+        fire(list, entry->alert);
+        break;
+    case NOTICE_WITHDRAWN:
+    case NOTICE_RESOLVED:
+        remove_current(list, entry);
+        break;
     }
+}
 
-    if (alert_is(alert, "inactive") || alert_is(alert, "resolved"))
-        json_object_del(list->current, subject);
-    if (was_firing == alert_is(alert, "firing"))
-        return;
-    if (was_firing)
-        file_as_resolved(list, alert);
+static void apply_to_firing(struct alert_list *list, struct current_alert *entry, const struct notice *notice)
+{
+    struct alert *alert = entry->alert;
+    switch (notice->kind) {
+    case NOTICE_STILL_FIRING:
+        update_value(alert, notice);
+        break;
+    case NOTICE_RESOLVED:
+        update_value(alert, notice);
+        alert->state = ALERT_RESOLVED;
+        alert->resolution = notice->resolution;
+        alert->ended_unix_ns = MAX(notice->unix_ns, alert->started_unix_ns);
+        put_resolved(list, shared_ref(alert));
+        remove_current(list, entry);
+        tell_listener(list, alert);
+        break;
+    case NOTICE_RAISED:
+    case NOTICE_STILL_PENDING:
+    case NOTICE_WITHDRAWN:
+        /* After a restart, a rule can come to a state that its alert already has, or has passed. */
+        break;
+    }
+}
+
+void alert_list_take(struct alert_list *list, struct notice *taken)
+{
+    struct current_alert *entry = find_current(list, &taken->subject);
+    alert_list_mark_changed(list);
+    if (entry && entry->alert->state == ALERT_FIRING)
+        apply_to_firing(list, entry, taken);
+    else if (entry)
+        apply_to_pending(list, entry, taken);
+    else if (taken->kind == NOTICE_RAISED)
+        add_raised(list, taken->alert);
+    notice_free(taken);
+}
+
+void alert_list_restore(struct alert_list *list, struct alert *taken)
+{
+    if (taken->state == ALERT_RESOLVED)
+        put_resolved(list, taken);
     else
-        list->fired++;
-    if (list->on_change)
-        list->on_change(list->context, alert);
+        put_current(list, taken);
+}
+
+static void append_current(const struct alert_list *list, struct alerts *alerts)
+{
+    for (const struct current_alert *entry = list->current; entry; entry = entry->hh.next)
+        alerts_append(alerts, shared_ref(entry->alert));
+}
+
+struct alerts alert_list_current(const struct alert_list *list)
+{
+    struct alerts current = { 0 };
+    append_current(list, &current);
+    return current;
+}
+
+struct alerts alert_list_all(const struct alert_list *list)
+{
+    struct alerts all = { 0 };
+    for (size_t i = 0; i < list->resolved.count; i++)
+        alerts_append(&all, shared_ref(list->resolved.items[i]));
+    append_current(list, &all);
+    return all;
 }
 
 static int most_urgent_first(const void *left, const void *right)
 {
-    const json_t *a = *(json_t *const *)left, *b = *(json_t *const *)right;
-    return strcmp(alert_text(a, "state"), alert_text(b, "state")) /* which is alphabetical by luck */
-               ?: strcmp(alert_text(b, "started"), alert_text(a, "started"))
-                      ?: strcmp(alert_text(a, "id"), alert_text(b, "id"));
+    static const int rank[] = { [ALERT_FIRING] = 0, [ALERT_PENDING] = 1, [ALERT_RESOLVED] = 2 };
+    const struct alert *a = *(struct alert *const *)left, *b = *(struct alert *const *)right;
+    if (a->state != b->state)
+        return rank[a->state] - rank[b->state];
+
+    /* Times are shown and stored in microseconds, and a restart must not change the order. */
+    uint64_t a_us = a->started_unix_ns / MICROSECOND, b_us = b->started_unix_ns / MICROSECOND;
+    if (a_us != b_us)
+        return a_us > b_us ? -1 : 1;
+    return strcmp(a->id, b->id);
 }
 
-json_t *alert_list_all(const struct alert_list *list)
+struct alerts alert_list_by_urgency(const struct alert_list *list)
 {
-    AUTO_FREE json_t **all =
-        must_zalloc((json_object_size(list->current) + json_array_size(list->resolved)) * sizeof *all);
-    size_t count = 0, index;
-    const char *subject;
-    json_t *alert, *sorted = json_array();
-    json_object_foreach(list->current, subject, alert)
-        all[count++] = alert;
-    json_array_foreach(list->resolved, index, alert)
-        all[count++] = alert;
-    qsort(all, count, sizeof *all, most_urgent_first);
-    for (size_t i = 0; i < count; i++)
-        json_array_append(sorted, all[i]);
-    return sorted;
+    struct alerts all = alert_list_all(list);
+    if (all.count)
+        qsort(all.items, all.count, sizeof *all.items, most_urgent_first);
+    return all;
 }
 
-void alert_list_init(struct alert_list *list)
+void alert_list_mark_changed(struct alert_list *list)
 {
-    *list = (struct alert_list){ .current = json_object(), .resolved = json_array() };
+    list->counters.generation++;
 }
 
-void alert_list_destroy(struct alert_list *list)
+struct alert_list_counters alert_list_counters(const struct alert_list *list)
 {
-    json_decref(list->current);
-    json_decref(list->resolved);
+    return list->counters;
+}
+
+void alert_list_set_base_url(struct alert_list *list, const char *url)
+{
+    links_set_base_url(&list->links, url);
+}
+
+const struct links *alert_list_links(const struct alert_list *list)
+{
+    return &list->links;
+}
+
+void alert_list_set_listener(struct alert_list *list, alert_listener *listener, void *context)
+{
+    list->listener = listener;
+    list->context = context;
+}
+
+struct alert_list *alert_list_new(void)
+{
+    return must_zalloc(sizeof(struct alert_list));
+}
+
+void alert_list_free(struct alert_list *list)
+{
+    HASH_RELEASE_ALL(list->current, free_entry);
+    alerts_clear(&list->resolved);
+    free(list);
 }

@@ -1,36 +1,44 @@
-/* The current and the recent alerts, each the JSON object that the API shows. Belongs to the main thread. */
+/* The pending, the firing and the recently resolved alerts. The list follows the rules' notices, and tells one listener
+ * whenever an alert fires or resolves. It holds a reference to each alert. Only the main thread calls it. */
 #pragma once
 
-#include "common/json.h"
+#include "alerts/links.h"
+#include "alerts/notice.h"
 
 #define MAX_RESOLVED_ALERTS 1000
 
-struct alert_list {
-    json_t *current;  /* pending and firing, by rule and process */
-    json_t *resolved; /* oldest first */
-    uint64_t generation;
-    uint64_t fired, forgotten;
-    char base_url[1024]; /* of this daemon, for links; if empty, they name the files of the manual */
+struct alert_list;
 
-    void (*on_change)(void *context, json_t *alert); /* it has fired or resolved; may be NULL */
-    void *context;
+struct alert_list_counters {
+    uint64_t generation; /* grows with every change, so that a cache can tell when it is stale */
+    uint64_t fired;
+    uint64_t forgotten; /* resolved alerts that made room for newer ones */
 };
 
-void alert_list_init(struct alert_list *list);
-void alert_list_destroy(struct alert_list *list);
+/* The alert is borrowed. */
+typedef void alert_listener(void *context, struct alert *alert);
 
+struct alert_list *alert_list_new(void);
+void alert_list_free(struct alert_list *list);
+
+void alert_list_set_listener(struct alert_list *list, alert_listener *listener, void *context);
+
+/* The daemon's address, for the links of later alerts. */
 void alert_list_set_base_url(struct alert_list *list, const char *url);
+const struct links *alert_list_links(const struct alert_list *list);
 
-/* A link to a heading of the manual. */
-json_t *alert_list_manual_link(const struct alert_list *list, const char *page, const char *heading);
+/* Applies the notice, and frees it. */
+void alert_list_take(struct alert_list *list, struct notice *taken);
 
-/* Takes over a notice, as judge.h describes it. */
-void alert_list_take(struct alert_list *list, json_t *taken);
+/* Puts back an alert of an earlier run, without telling the listener. */
+void alert_list_restore(struct alert_list *list, struct alert *taken);
 
-/* A new array: firing, pending, then resolved, and the latest first in each. */
-json_t *alert_list_all(const struct alert_list *list);
+/* Starts a new generation, for a change that no notice has brought. */
+void alert_list_mark_changed(struct alert_list *list);
 
-/* A text field, or "" if it is null. */
-const char *alert_text(const json_t *alert, const char *field);
-bool alert_is(const json_t *alert, const char *state);
-bool alerts_have_same_subject(const json_t *a, const json_t *b);
+struct alert_list_counters alert_list_counters(const struct alert_list *list);
+
+/* These return references to the list's own alerts. The caller clears the array. */
+struct alerts alert_list_current(const struct alert_list *list);    /* pending and firing, the oldest first */
+struct alerts alert_list_all(const struct alert_list *list);        /* the resolved, oldest first; then the current */
+struct alerts alert_list_by_urgency(const struct alert_list *list); /* firing, pending, resolved; the latest first */

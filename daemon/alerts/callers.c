@@ -4,77 +4,75 @@
 
 #define MAX_IN_ALERT 3
 
-struct inquiry {
+struct awaited_capture {
     const struct caller_search *search;
-    json_t *alert; /* owned */
+    struct alert *alert; /* owned */
 };
 
-static void set_problem(json_t *alert, const char *problem)
-{
-    json_object_set_new(alert, "callers_problem", json_text(problem));
-}
-
-static void set_callers(json_t *alert, const json_t *all)
+static void set_callers(struct alert *alert, const json_t *all)
 {
     CLEANUP(buffer_clear) struct buffer text = { 0 };
     json_t *callers = json_array();
     for (size_t i = 0; i < MIN(json_array_size(all), MAX_IN_ALERT); i++) {
         json_t *caller = json_array_get(all, i);
-        const char *module = alert_text(caller, "module");
+        const char *module = json_text_at(caller, "module");
         json_array_append(callers, caller);
-        buffer_format(&text, "%s %s%s%s (%.0f %%%s)", i ? "," : "Called from", alert_text(caller, "method"),
+        buffer_format(&text, "%s %s%s%s (%.0f %%%s)", i ? "," : "Called from", json_text_at(caller, "method"),
                       *module ? " in " : "", module, 100 * json_number_value(json_object_get(caller, "share")),
                       json_is_true(json_object_get(caller, "uncertain")) ? ", uncertain" : "");
     }
     buffer_append_text(&text, ".");
     AUTO_FREE char *summary = buffer_take_text(&text);
-    json_object_update_new(alert, json_pack("{s:o, s:o, s:n}", "callers", callers, "callers_summary",
-                                            json_text(summary), "callers_problem"));
+    json_decref(alert->callers);
+    alert->callers = callers;
+    alert_set_text(&alert->callers_summary, summary);
+    alert_set_text(&alert->callers_problem, "");
+}
+
+static const char *why_no_callers(const json_t *result)
+{
+    if (json_array_size(json_object_get(result, "stacks")))
+        return "no stack held a frame of the application; `clrwatch stacks` shows them whole";
+    return "nothing of the kind was compiled while it ran";
 }
 
 static void on_captured(void *context, json_t *result, const char *problem)
 {
-    AUTO_FREE struct inquiry *inquiry = context;
-    const struct caller_search *search = inquiry->search;
-    json_auto_t *alert = inquiry->alert;
+    AUTO_FREE struct awaited_capture *awaited = context;
+    const struct caller_search *search = awaited->search;
+    AUTO_UNREF struct alert *alert = awaited->alert;
     const json_t *callers = json_object_get(result, "callers");
     if (json_array_size(callers)) {
         set_callers(alert, callers);
-        if (alert_is(alert, "firing") && json_is_true(json_object_get(alert, "notified")))
+        if (alert->state == ALERT_FIRING && alert->is_notified)
             notifiers_tell(search->notifiers, alert);
     } else {
-        AUTO_FREE char *sentence =
-            must_format("The capture found no callers: %s.",
-                        problem
-                            ?: json_array_size(json_object_get(result, "stacks"))
-                               ? "no stack held a frame of the application; `clrwatch stacks` shows them whole"
-                               : "nothing of the kind was compiled while it ran");
-        set_problem(alert, sentence);
+        AUTO_FREE char *sentence = must_format("The capture found no callers: %s.", problem ?: why_no_callers(result));
+        alert_set_text(&alert->callers_problem, sentence);
     }
-    search->list->generation++;
+    alert_list_mark_changed(search->list);
     search->on_amended(search->context);
 }
 
-void callers_seek(const struct caller_search *search, json_t *alert)
+void callers_seek(const struct caller_search *search, struct alert *alert)
 {
-    const char *rule = alert_text(alert, "rule");
-    if (!alert_is(alert, "firing") || (!text_equal(rule, "JitStorm") && !text_equal(rule, "JitChurn")))
+    const char *rule = alert->subject.rule;
+    if (alert->state != ALERT_FIRING || (!text_equal(rule, "JitStorm") && !text_equal(rule, "JitChurn")))
         return;
     if (!search->settings->captures_on_alert) {
         AUTO_FREE char *hint =
             must_format("For the callers, run `clrwatch stacks %s` on its host, or set on_alert under [stacks].",
-                        alert_text(alert, "process_id"));
-        set_problem(alert, hint);
+                        alert->subject.process_id);
+        alert_set_text(&alert->callers_problem, hint);
         return;
     }
-    const char *cause = alert_text(json_array_get(json_object_get(alert, "causes"), 0), "cause");
-    bool is_assembly =
-        text_equal(cause, cause_name(CAUSE_XML_SERIALIZER)) || text_equal(cause, cause_name(CAUSE_GENERATED_ASSEMBLY));
-    struct inquiry *inquiry = must_zalloc(sizeof *inquiry);
-    *inquiry = (struct inquiry){ search, json_incref(alert) };
-    set_problem(alert, "A capture of the callers has been started.");
-    capturer_submit(search->capturer, alert_text(alert, "process_id"),
+    enum cause cause = alert->cause_count ? alert->causes[0].cause : CAUSE_OTHER_DYNAMIC;
+    bool is_assembly = cause == CAUSE_XML_SERIALIZER || cause == CAUSE_GENERATED_ASSEMBLY;
+    struct awaited_capture *awaited = must_zalloc(sizeof *awaited);
+    *awaited = (struct awaited_capture){ search, shared_ref(alert) };
+    alert_set_text(&alert->callers_problem, "A capture of the callers has been started.");
+    capturer_submit(search->capturer, alert->subject.process_id,
                     (struct capture_order){ .kind = STACKS_JIT,
                                             .compilations = is_assembly ? OTHER_COMPILATIONS : DYNAMIC_COMPILATIONS },
-                    on_captured, inquiry);
+                    on_captured, awaited);
 }

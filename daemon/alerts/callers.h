@@ -1,4 +1,5 @@
-/* Adds to a JIT alert the code that causes it. Belongs to the main thread. */
+/* Adds to a JIT alert the code that causes it, by a capture of call stacks. A capture holds a reference to its alert
+ * until it ends. Only the main thread calls this. */
 #pragma once
 
 #include "alerts/notify/notifiers.h"
@@ -15,4 +16,4 @@ struct caller_search {
 };
 
 /* For each alert that has just fired or resolved, before anyone is told. It never waits for the capture. */
-void callers_seek(const struct caller_search *search, json_t *alert);
+void callers_seek(const struct caller_search *search, struct alert *alert);

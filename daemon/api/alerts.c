@@ -1,13 +1,12 @@
+#include "alerts/alert_json.h"
 #include "alerts/rules/evidence.h"
 #include "api/routes.h"
 #include "config/value.h"
 
 #include <fnmatch.h>
 
-static const char *const alert_states[] = { "pending", "firing", "resolved", NULL };
-
 static const struct parameter state = {
-    "state", PARAMETER_CHOICES, NULL, 0, 0, alert_states, "Only alerts in these states."
+    "state", PARAMETER_CHOICES, NULL, 0, 0, alert_state_names, "Only alerts in these states."
 };
 static const struct parameter rule_name = { "rule", PARAMETER_TEXT, NULL, 0, 0, NULL, "Only this rule." };
 static const struct parameter process_id = {
@@ -23,32 +22,39 @@ static bool passes(const struct query *query, const struct parameter *filter, co
     return !pattern || fnmatch(pattern, text, FNM_CASEFOLD) == 0;
 }
 
-static bool is_in_states(const json_t *alert, struct argument states)
+/* The argument has a bit for each of the names that it may choose from. */
+static bool is_in_states(const struct alert *alert, struct argument states)
 {
-    for (size_t i = 0; alert_states[i]; i++)
-        if (alert_is(alert, alert_states[i]))
-            return !states.text || states.number >> i & 1;
-    return false;
+    return !states.text || states.number >> alert->state & 1;
 }
 
-/* The main thread goes on setting the fields of alerts, but never changes their values, so those can be shared. */
 static json_t *gather_alerts(const struct query *query)
 {
-    json_auto_t *all = alert_list_all(query->api->alerts);
-    json_t *alerts = json_array(), *alert;
-    size_t index;
-    json_array_foreach(all, index, alert)
-        if (is_in_states(alert, query_argument(query, &state)) &&
-            passes(query, &rule_name, alert_text(alert, "rule")) &&
-            passes(query, &process_id, alert_text(alert, "process_id")) &&
-            passes(query, &name, alert_text(alert, "name")))
-            json_array_append_new(alerts, json_copy(alert));
+    CLEANUP(alerts_clear) struct alerts all = alert_list_by_urgency(query->api->alerts);
+    json_t *alerts = json_array();
+    for (size_t i = 0; i < all.count; i++) {
+        const struct alert *alert = all.items[i];
+        if (is_in_states(alert, query_argument(query, &state)) && passes(query, &rule_name, alert->subject.rule) &&
+            passes(query, &process_id, alert->subject.process_id) && passes(query, &name, alert->name))
+            json_array_append_new(alerts, alert_json(alert));
+    }
     return alerts;
 }
 
 static void list_alerts(struct query *query)
 {
     reply_json(query, json_pack("{s:O}", "alerts", query->input));
+}
+
+static json_t *setting_json(const struct setting *setting, const void *field)
+{
+    if (setting->type == &type_duration)
+        return json_seconds(*(const uint64_t *)field);
+    if (setting->type == &type_real)
+        return json_real(*(const double *)field);
+    if (setting->type == &type_switch)
+        return json_boolean(*(const bool *)field);
+    return json_text(field);
 }
 
 static json_t *settings_json(const struct rule *rule)
@@ -60,11 +66,7 @@ static json_t *settings_json(const struct rule *rule)
             continue;
         char key[64];
         FORMAT(key, "%s%s", setting->key, setting->type == &type_duration ? "_seconds" : "");
-        json_object_set_new(settings, key,
-                            setting->type == &type_duration ? json_seconds(*(const uint64_t *)field)
-                            : setting->type == &type_real   ? json_real(*(const double *)field)
-                            : setting->type == &type_switch ? json_boolean(*(const bool *)field)
-                                                            : json_text(field));
+        json_object_set_new(settings, key, setting_json(setting, field));
     }
     return settings;
 }
@@ -72,7 +74,7 @@ static json_t *settings_json(const struct rule *rule)
 static json_t *standing_json(const struct rule *rule, const struct verdict *verdict, const struct identity *identity)
 {
     const struct reading *reading = &verdict->reading;
-    bool has_value = reading->reason > REASON_NOT_MEASURED;
+    bool has_value = reading_has_value(reading);
     uint64_t held_ns = (uint64_t)__builtin_popcountll(verdict->hot_steps) * rule_step_ns(rule);
     /* clang-format off */
     return json_pack("{s:o, s:o, s:o, s:s, s:o, s:f, s:s, s:s, s:s, s:b, s:o, s:o, s:o}",
@@ -86,7 +88,7 @@ static json_t *standing_json(const struct rule *rule, const struct verdict *verd
         "reason", reason_code(reading->reason),
         "message", reason_message(reading->reason),
         "complete", !reading->is_blind,
-        "hot_seconds", json_if(rule->kind <= RULE_CHURN, json_seconds(held_ns)),
+        "hot_seconds", json_if(rule_counts_steps(rule), json_seconds(held_ns)),
         "calm_seconds", json_if(verdict->state == RULE_FIRING, json_seconds(verdict->calm_ns)),
         "variant", json_text(rule->applications));
     /* clang-format on */
@@ -147,7 +149,7 @@ static bool append_rule(struct query *query, struct buffer *out, const struct po
 
 static void list_rules(struct query *query)
 {
-    AUTO_UNREF const struct policy *policy = shelf_get(&query->api->judge->policy);
+    AUTO_UNREF const struct policy *policy = judge_policy(query->api->judge);
     CLEANUP(roster_clear) struct roster roster = stats_roster(query->api->stats);
     CLEANUP(buffer_clear) struct buffer out = { 0 };
     buffer_append_text(&out, "{\"rules\":[");

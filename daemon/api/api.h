@@ -1,5 +1,5 @@
 /* All that the API shows. Everything is borrowed, and belongs to the main thread. A handler on the render thread gets a
- * copy that has no notifiers, no capturer and no alerts in its list. */
+ * copy that has no notifiers, no capturer and no list of alerts. */
 #pragma once
 
 #include "alerts/notify/notifiers.h"
@@ -31,6 +31,7 @@ struct api {
     struct supervisor *supervisor; /* NULL when attaching or replaying */
     struct judge *judge;
     struct alert_list *alerts;
+    const struct links *links;
     const struct self_watch *self_watch;
     const struct notifiers *notifiers;                  /* NULL in a report */
     struct capturer *capturer;                          /* NULL for a recording */

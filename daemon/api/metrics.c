@@ -43,22 +43,23 @@ static void write_ingest(struct exposition *e, const struct ingest_status *statu
 
 static void write_alerts(struct exposition *e, const struct alert_list *list)
 {
-    const char *subject;
-    const json_t *alert;
+    CLEANUP(alerts_clear) struct alerts current = alert_list_current(list);
+    struct alert_list_counters counters = alert_list_counters(list);
     exposition_begin(e, "alert", "gauge", "1 for each pending or firing alert.");
-    json_object_foreach(list->current, subject, alert) {
+    for (size_t i = 0; i < current.count; i++) {
+        const struct alert *alert = current.items[i];
         char pid[24] = "";
-        if (json_is_integer(json_object_get(alert, "pid")))
-            FORMAT(pid, "%" JSON_INTEGER_FORMAT, json_integer_value(json_object_get(alert, "pid")));
+        if (alert_is_about_process(alert))
+            FORMAT(pid, "%u", alert->pid);
         AUTO_FREE char *labels =
-            label_list("host", alert_text(alert, "host"), "app", alert_text(alert, "name"), "pid", pid, "process_id",
-                       alert_text(alert, "process_id"), "rule", alert_text(alert, "rule"), "severity",
-                       alert_text(alert, "severity"), "state", alert_text(alert, "state"), "cause",
-                       alert_text(json_array_get(json_object_get(alert, "causes"), 0), "cause"), NULL);
+            label_list("host", alert->host, "app", alert->name, "pid", pid, "process_id", alert->subject.process_id,
+                       "rule", alert->subject.rule, "severity", alert->severity, "state",
+                       alert_state_names[alert->state], "cause", alert_main_cause(alert), NULL);
         exposition_sample(e, labels, NULL, 1);
     }
-    write_one(e, "alerts_fired_total", "Alerts that have fired.", (double)list->fired);
-    write_one(e, "alerts_forgotten_total", "Resolved alerts that made room for newer ones.", (double)list->forgotten);
+    write_one(e, "alerts_fired_total", "Alerts that have fired.", (double)counters.fired);
+    write_one(e, "alerts_forgotten_total", "Resolved alerts that made room for newer ones.",
+              (double)counters.forgotten);
 }
 
 static void write_notifiers(struct exposition *e, const struct notifiers *notifiers)
@@ -72,12 +73,10 @@ static void write_notifiers(struct exposition *e, const struct notifiers *notifi
     };
     for (size_t metric = 0; metric < COUNT_OF(metrics); metric++) {
         exposition_begin(e, metrics[metric][0], metrics[metric][1], metrics[metric][2]);
-        for (size_t i = 0; notifiers && i < notifiers->count; i++) {
-            const struct notifier *notifier = notifiers->items[i];
-            const uint64_t values[] = { notifier->sent, notifier->failed, notifier->dropped,
-                                        json_array_size(notifier->queue) };
-            AUTO_FREE char *labels =
-                label_list("kind", target_kind_names[notifier->target.kind], "receiver", notifier->target.name, NULL);
+        for (size_t i = 0; notifiers && i < notifiers_count(notifiers); i++) {
+            struct notifier_status status = notifiers_status(notifiers, i);
+            const uint64_t values[] = { status.sent, status.failed, status.dropped, status.queued };
+            AUTO_FREE char *labels = label_list("kind", target_kind_names[status.kind], "receiver", status.name, NULL);
             exposition_sample(e, labels, NULL, (double)values[metric]);
         }
     }

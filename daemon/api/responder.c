@@ -9,7 +9,7 @@
 struct api_copy {
     struct api api;
     struct settings settings;
-    struct alert_list alerts;
+    struct links links;
     struct self_watch self_watch;
     struct checkpoint_writer_status checkpoints;
     struct daemon_counters counters;
@@ -104,7 +104,8 @@ static uint64_t version_of(const struct query *query)
     if (freshness == FRESH_PER_SNAPSHOT)
         return stats_generation(api->stats);
     AUTO_UNREF const struct ingest_status *status = ingest_status(api->ingest);
-    return stats_generation(api->stats) + api->alerts->generation + status->taken_ns + api->self_watch->checked_ns;
+    return stats_generation(api->stats) + alert_list_counters(api->alerts).generation + status->taken_ns +
+           api->self_watch->checked_ns;
 }
 
 static uint64_t url_of(const struct query *query)
@@ -133,9 +134,8 @@ static const struct api *copy_api(struct api_copy *copy, const struct api *api)
     copy->api = *api;
     copy->settings = *api->settings;
     copy->api.settings = &copy->settings;
-    copy->alerts = *api->alerts;
-    copy->alerts.current = copy->alerts.resolved = NULL;
-    copy->api.alerts = &copy->alerts;
+    copy->links = *api->links;
+    copy->api.links = &copy->links;
     copy->self_watch = *api->self_watch;
     copy->api.self_watch = &copy->self_watch;
     copy->counters = *api->counters;
@@ -144,6 +144,7 @@ static const struct api *copy_api(struct api_copy *copy, const struct api *api)
         copy->checkpoints = *api->checkpoints;
         copy->api.checkpoints = &copy->checkpoints;
     }
+    copy->api.alerts = NULL;
     copy->api.notifiers = NULL;
     copy->api.capturer = NULL;
     return &copy->api;

@@ -20,7 +20,7 @@ struct daemon {
     struct engine engine;
     struct input input;
     struct server *server;
-    struct notifiers notifiers;
+    struct notifiers *notifiers;
     struct caller_search callers; /* zeroed for a recording */
     struct service service;
     struct checkpoint_writer *writer; /* NULL if no checkpoints are kept */
@@ -44,12 +44,12 @@ static void save_soon(void *context)
         checkpoint_writer_write_soon(daemon->writer);
 }
 
-static void on_alert_change(void *context, json_t *alert)
+static void on_alert_change(void *context, struct alert *alert)
 {
     struct daemon *daemon = context;
     if (daemon->callers.capturer)
         callers_seek(&daemon->callers, alert);
-    notifiers_tell(&daemon->notifiers, alert);
+    notifiers_tell(daemon->notifiers, alert);
     save_soon(daemon);
 }
 
@@ -79,8 +79,8 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
 
     bool has_waited = monotonic_ns() - daemon->started_ns > LONGEST_HOLD;
     bool is_blind = engine->self_watch.of[FEED_DOWN].state == RULE_FIRING;
-    if (daemon->notifiers.is_held && !is_replaying(daemon) && (!*problem.text || has_waited || is_blind)) {
-        notifiers_release(&daemon->notifiers);
+    if (notifiers_are_held(daemon->notifiers) && !is_replaying(daemon) && (!*problem.text || has_waited || is_blind)) {
+        notifiers_release(daemon->notifiers);
         save_soon(daemon);
     }
 }
@@ -89,9 +89,9 @@ static void apply_configuration(struct daemon *daemon)
 {
     struct configuration *configuration = daemon->configuration;
     const char *external_url = configuration->settings.external_url;
-    judge_set_policy(&daemon->engine.judge, configuration->policy);
-    alert_list_set_base_url(&daemon->engine.alerts, *external_url ? external_url : server_url(daemon->server));
-    notifiers_configure(&daemon->notifiers, &configuration->settings, &configuration->targets);
+    judge_set_policy(daemon->engine.judge, configuration->policy);
+    alert_list_set_base_url(daemon->engine.alerts, *external_url ? external_url : server_url(daemon->server));
+    notifiers_configure(daemon->notifiers, &configuration->settings, &configuration->targets);
 }
 
 static bool reload(struct daemon *daemon, struct error *error)
@@ -121,7 +121,7 @@ static void on_hang_up(struct ev_loop *loop, ev_signal *watcher, int events)
     struct error error;
     service_reloading();
     daemon->engine.counters.reloads++;
-    daemon->engine.alerts.generation++; /* so that no cached answer shows the old rules or counts */
+    alert_list_mark_changed(daemon->engine.alerts); /* so that no cached answer shows the old rules or counts */
     if (reload(daemon, &error)) {
         log_info("reloaded the configuration");
     } else {
@@ -163,23 +163,22 @@ static bool start(struct daemon *daemon, struct checkpoint *checkpoint, struct e
     start_loop(daemon);
     *engine = (struct engine){ .on_notice = wake_for_notices, .context = daemon };
     engine_start(engine, daemon->configuration, checkpoint);
-    notifiers_init(&daemon->notifiers, daemon->loop, &engine->alerts);
-    engine->api.notifiers = &daemon->notifiers;
-    engine->alerts.on_change = on_alert_change;
-    engine->alerts.context = daemon;
+    daemon->notifiers = notifiers_new(daemon->loop, engine->alerts);
+    engine->api.notifiers = daemon->notifiers;
+    alert_list_set_listener(engine->alerts, on_alert_change, daemon);
     if (!is_replaying(daemon)) {
         engine->api.capturer = capturer_new(daemon->loop, engine->stats, engine->api.settings);
-        daemon->callers = (struct caller_search){ &engine->alerts,      &daemon->notifiers, engine->api.capturer,
-                                                  engine->api.settings, save_soon,          daemon };
+        daemon->callers = (struct caller_search){ engine->alerts,       daemon->notifiers, engine->api.capturer,
+                                                  engine->api.settings, save_soon,         daemon };
     }
     if (!(daemon->server = server_start(daemon->loop, engine->api.settings, api_responder(&engine->api),
                                         &engine->counters.http, error)))
         return false;
     apply_configuration(daemon);
     if (checkpoint) {
-        notifiers_resume(&daemon->notifiers, engine->api.settings->state_folder, checkpoint->unsent);
+        notifiers_resume(daemon->notifiers, engine->api.settings->state_folder, &checkpoint->unsent);
         daemon->writer = checkpoint_writer_start(daemon->loop, engine->api.settings, engine->stats, &engine->ingest,
-                                                 &engine->alerts, &daemon->notifiers);
+                                                 engine->alerts, daemon->notifiers);
         engine->api.checkpoints = checkpoint_writer_status(daemon->writer);
         engine->api.is_resumed = checkpoint->position;
         checkpoint_clear(checkpoint);
@@ -197,13 +196,13 @@ static void stop(struct daemon *daemon)
     input_halt(&daemon->input);
     if (daemon->writer) {
         pipeline_sync(stats_pipeline(daemon->engine.stats));
-        daemon->notifiers.is_held = true; /* nothing can be sent any more, so it is left for the next start */
+        notifiers_hold(daemon->notifiers); /* nothing can be sent any more, so it is left for the next start */
         engine_take_notices(&daemon->engine);
         checkpoint_writer_stop(daemon->writer);
     }
     input_close(&daemon->input);
-    notifiers_log_unsent(&daemon->notifiers);
-    notifiers_destroy(&daemon->notifiers);
+    notifiers_log_unsent(daemon->notifiers);
+    notifiers_free(daemon->notifiers);
     engine_stop(&daemon->engine);
     if (daemon->server)
         server_free(daemon->server);
@@ -238,7 +237,7 @@ bool daemon_run(const struct daemon_options *options)
         ev_run(daemon.loop, 0);
         daemon.is_stopping = true;
         service_stopping();
-        notifiers_flush(&daemon.notifiers);
+        notifiers_flush(daemon.notifiers);
     } else {
         log_error("%s", error.text);
     }

@@ -23,11 +23,9 @@ static void keep_freed_packets(void)
     mallopt(M_TRIM_THRESHOLD, 2 * MAPPED_BLOCK_BYTES);
 }
 
-static void resume(struct engine *engine, const struct configuration *configuration, struct checkpoint *checkpoint)
+static void resume(struct engine *engine, struct checkpoint *checkpoint)
 {
-    json_auto_t *endings = resume_alerts(checkpoint, configuration->policy, &engine->alerts, &engine->self_watch);
-    for (size_t i = 0; i < json_array_size(endings); i++)
-        inbox_put(&engine->judge.notices, json_incref(json_array_get(endings, i)), SIZE_MAX);
+    resume_alerts(checkpoint, engine->judge, engine->alerts, &engine->self_watch);
     read_boot_id(checkpoint->stats.boot_id);
 }
 
@@ -36,22 +34,21 @@ void engine_start(struct engine *engine, const struct configuration *configurati
     static const struct route *const *const route_lists[] = { core_routes, view_routes, web_routes, NULL };
     raise_descriptor_limit();
     keep_freed_packets();
-    judge_init(&engine->judge, configuration->policy);
-    engine->judge.on_notice = engine->on_notice;
-    engine->judge.context = engine->context;
-    alert_list_init(&engine->alerts);
+    engine->judge = judge_new(configuration->policy, engine->on_notice, engine->context);
+    engine->alerts = alert_list_new();
     if (checkpoint)
-        resume(engine, configuration, checkpoint);
+        resume(engine, checkpoint);
     engine->stats =
-        stats_new(&configuration->settings, &engine->judge.observer, checkpoint ? &checkpoint->stats : NULL);
+        stats_new(&configuration->settings, judge_observer(engine->judge), checkpoint ? &checkpoint->stats : NULL);
     ingest_init(&engine->ingest, stats_pipeline(engine->stats));
     if (checkpoint)
         ingest_resume(&engine->ingest, checkpoint->position);
     engine->api = (struct api){ .settings = &configuration->settings,
                                 .stats = engine->stats,
                                 .ingest = &engine->ingest,
-                                .judge = &engine->judge,
-                                .alerts = &engine->alerts,
+                                .judge = engine->judge,
+                                .alerts = engine->alerts,
+                                .links = alert_list_links(engine->alerts),
                                 .self_watch = &engine->self_watch,
                                 .counters = &engine->counters,
                                 .route_lists = route_lists,
@@ -63,20 +60,20 @@ void engine_stop(struct engine *engine)
 {
     ingest_destroy(&engine->ingest);
     stats_free(engine->stats);
-    judge_destroy(&engine->judge);
-    alert_list_destroy(&engine->alerts);
+    judge_free(engine->judge);
+    alert_list_free(engine->alerts);
 }
 
 void engine_take_notices(struct engine *engine)
 {
-    for (json_t *notice; (notice = inbox_take(&engine->judge.notices));)
-        alert_list_take(&engine->alerts, notice);
+    for (struct notice *notice; (notice = judge_take_notice(engine->judge));)
+        alert_list_take(engine->alerts, notice);
 }
 
 void engine_watch_self(struct engine *engine, const char *problem, uint64_t unix_ns)
 {
-    AUTO_UNREF const struct policy *policy = shelf_get(&engine->judge.policy);
+    AUTO_UNREF const struct policy *policy = judge_policy(engine->judge);
     AUTO_UNREF const struct ingest_status *status = ingest_status(&engine->ingest);
     self_watch_check(&engine->self_watch, policy,
-                     &(struct self_facts){ monotonic_ns(), unix_ns, &status->counters, problem }, &engine->alerts);
+                     &(struct self_facts){ monotonic_ns(), unix_ns, &status->counters, problem }, engine->alerts);
 }

@@ -12,8 +12,8 @@ struct engine {
 
     struct stats *stats;
     struct ingest ingest;
-    struct judge judge;
-    struct alert_list alerts;
+    struct judge *judge;
+    struct alert_list *alerts;
     struct self_watch self_watch;
     struct daemon_counters counters;
     struct api api; /* filled in as far as the engine goes */

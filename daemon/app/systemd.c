@@ -45,12 +45,11 @@ static void renew_status(struct service *service, const struct api *api, const c
 {
     CLEANUP(roster_clear) struct roster roster = stats_roster(api->stats);
     size_t running = 0, firing = 0;
-    const char *subject;
-    const json_t *alert;
+    CLEANUP(alerts_clear) struct alerts current = alert_list_current(api->alerts);
     for (size_t i = 0; i < roster.count; i++)
         running += roster.views[i]->state != STATE_EXITED;
-    json_object_foreach(api->alerts->current, subject, alert)
-        firing += alert_is(alert, "firing");
+    for (size_t i = 0; i < current.count; i++)
+        firing += current.items[i]->state == ALERT_FIRING;
 
     char status[sizeof service->status];
     AUTO_FREE char *why = text_printable(problem);

@@ -3,6 +3,7 @@
 #include "cli/report_text.h"
 #include "cli/report_view.h"
 
+#include "alerts/alert_json.h"
 #include "api/process_json.h"
 #include "api/status.h"
 #include "api/views/findings.h"
@@ -41,13 +42,14 @@ static json_t *raised_alerts(struct engine *engine, const struct roster *roster)
         end_ns = MAX(end_ns, roster->views[i]->now_ns + roster->views[i]->summary->identity.clock_offset_ns);
     engine_watch_self(engine, "", end_ns);
 
-    json_t *alerts = alert_list_all(&engine->alerts);
-    for (size_t i = json_array_size(alerts); i-- > 0;) {
-        json_t *alert = json_array_get(alerts, i);
-        if (!*alert_text(alert, "process_id"))
-            json_object_set_new(alert, "host", json_null()); /* which would be ours, not the recording's */
-        if (alert_is(alert, "pending"))
-            json_array_remove(alerts, i);
+    CLEANUP(alerts_clear) struct alerts all = alert_list_by_urgency(engine->alerts);
+    json_t *alerts = json_array();
+    for (size_t i = 0; i < all.count; i++) {
+        struct alert *alert = all.items[i];
+        if (!alert_is_about_process(alert))
+            alert_set_text(&alert->host, NULL); /* which would be ours, not the recording's */
+        if (alert->state != ALERT_PENDING)
+            json_array_append_new(alerts, alert_json(alert));
     }
     return alerts;
 }

@@ -5,21 +5,21 @@
 #include "alerts/rules/evidence.h"
 #include "common/log.h"
 
-static json_t *trial_alert(const char *severity)
+static struct alert *trial_alert(const char *severity)
 {
     struct rule rule = { .name = "TestAlert", .unit = "count", .advice = "Nothing needs doing." };
     FORMAT(rule.severity, "%s", severity);
-    json_t *alert = alert_new(&rule, &(struct verdict){ .state = RULE_FIRING }, clock_ns(CLOCK_REALTIME),
+    return alert_about_daemon(&rule, &(struct verdict){ .state = RULE_FIRING }, clock_ns(CLOCK_REALTIME),
                               "This is a trial notification from clrwatch test-alert.");
-    alert_set_own_host(alert);
-    return alert;
 }
 
 static bool all_have_tried(const struct notifiers *notifiers)
 {
-    for (size_t i = 0; i < notifiers->count; i++)
-        if (!notifiers->items[i]->sent && !notifiers->items[i]->failed)
+    for (size_t i = 0; i < notifiers_count(notifiers); i++) {
+        struct notifier_status status = notifiers_status(notifiers, i);
+        if (!status.sent && !status.failed)
             return false;
+    }
     return true;
 }
 
@@ -37,28 +37,26 @@ static int test_alert(struct invocation *invocation)
 
     signal(SIGPIPE, SIG_IGN);
     struct ev_loop *loop = must(ev_loop_new(EVFLAG_NOENV));
-    struct alert_list list;
-    struct notifiers notifiers;
-    alert_list_init(&list);
-    alert_list_set_base_url(&list, configuration->settings.external_url);
-    notifiers_init(&notifiers, loop, &list);
-    notifiers_configure(&notifiers, &configuration->settings, &configuration->targets);
-    alert_list_take(&list, trial_alert(invocation_option(invocation, "severity") ?: "inform"));
-    notifiers_release(&notifiers);
-    while (!all_have_tried(&notifiers))
+    struct alert_list *list = alert_list_new();
+    alert_list_set_base_url(list, configuration->settings.external_url);
+    struct notifiers *notifiers = notifiers_new(loop, list);
+    notifiers_configure(notifiers, &configuration->settings, &configuration->targets);
+    alert_list_take(list, notice_of_alert(trial_alert(invocation_option(invocation, "severity") ?: "inform")));
+    notifiers_release(notifiers);
+    while (!all_have_tried(notifiers))
         ev_run(loop, EVRUN_ONCE);
 
     bool all_took_it = true;
-    if (!notifiers.count)
+    if (!notifiers_count(notifiers))
         puts("No Alertmanager or webhook is configured.");
-    for (size_t i = 0; i < notifiers.count; i++) {
-        const struct notifier *notifier = notifiers.items[i];
-        printf("%s %s: %s%s\n", target_kind_names[notifier->target.kind], notifier->target.name,
-               notifier->sent ? "delivered" : "failed: ", notifier->sent ? "" : notifier_problem(notifier).text);
-        all_took_it &= notifier->sent > 0;
+    for (size_t i = 0; i < notifiers_count(notifiers); i++) {
+        struct notifier_status status = notifiers_status(notifiers, i);
+        printf("%s %s: %s%s\n", target_kind_names[status.kind], status.name,
+               status.sent ? "delivered" : "failed: ", status.sent ? "" : status.problem.text);
+        all_took_it &= status.sent > 0;
     }
-    notifiers_destroy(&notifiers);
-    alert_list_destroy(&list);
+    notifiers_free(notifiers);
+    alert_list_free(list);
     ev_loop_destroy(loop);
     return finish_output() || !all_took_it ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,6 +1,5 @@
 #include "cli/top_lines.h"
 
-#include "alerts/alert_list.h"
 #include "common/buffer_text.h"
 
 #define WINDOW "10s"
@@ -31,8 +30,8 @@ static void add_health(struct top_lines *lines, const json_t *status, const char
     buffer_format(&text, "%s: %lld running, %lld exited; rates over " WINDOW, url,
                   number_at(status, "processes.running"), number_at(status, "processes.exited"));
     add_line(lines, STYLE_PLAIN, &text);
-    if (*alert_text(status, "problem")) {
-        buffer_format(&text, "BLIND OR LAGGING: %s", alert_text(status, "problem"));
+    if (*json_text_at(status, "problem")) {
+        buffer_format(&text, "BLIND OR LAGGING: %s", json_text_at(status, "problem"));
         add_line(lines, STYLE_ALARM, &text);
     }
 }
@@ -42,10 +41,10 @@ static void add_alerts(struct top_lines *lines, const json_t *alerts, size_t lim
     struct buffer text = { 0 };
     for (size_t i = 0; i < MIN(json_array_size(alerts), limit); i++) {
         const json_t *alert = json_array_get(alerts, i);
-        buffer_format(&text, "FIRING %s: %s", alert_text(alert, "rule"), alert_text(alert, "summary"));
+        buffer_format(&text, "FIRING %s: %s", json_text_at(alert, "rule"), json_text_at(alert, "summary"));
         add_line(lines, STYLE_ALARM, &text);
-        if (*alert_text(alert, "callers_summary")) {
-            buffer_format(&text, "       %s", alert_text(alert, "callers_summary"));
+        if (*json_text_at(alert, "callers_summary")) {
+            buffer_format(&text, "       %s", json_text_at(alert, "callers_summary"));
             add_line(lines, STYLE_PLAIN, &text);
         }
     }
@@ -83,7 +82,7 @@ static void add_process(struct top_lines *lines, const json_t *process, const js
 {
     struct buffer text = { 0 };
     const json_t *window = json_object_get(process, "window"), *alert;
-    const char *name = alert_text(process, "name"), *state = alert_text(process, "state");
+    const char *name = json_text_at(process, "name"), *state = json_text_at(process, "state");
     buffer_format(&text, "%7lld", number_at(process, "host_pid") ?: number_at(process, "pid"));
     for (size_t i = 0; i < top_column_count; i++)
         append_figure(&text, window, &top_columns[i]);
@@ -94,8 +93,8 @@ static void add_process(struct top_lines *lines, const json_t *process, const js
         buffer_append_text(&text, " (incomplete)");
     size_t index, plain_size = text.size;
     json_array_foreach(alerts, index, alert)
-        if (text_equal(alert_text(alert, "process_id"), alert_text(process, "id")))
-            buffer_format(&text, " [%s]", alert_text(alert, "rule"));
+        if (text_equal(json_text_at(alert, "process_id"), json_text_at(process, "id")))
+            buffer_format(&text, " [%s]", json_text_at(alert, "rule"));
     add_line(lines, text.size > plain_size ? STYLE_ALARM : STYLE_PLAIN, &text);
 }
 

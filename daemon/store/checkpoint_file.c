@@ -1,5 +1,6 @@
 #include "store/checkpoint_file.h"
 
+#include "alerts/alert_json.h"
 #include "common/buffer.h"
 
 #include <fcntl.h>
@@ -69,13 +70,15 @@ static bool write_line(gzFile file, json_t *taken)
     return gzputs(file, text) > 0;
 }
 
-static bool write_lines(gzFile file, struct stats *stats, struct ingest *ingest, json_t *alerts, json_t *unsent)
+static bool write_lines(gzFile file, struct stats *stats, struct ingest *ingest, const struct alerts *alerts,
+                        const struct unsent *unsent)
 {
     /* The reader's position first: if it is the older, a restart can only find too little loss, never invent any. */
     AUTO_UNREF const struct ingest_position *position = shelf_get(&ingest->position);
     CLEANUP(roster_clear) struct roster roster = stats_roster(stats);
-    struct codec c = { json_pack("{s:i, s:I, s:O, s:O}", "clrwatch_checkpoint", CHECKPOINT_FORMAT, "written_unix_ns",
-                                 (json_int_t)clock_ns(CLOCK_REALTIME), "alerts", alerts, "unsent", unsent),
+    struct codec c = { json_pack("{s:i, s:I, s:o, s:o}", "clrwatch_checkpoint", CHECKPOINT_FORMAT, "written_unix_ns",
+                                 (json_int_t)clock_ns(CLOCK_REALTIME), "alerts", alerts_json(alerts), "unsent",
+                                 unsent_json(unsent)),
                        false, &(bool){ false } };
     code_columns(&c, &(struct columns){ 0 });
     code_position(&c, (struct ingest_position *)position);
@@ -90,8 +93,8 @@ static bool write_lines(gzFile file, struct stats *stats, struct ingest *ingest,
     return write_line(file, json_pack("{s:i}", "end", 1));
 }
 
-bool checkpoint_write(const char *folder, struct stats *stats, struct ingest *ingest, json_t *alerts, json_t *unsent,
-                      struct error *error)
+bool checkpoint_write(const char *folder, struct stats *stats, struct ingest *ingest, const struct alerts *alerts,
+                      const struct unsent *unsent, struct error *error)
 {
     AUTO_FREE char *path = must_format("%s/" CHECKPOINT_FILE, folder);
     AUTO_FREE char *draft = must_format("%s.new", path);
@@ -130,8 +133,9 @@ static bool read_lines(gzFile file, const struct policy *policy, struct checkpoi
     code_columns(&c, &columns);
     code_position(&c, ret->position = ingest_position_new());
     code_traces(&c, "traces_counted", &ret->stats.traces, &ret->stats.trace_count);
-    ret->alerts = json_incref(codec_list(&c, "alerts"));
-    ret->unsent = json_incref(codec_part(&c, "unsent").object);
+    if (!alerts_from_json(codec_list(&c, "alerts"), &ret->alerts) ||
+        !unsent_from_json(codec_part(&c, "unsent").object, &ret->unsent))
+        return fail(error, "an alert in its first line is damaged");
     ret->stats.downtime_ns =
         minus_or_zero(clock_ns(CLOCK_REALTIME), (uint64_t)json_integer_value(json_object_get(head, "written_unix_ns")));
 
@@ -165,7 +169,7 @@ void checkpoint_clear(struct checkpoint *checkpoint)
 {
     saved_stats_clear(&checkpoint->stats);
     shared_unref(checkpoint->position);
-    json_decref(checkpoint->alerts);
-    json_decref(checkpoint->unsent);
+    alerts_clear(&checkpoint->alerts);
+    unsent_clear(&checkpoint->unsent);
     *checkpoint = (struct checkpoint){ 0 };
 }

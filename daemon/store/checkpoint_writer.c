@@ -23,26 +23,18 @@ struct checkpoint_writer {
 
     /* The thread's, while it runs. */
     pthread_t thread;
-    json_t *alerts, *unsent;
+    struct alerts alerts;
+    struct unsent unsent;
     bool is_written;
     struct error problem;
     uint64_t cpu_ns;
 };
 
-static json_t *copy_alerts(const struct alert_list *list)
-{
-    json_t *alerts = json_deep_copy(list->resolved), *alert;
-    const char *subject;
-    json_object_foreach(list->current, subject, alert)
-        json_array_append_new(alerts, json_deep_copy(alert));
-    return alerts;
-}
-
 static void *write_one(void *argument)
 {
     struct checkpoint_writer *writer = argument;
-    writer->is_written = checkpoint_write(writer->folder, writer->stats, writer->ingest, writer->alerts, writer->unsent,
-                                          &writer->problem);
+    writer->is_written = checkpoint_write(writer->folder, writer->stats, writer->ingest, &writer->alerts,
+                                          &writer->unsent, &writer->problem);
     writer->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     ev_async_send(writer->loop, &writer->finished);
     return NULL;
@@ -50,7 +42,8 @@ static void *write_one(void *argument)
 
 static void begin(struct checkpoint_writer *writer)
 {
-    writer->alerts = copy_alerts(writer->list);
+    CLEANUP(alerts_clear) struct alerts all = alert_list_all(writer->list);
+    writer->alerts = alerts_copy(&all);
     writer->unsent = notifiers_begin_checkpoint(writer->notifiers);
     writer->is_writing = true;
     writer->status.writing_since_ns = monotonic_ns();
@@ -62,16 +55,21 @@ static void finish(struct checkpoint_writer *writer)
 {
     struct checkpoint_writer_status *status = &writer->status;
     pthread_join(writer->thread, NULL);
-    json_decref(writer->alerts);
-    json_decref(writer->unsent);
+    alerts_clear(&writer->alerts);
+    unsent_clear(&writer->unsent);
     writer->is_writing = false;
     status->writing_since_ns = 0;
     writer->rested_from_ns = monotonic_ns();
-    if (!writer->is_written && !text_equal(writer->problem.text, status->problem.text))
-        log_error("%s; a restart would go on from an older checkpoint", writer->problem.text);
-    status->problem = writer->is_written ? (struct error){ "" } : writer->problem;
-    status->written_unix_ns = writer->is_written ? clock_ns(CLOCK_REALTIME) : status->written_unix_ns;
-    *(writer->is_written ? &status->written : &status->failed) += 1;
+    if (writer->is_written) {
+        status->written++;
+        status->written_unix_ns = clock_ns(CLOCK_REALTIME);
+        status->problem = (struct error){ "" };
+    } else {
+        if (!text_equal(writer->problem.text, status->problem.text))
+            log_error("%s; a restart would go on from an older checkpoint", writer->problem.text);
+        status->failed++;
+        status->problem = writer->problem;
+    }
     notifiers_end_checkpoint(writer->notifiers);
 }
 

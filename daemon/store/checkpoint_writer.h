@@ -1,5 +1,5 @@
-/* Writes checkpoints on a thread of its own, so that neither HTTP nor a worker waits for the disk. Belongs to the main
- * thread. */
+/* Writes checkpoints on a thread of its own, so that neither HTTP nor a worker waits for the disk. Only the main thread
+ * calls it. That thread copies the alerts and what is unsent, and the writer's thread owns the copies while it runs. */
 #pragma once
 
 #include "alerts/notify/notifiers.h"

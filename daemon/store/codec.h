@@ -1,5 +1,6 @@
 /* Describes a struct's stored form once, for both writing and reading. A field that a file lacks keeps its value, so a
- * later version can add fields and still read this one's files. */
+ * later version can add fields and still read this one's files. A codec only borrows its JSON, and belongs to the
+ * thread that made it. */
 #pragma once
 
 #include "common/json.h"

@@ -39,45 +39,44 @@ bool resume_load(const char *folder, const struct policy *policy, struct checkpo
 }
 
 /* NULL if the rule or the process is gone. */
-static struct verdict *verdict_for(const json_t *alert, struct checkpoint *checkpoint, const struct policy *policy,
-                                   struct self_watch *self_watch)
+static struct verdict *verdict_for(const struct alert *alert, struct checkpoint *checkpoint,
+                                   const struct policy *policy, struct self_watch *self_watch)
 {
-    size_t index = policy_find(policy, alert_text(alert, "rule"));
-    if (index == policy->rule_count || !text_equal(policy->rules[index].name, alert_text(alert, "rule")))
+    size_t index = policy_find(policy, alert->subject.rule);
+    if (index == policy->rule_count || !text_equal(policy->rules[index].name, alert->subject.rule))
         return NULL;
     if (policy->rules[index].kind == RULE_DAEMON)
         return &self_watch->of[index];
     for (size_t i = 0; i < checkpoint->stats.process_count; i++) {
         const struct saved_process *process = checkpoint->stats.processes[i];
-        if (text_equal(process->summary.identity.id, alert_text(alert, "process_id")) && !process->tracking.has_exited)
+        if (text_equal(process->summary.identity.id, alert->subject.process_id) && !process->tracking.has_exited)
             return &((struct verdicts *)process->verdicts)->of[index];
     }
     return NULL;
 }
 
-json_t *resume_alerts(struct checkpoint *checkpoint, const struct policy *policy, struct alert_list *list,
-                      struct self_watch *self_watch)
+static struct notice *ending_of(const struct alert *alert, enum rule_state state, const struct policy *policy)
 {
-    json_t *endings = json_array(), *alert;
-    size_t index;
-    json_array_foreach(checkpoint->alerts, index, alert) {
-        if (alert_is(alert, "resolved")) {
-            json_array_append(list->resolved, alert);
+    bool has_rule = policy_find(policy, alert->subject.rule) < policy->rule_count;
+    return verdict_notice(&(struct verdict){ .state = RULE_INACTIVE }, state, alert->subject, clock_ns(CLOCK_REALTIME),
+                          has_rule ? RESOLUTION_PROCESS_EXITED : RESOLUTION_RULE_DISABLED);
+}
+
+void resume_alerts(struct checkpoint *checkpoint, struct judge *judge, struct alert_list *list,
+                   struct self_watch *self_watch)
+{
+    AUTO_UNREF const struct policy *policy = judge_policy(judge);
+    for (size_t i = 0; i < checkpoint->alerts.count; i++) {
+        const struct alert *alert = checkpoint->alerts.items[i];
+        alert_list_restore(list, shared_ref(alert));
+        if (alert->state == ALERT_RESOLVED)
             continue;
-        }
-        enum rule_state state = alert_is(alert, "firing") ? RULE_FIRING : RULE_PENDING;
+        enum rule_state state = alert->state == ALERT_FIRING ? RULE_FIRING : RULE_PENDING;
         struct verdict *verdict = verdict_for(alert, checkpoint, policy, self_watch);
-        AUTO_FREE char *subject = must_format("%s/%s", alert_text(alert, "rule"), alert_text(alert, "process_id"));
-        json_object_set(list->current, subject, alert);
         if (verdict)
             verdict->state = state;
         else
-            json_array_append_new(
-                endings, notice_of_change(
-                             alert_text(alert, "rule"), json_string_value(json_object_get(alert, "process_id")), state,
-                             &(struct verdict){ 0 }, clock_ns(CLOCK_REALTIME),
-                             policy_find(policy, alert_text(alert, "rule")) < policy->rule_count ? "process_exited"
-                                                                                                 : "rule_disabled"));
+            judge_queue_notice(judge, ending_of(alert, state, policy));
     }
     if (checkpoint->position) { /* old loss is no news */
         const struct ingest_counters *counters = &checkpoint->position->counters;
@@ -85,5 +84,4 @@ json_t *resume_alerts(struct checkpoint *checkpoint, const struct policy *policy
         self_watch->lost_before = counters->packets_lost;
         self_watch->lost_in_all = counters->events_discarded + counters->packets_lost;
     }
-    return endings;
 }

@@ -10,6 +10,6 @@ bool resume_load(const char *folder, const struct policy *policy, struct checkpo
                  struct error *error);
 
 /* Puts the alerts back into the list and their states into the verdicts, without telling anyone again. One whose rule
- * or process is gone is resolved by the notices that this returns. Call it before the statistics take the processes. */
-json_t *resume_alerts(struct checkpoint *checkpoint, const struct policy *policy, struct alert_list *list,
-                      struct self_watch *self_watch);
+ * or process is gone is resolved by a notice queued at the judge. Call it before the statistics take the processes. */
+void resume_alerts(struct checkpoint *checkpoint, struct judge *judge, struct alert_list *list,
+                   struct self_watch *self_watch);

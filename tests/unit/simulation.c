@@ -38,12 +38,12 @@ struct simulation *simulation_new(const char *configuration)
 {
     AUTO_UNREF const struct policy *policy = policy_of(configuration);
     struct simulation *s = must_zalloc(sizeof *s);
+    s->judge = judge_new(policy, NULL, NULL);
     s->budget.limit = s->budget.ceiling = 4 * MIB;
     s->budget.pool_count = 1;
-    s->context = (struct process_context){ .pool.budget = &s->budget, .observer = &s->judge.observer };
+    s->context = (struct process_context){ .pool.budget = &s->budget, .observer = judge_observer(s->judge) };
     s->start_ns = s->now_ns = HOUR;
-    judge_init(&s->judge, policy);
-    alert_list_init(&s->list);
+    s->list = alert_list_new();
     s->process = process_new(
         &(struct identity){
             .id = "1", .name = "Shop", .first_seen_ns = s->now_ns, .started_ns = s->now_ns, .seen_from_start = true },
@@ -59,15 +59,15 @@ void simulation_free_at(struct simulation **simulation)
 {
     struct simulation *s = *simulation;
     process_free(s->process);
-    judge_destroy(&s->judge);
-    alert_list_destroy(&s->list);
+    judge_free(s->judge);
+    alert_list_free(s->list);
     free(s);
 }
 
 void simulation_configure(struct simulation *s, const char *configuration)
 {
     AUTO_UNREF const struct policy *policy = policy_of(configuration);
-    judge_set_policy(&s->judge, policy);
+    judge_set_policy(s->judge, policy);
 }
 
 void simulate_event(struct simulation *s, struct clr_event event)
@@ -144,23 +144,22 @@ void simulate(struct simulation *s, uint64_t duration_ns, struct behaviour behav
         if (behaviour.is_unobserved)
             process_note_gap(s->process, s->now_ns, s->now_ns + SECOND);
         process_advance(s->process, s->now_ns += SECOND);
-        for (json_t *notice; (notice = inbox_take(&s->judge.notices));)
-            alert_list_take(&s->list, notice);
+        for (struct notice *notice; (notice = judge_take_notice(s->judge));)
+            alert_list_take(s->list, notice);
     }
 }
 
-const json_t *simulated_alert(struct simulation *s, const char *rule)
+const struct alert *simulated_alert(struct simulation *s, const char *rule)
 {
-    json_auto_t *alerts = alert_list_all(&s->list);
-    size_t index;
-    const json_t *alert;
-    json_array_foreach(alerts, index, alert)
-        if (text_equal(alert_text(alert, "rule"), rule))
-            return alert;
+    CLEANUP(alerts_clear) struct alerts all = alert_list_by_urgency(s->list);
+    for (size_t i = 0; i < all.count; i++)
+        if (text_equal(all.items[i]->subject.rule, rule))
+            return all.items[i];
     return NULL;
 }
 
 const char *simulated_state(struct simulation *s, const char *rule)
 {
-    return alert_text(simulated_alert(s, rule), "state");
+    const struct alert *alert = simulated_alert(s, rule);
+    return alert ? alert_state_names[alert->state] : "";
 }

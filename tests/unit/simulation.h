@@ -8,8 +8,8 @@
 struct simulation {
     struct journal_budget budget;
     struct process_context context;
-    struct judge judge;
-    struct alert_list list;
+    struct judge *judge;
+    struct alert_list *list;
     struct process *process;
     uint64_t start_ns, now_ns, serial;
 };
@@ -35,7 +35,7 @@ uint64_t simulate_method(struct simulation *simulation, const char *name, uint32
 void simulate_event(struct simulation *simulation, struct clr_event event);
 
 /* The rule's current alert, or else its latest; NULL if it has had none. */
-const json_t *simulated_alert(struct simulation *simulation, const char *rule);
+const struct alert *simulated_alert(struct simulation *simulation, const char *rule);
 const char *simulated_state(struct simulation *simulation, const char *rule); /* "" for no alert */
 
 /* ASCII as the runtime would send it. Valid until the fourth call after this one. */

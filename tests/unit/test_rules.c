@@ -8,7 +8,7 @@
 
 static const char *first_cause(struct simulation *s, const char *rule)
 {
-    return alert_text(json_array_get(json_object_get(simulated_alert(s, rule), "causes"), 0), "cause");
+    return alert_main_cause(simulated_alert(s, rule));
 }
 
 TEST(a_storm_is_pending_then_fires_and_resolves)
@@ -42,7 +42,7 @@ TEST(a_few_slow_compilations_are_a_storm_too)
     IDLE(2 * MINUTE);
     RUN(MINUTE, .collected_lambdas = 2, .jit_ns = 30 * MILLISECOND);
     assert_state("JitStorm", "firing");
-    assert_string_equal(alert_text(simulated_alert(s, "JitStorm"), "unit"), "jit_seconds_per_second");
+    assert_string_equal(simulated_alert(s, "JitStorm")->unit, "jit_seconds_per_second");
 }
 
 TEST(youth_a_low_rate_and_mostly_ordinary_work_each_excuse_it)
@@ -51,7 +51,7 @@ TEST(youth_a_low_rate_and_mostly_ordinary_work_each_excuse_it)
     RUN(2 * MINUTE, .collected_lambdas = 400);
     RUN(3 * MINUTE, .collected_lambdas = 19);
     RUN(3 * MINUTE, .collected_lambdas = 30, .first_compilations = 31);
-    assert_int_equal(s->list.fired, 0);
+    assert_int_equal(alert_list_counters(s->list).fired, 0);
 }
 
 TEST(a_rate_around_the_threshold_is_one_alert)
@@ -65,7 +65,7 @@ TEST(a_rate_around_the_threshold_is_one_alert)
         RUN(10 * SECOND, .collected_lambdas = (double)(10 + random_below(&seed, 20)));
     }
     assert_state("JitStorm", "firing");
-    assert_int_equal(s->list.fired, 1);
+    assert_int_equal(alert_list_counters(s->list).fired, 1);
 }
 
 TEST(being_blind_resolves_nothing)
@@ -76,7 +76,7 @@ TEST(being_blind_resolves_nothing)
     RUN(HOUR, .is_unobserved = true);
     assert_state("JitStorm", "firing");
     assert_state("ExceptionStorm", "firing");
-    assert_true(json_is_false(json_object_get(simulated_alert(s, "JitStorm"), "complete")));
+    assert_false(simulated_alert(s, "JitStorm")->is_complete);
     IDLE(4 * MINUTE);
     assert_state("JitStorm", "resolved");
     assert_state("ExceptionStorm", "resolved");
@@ -101,12 +101,12 @@ TEST(a_retained_trickle_is_a_leak)
 {
     AUTO_SIMULATION struct simulation *s = simulation_new("");
     RUN(79 * MINUTE, .kept_lambdas = 0.5);
-    assert_int_equal(s->list.fired, 0);
+    assert_int_equal(alert_list_counters(s->list).fired, 0);
     RUN(MINUTE, .kept_lambdas = 0.5);
     assert_state("DynamicMethodLeak", "firing");
-    assert_int_equal(s->list.fired, 1);
+    assert_int_equal(alert_list_counters(s->list).fired, 1);
     assert_string_equal(first_cause(s, "DynamicMethodLeak"), "expression");
-    assert_true(json_is_false(json_object_get(simulated_alert(s, "DynamicMethodLeak"), "confirmed")));
+    assert_false(simulated_alert(s, "DynamicMethodLeak")->is_confirmed);
     IDLE(HOUR);
     assert_state("DynamicMethodLeak", "resolved");
 }
@@ -122,7 +122,7 @@ TEST(a_very_slow_leak_shows_within_a_day_and_a_half)
 {
     AUTO_SIMULATION struct simulation *s = simulation_new("");
     RUN(23 * HOUR, .kept_lambdas = 0.03);
-    assert_int_equal(s->list.fired, 0);
+    assert_int_equal(alert_list_counters(s->list).fired, 0);
     RUN(3 * HOUR, .kept_lambdas = 0.03);
     assert_state("DynamicMethodLeak", "firing");
 }
@@ -133,10 +133,10 @@ TEST(loss_starts_a_leaks_periods_again)
     RUN(70 * MINUTE, .assemblies = 0.1, .pause_ns = MILLISECOND);
     RUN(SECOND, .is_unobserved = true);
     RUN(69 * MINUTE, .assemblies = 0.1, .pause_ns = MILLISECOND);
-    assert_int_equal(s->list.fired, 0);
+    assert_int_equal(alert_list_counters(s->list).fired, 0);
     RUN(2 * MINUTE, .assemblies = 0.1, .pause_ns = MILLISECOND);
     assert_state("AssemblyLeak", "firing");
-    assert_true(json_is_true(json_object_get(simulated_alert(s, "AssemblyLeak"), "confirmed")));
+    assert_true(simulated_alert(s, "AssemblyLeak")->is_confirmed);
 }
 
 TEST(each_level_rule_fires_above_its_threshold_alone)
@@ -174,7 +174,7 @@ TEST(the_first_variant_that_fits_the_name_applies)
     assert_state("JitStorm", "");
     RUN(MINUTE, .collected_lambdas = 100);
     assert_state("JitStorm", "firing");
-    assert_string_equal(alert_text(simulated_alert(s, "JitStorm"), "severity"), "ticket");
+    assert_string_equal(simulated_alert(s, "JitStorm")->severity, "ticket");
 }
 
 TEST(an_operators_rule_keeps_its_state_over_a_reload_and_ends_with_its_section)
@@ -188,10 +188,10 @@ TEST(an_operators_rule_keeps_its_state_over_a_reload_and_ends_with_its_section)
     assert_state("Throws", "firing");
     simulation_configure(s, more);
     RUN(MINUTE, .exceptions = 2);
-    assert_int_equal(s->list.fired, 1);
+    assert_int_equal(alert_list_counters(s->list).fired, 1);
     simulation_configure(s, "");
     RUN(10 * SECOND, .exceptions = 2);
-    assert_string_equal(alert_text(simulated_alert(s, "Throws"), "resolution"), "rule_disabled");
+    assert_string_equal(resolution_names[simulated_alert(s, "Throws")->resolution], "rule_disabled");
 }
 
 static struct simulation *simulation_with_heap_rule(enum figure figure)
@@ -216,11 +216,11 @@ TEST(a_heap_size_holds_until_the_next_collection)
         measure_heap(s, part, 5000);
         IDLE(3 * HOUR);
         assert_state("Heap", "firing");
-        assert_true(json_number_value(json_object_get(simulated_alert(s, "Heap"), "current_value")) == 5000);
+        assert_true(simulated_alert(s, "Heap")->current_value == 5000);
         measure_heap(s, part, 0);
         IDLE(10 * MINUTE);
         assert_state("Heap", "resolved");
-        assert_int_equal(s->list.fired, 1);
+        assert_int_equal(alert_list_counters(s->list).fired, 1);
     }
 }
 

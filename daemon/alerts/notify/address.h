@@ -1,4 +1,5 @@
-/* Where a post goes and with which secrets, and what may be said or passed on of them. Each copy has one owner. */
+/* Where a post goes and with which secrets, and what may be said or passed on of them. Each copy has one owner, who
+ * clears it. Only the main thread uses addresses. */
 #pragma once
 
 #include "common/base.h"

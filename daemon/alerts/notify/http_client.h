@@ -1,4 +1,5 @@
-/* Posts JSON over HTTP from a libev loop, without ever blocking it. */
+/* Posts JSON over HTTP from a libev loop, without ever blocking it. The client owns each delivery until it is done or
+ * cancelled. Only the loop's thread calls it. */
 #pragma once
 
 #include "alerts/notify/address.h"

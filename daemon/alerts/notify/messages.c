@@ -1,21 +1,25 @@
 #include "alerts/notify/messages.h"
 
-#include "alerts/alert_list.h"
+#include "alerts/alert_json.h"
 #include "common/buffer_text.h"
 #include "common/clock.h"
 
-static const struct {
-    const char *name, *field;
-} own_labels[] = { { "alertname", "rule" }, { "severity", "severity" }, { "host", "host" },
-                   { "app", "name" },       { "pid", "pid" },           { "process_id", "process_id" } };
+#include <inttypes.h>
+
+enum own_label { LABEL_RULE, LABEL_SEVERITY, LABEL_HOST, LABEL_APP, LABEL_PID, LABEL_PROCESS_ID, OWN_LABELS };
+
+static const char *const own_labels[OWN_LABELS] = {
+    [LABEL_RULE] = "alertname", [LABEL_SEVERITY] = "severity", [LABEL_HOST] = "host",
+    [LABEL_APP] = "app",        [LABEL_PID] = "pid",           [LABEL_PROCESS_ID] = "process_id"
+};
 
 const char *label_that_clashes(const char *labels)
 {
     AUTO_FREE char *lines = must_format("\n%s", labels);
-    for (size_t i = 0; i < COUNT_OF(own_labels); i++) {
-        AUTO_FREE char *start = must_format("\n%s=", own_labels[i].name);
+    for (size_t i = 0; i < OWN_LABELS; i++) {
+        AUTO_FREE char *start = must_format("\n%s=", own_labels[i]);
         if (strstr(lines, start))
-            return own_labels[i].name;
+            return own_labels[i];
     }
     return NULL;
 }
@@ -27,7 +31,7 @@ static void set_if_known(json_t *object, const char *name, const char *text)
 }
 
 /* The label set is the alert's identity, so nothing in it may change while it fires. */
-static json_t *labels_json(const json_t *alert, const char *operator_labels)
+static json_t *labels_json(const struct alert *alert, const char *operator_labels)
 {
     json_t *labels = json_object();
     AUTO_FREE char *lines = must_strdup(operator_labels);
@@ -36,98 +40,103 @@ static json_t *labels_json(const json_t *alert, const char *operator_labels)
         const char *name = strsep(&value, "=");
         set_if_known(labels, name, value);
     }
-    for (size_t i = 0; i < COUNT_OF(own_labels); i++) {
-        const json_t *field = json_object_get(alert, own_labels[i].field);
-        if (json_is_integer(field))
-            json_object_set_new(labels, own_labels[i].name,
-                                json_sprintf("%" JSON_INTEGER_FORMAT, json_integer_value(field)));
-        else
-            set_if_known(labels, own_labels[i].name, json_string_value(field) ?: "");
-    }
+    char pid[16] = "";
+    if (alert_is_about_process(alert))
+        FORMAT(pid, "%" PRIu32, alert->pid);
+    const char *values[OWN_LABELS] = { [LABEL_RULE] = alert->subject.rule,
+                                       [LABEL_SEVERITY] = alert->severity,
+                                       [LABEL_HOST] = alert->host,
+                                       [LABEL_APP] = alert->name,
+                                       [LABEL_PID] = pid,
+                                       [LABEL_PROCESS_ID] = alert->subject.process_id };
+    for (size_t i = 0; i < OWN_LABELS; i++)
+        set_if_known(labels, own_labels[i], values[i]);
     return labels;
 }
 
-static char *causes_text(const json_t *alert)
+static char *causes_text(const struct alert *alert)
 {
     struct buffer out = { 0 };
-    size_t index;
-    const json_t *cause;
-    json_array_foreach(json_object_get(alert, "causes"), index, cause)
-        buffer_format(&out, "%s%s (%s): %" JSON_INTEGER_FORMAT " methods, such as %s", index ? "\n" : "",
-                      alert_text(cause, "family"), alert_text(cause, "cause"),
-                      json_integer_value(json_object_get(cause, "methods")), alert_text(cause, "sample"));
+    for (size_t i = 0; i < alert->cause_count; i++) {
+        const struct alert_cause *cause = &alert->causes[i];
+        buffer_format(&out, "%s%s (%s): %" PRIu64 " methods, such as %s", i ? "\n" : "", cause->family,
+                      cause_name(cause->cause), cause->methods, cause->sample);
+    }
     return buffer_take_text(&out);
 }
 
-static const char *callers_text(const json_t *alert)
+static const char *callers_text(const struct alert *alert)
 {
-    return json_string_value(json_object_get(alert, "callers_summary")) ?: alert_text(alert, "callers_problem");
+    return alert->callers ? alert->callers_summary : alert->callers_problem;
 }
 
-static json_t *number_text(const json_t *alert, const char *field)
+static json_t *number_text(double number)
 {
-    return json_string(number_format(json_number_value(json_object_get(alert, field))).text);
+    return json_string(number_format(number).text);
 }
 
-json_t *alertmanager_message(const json_t *alert, const char *labels, uint64_t now_unix_ns, uint64_t expires_unix_ns)
+json_t *alertmanager_message(const struct alert *alert, const char *labels, uint64_t now_unix_ns,
+                             uint64_t expires_unix_ns)
 {
-    json_t *annotations = json_pack("{s:o, s:o, s:o}", "value", number_text(alert, "value"), "current_value",
-                                    number_text(alert, "current_value"), "threshold", number_text(alert, "threshold"));
+    json_t *annotations = json_pack("{s:o, s:o, s:o}", "value", number_text(alert->value), "current_value",
+                                    number_text(alert->current_value), "threshold", number_text(alert->threshold));
     AUTO_FREE char *causes = causes_text(alert);
-    set_if_known(annotations, "summary", alert_text(alert, "summary"));
-    set_if_known(annotations, "description", alert_text(alert, "advice"));
-    set_if_known(annotations, "runbook_url", alert_text(alert, "runbook"));
-    set_if_known(annotations, "unit", alert_text(alert, "unit"));
-    set_if_known(annotations, "cause", alert_text(json_array_get(json_object_get(alert, "causes"), 0), "cause"));
+    set_if_known(annotations, "summary", alert->summary);
+    set_if_known(annotations, "description", alert->advice);
+    set_if_known(annotations, "runbook_url", alert->runbook);
+    set_if_known(annotations, "unit", alert->unit);
+    set_if_known(annotations, "cause", alert_main_cause(alert));
     set_if_known(annotations, "causes", causes);
     set_if_known(annotations, "callers", callers_text(alert));
 
     /* The traced host's clock may be ahead of ours, and an end before the start is invalid. */
-    uint64_t started_ns = now_unix_ns, ended_ns = expires_unix_ns;
-    time_parse(alert_text(alert, "started"), &started_ns);
-    started_ns = MIN(started_ns, now_unix_ns);
-    if (time_parse(alert_text(alert, "ended"), &ended_ns))
-        ended_ns = MAX(started_ns, MIN(ended_ns, now_unix_ns));
+    uint64_t started_ns = MIN(alert->started_unix_ns, now_unix_ns), ended_ns = expires_unix_ns;
+    if (alert->state == ALERT_RESOLVED)
+        ended_ns = MAX(started_ns, MIN(alert->ended_unix_ns, now_unix_ns));
     json_t *message = json_pack("{s:o, s:o, s:o, s:o}", "labels", labels_json(alert, labels), "annotations",
                                 annotations, "startsAt", json_time(started_ns), "endsAt", json_time(ended_ns));
-    set_if_known(message, "generatorURL", alert_text(alert, "url"));
+    set_if_known(message, "generatorURL", alert->url);
     return message;
 }
 
-char *notification_key(const json_t *alert)
+char *notification_key(const struct alert *alert)
 {
-    bool has_callers = alert_is(alert, "firing") && json_array_size(json_object_get(alert, "callers"));
-    return must_format("%s-%s", alert_text(alert, "id"), has_callers ? "callers" : alert_text(alert, "state"));
+    bool has_callers = alert->state == ALERT_FIRING && alert->callers;
+    return must_format("%s-%s", alert->id, has_callers ? "callers" : alert_state_names[alert->state]);
 }
 
-char *alert_line(const json_t *alert)
+char *alert_line(const struct alert *alert)
 {
-    if (alert_is(alert, "resolved"))
-        return must_format("[RESOLVED] %s (%s): %s", alert_text(alert, "rule"), alert_text(alert, "resolution"),
-                           alert_text(alert, "summary"));
-    const char *callers = callers_text(alert), *advice = alert_text(alert, "advice");
-    return must_format("[FIRING] %s (%s): %s%s%s%s%s Runbook: %s", alert_text(alert, "rule"),
-                       alert_text(alert, "severity"), alert_text(alert, "summary"), *callers ? " " : "", callers,
-                       *advice ? " " : "", advice, alert_text(alert, "runbook"));
+    if (alert->state == ALERT_RESOLVED)
+        return must_format("[RESOLVED] %s (%s): %s", alert->subject.rule, resolution_names[alert->resolution],
+                           alert->summary);
+    const char *callers = callers_text(alert), *advice = alert->advice;
+    return must_format("[FIRING] %s (%s): %s%s%s%s%s Runbook: %s", alert->subject.rule, alert->severity, alert->summary,
+                       *callers ? " " : "", callers, *advice ? " " : "", advice, alert->runbook);
 }
 
 /* Chat services read <...> as a mention or a link, and a method's name must not become one. */
 static char *chat_text(const char *text)
 {
     struct buffer out = { 0 };
-    for (; *text; text++)
-        buffer_append_text(&out, *text == '<'   ? "&lt;"
-                                 : *text == '>' ? "&gt;"
-                                 : *text == '&' ? "&amp;"
-                                                : (const char[]){ *text, '\0' });
+    for (; *text; text++) {
+        if (*text == '<')
+            buffer_append_text(&out, "&lt;");
+        else if (*text == '>')
+            buffer_append_text(&out, "&gt;");
+        else if (*text == '&')
+            buffer_append_text(&out, "&amp;");
+        else
+            buffer_append(&out, text, 1);
+    }
     return buffer_take_text(&out);
 }
 
-json_t *webhook_message(const json_t *alert, const char *labels)
+json_t *webhook_message(const struct alert *alert, const char *labels)
 {
     AUTO_FREE char *line = alert_line(alert);
     AUTO_FREE char *printable = text_printable(line);
     AUTO_FREE char *text = chat_text(printable);
-    return json_pack("{s:o, s:s, s:o, s:o}", "text", json_text(text), "status", alert_text(alert, "state"), "labels",
-                     labels_json(alert, labels), "alert", json_deep_copy(alert));
+    return json_pack("{s:o, s:s, s:o, s:o}", "text", json_text(text), "status", alert_state_names[alert->state],
+                     "labels", labels_json(alert, labels), "alert", alert_json(alert));
 }

@@ -10,13 +10,31 @@
 #define REPEAT_RESOLVED (5 * MINUTE)
 #define INTERVALS_TO_EXPIRY 4
 
+struct notifier {
+    const struct notifier_context *context;
+    struct target target;
+    size_t receipt_slot;
+
+    struct notification_queue queue; /* for Alertmanager, only the resolved alerts that it is still to hear of */
+    size_t in_request;               /* how many at the front of the queue are on their way */
+    bool has_news;
+    struct delivery *delivery; /* NULL between requests */
+    ev_timer timer;
+    uint64_t backoff_ns;
+    uint64_t failing_since_ns; /* for the message at the front; 0 if it has not failed */
+    uint64_t not_before_ns;    /* from the last answer's Retry-After; 0 if it had none */
+
+    uint64_t sent, failed, dropped;
+    struct delivery_result last; /* of the last attempt */
+};
+
 static void wake_in(struct notifier *notifier, uint64_t delay_ns)
 {
     delay_ns = MAX(delay_ns, minus_or_zero(notifier->not_before_ns, monotonic_ns()));
-    ev_now_update(notifier->shared->loop); /* a timer counts from the loop's idea of now, and would be early */
-    ev_timer_stop(notifier->shared->loop, &notifier->timer);
+    ev_now_update(notifier->context->loop); /* a timer counts from the loop's idea of now, and would be early */
+    ev_timer_stop(notifier->context->loop, &notifier->timer);
     ev_timer_set(&notifier->timer, to_seconds(delay_ns), 0);
-    ev_timer_start(notifier->shared->loop, &notifier->timer);
+    ev_timer_start(notifier->context->loop, &notifier->timer);
 }
 
 static bool is_webhook(const struct notifier *notifier)
@@ -26,29 +44,32 @@ static bool is_webhook(const struct notifier *notifier)
 
 static json_t *whole_state(const struct notifier *notifier)
 {
-    const struct notifier_context *shared = notifier->shared;
+    const char *labels = notifier->context->labels;
     uint64_t now_ns = clock_ns(CLOCK_REALTIME), expires_ns = now_ns + INTERVALS_TO_EXPIRY * notifier->target.resend_ns;
-    json_t *messages = json_array(), *alert;
-    size_t index;
-    const char *subject;
-    json_array_foreach(notifier->queue, index, alert)
-        json_array_append_new(messages, alertmanager_message(alert, shared->labels, now_ns, expires_ns));
-    json_object_foreach(shared->list->current, subject, alert)
-        if (json_is_true(json_object_get(alert, "notified")) &&
-            target_takes(&notifier->target, alert_text(alert, "severity")))
-            json_array_append_new(messages, alertmanager_message(alert, shared->labels, now_ns, expires_ns));
+    json_t *messages = json_array();
+    for (size_t i = 0; i < notifier->queue.count; i++)
+        json_array_append_new(messages,
+                              alertmanager_message(notifier->queue.items[i].alert, labels, now_ns, expires_ns));
+
+    CLEANUP(alerts_clear) struct alerts current = alert_list_current(notifier->context->list);
+    for (size_t i = 0; i < current.count; i++) {
+        const struct alert *alert = current.items[i];
+        if (alert->is_notified && target_takes(&notifier->target, alert->severity))
+            json_array_append_new(messages, alertmanager_message(alert, labels, now_ns, expires_ns));
+    }
     return messages;
 }
 
-static void forget_settled(struct notifier *notifier, bool all)
+/* After an answer that is final. A webhook hears of a change once, while Alertmanager hears of an end for a while. */
+static void forget_answered(struct notifier *notifier)
 {
-    uint64_t old_ns = clock_ns(CLOCK_REALTIME) - REPEAT_RESOLVED, ended_ns;
+    uint64_t old_ns = clock_ns(CLOCK_REALTIME) - REPEAT_RESOLVED;
     for (size_t i = notifier->in_request; i-- > 0;)
-        if (all || !time_parse(alert_text(json_array_get(notifier->queue, i), "ended"), &ended_ns) || ended_ns < old_ns)
-            json_array_remove(notifier->queue, i);
+        if (is_webhook(notifier) || notifier->queue.items[i].alert->ended_unix_ns < old_ns)
+            notification_queue_remove(&notifier->queue, i);
 }
 
-struct error notifier_problem(const struct notifier *notifier)
+static struct error last_problem(const struct notifier *notifier)
 {
     struct error problem;
     fail(&problem, "%s%s%s", notifier->last.problem, *notifier->last.reason ? ": " : "", notifier->last.reason);
@@ -72,12 +93,12 @@ static void note_result(struct notifier *notifier, const struct delivery_result 
     notifier->failed++;
     if (is_new || is_dropped)
         log_warning("cannot notify %s %s%s: %s", kind, name, is_dropped ? ", and the post is dropped" : "",
-                    notifier_problem(notifier).text);
+                    last_problem(notifier).text);
 }
 
-static char *key_of(const json_t *message)
+static char *key_at(const struct notifier *notifier, size_t index)
 {
-    return notification_key(json_object_get(message, "alert"));
+    return notification_key(notifier->queue.items[index].alert);
 }
 
 static void on_done(void *context, const struct delivery_result *result)
@@ -95,11 +116,11 @@ static void on_done(void *context, const struct delivery_result *result)
         return;
     }
     if (is_webhook(notifier) && notifier->in_request) {
-        AUTO_FREE char *key = key_of(json_array_get(notifier->queue, 0));
-        receipts_note(&notifier->shared->receipts, notifier->receipt_slot, notifier->target.name, key);
+        AUTO_FREE char *key = key_at(notifier, 0);
+        receipts_note(notifier->context->receipts, notifier->receipt_slot, notifier->target.name, key);
     }
     note_result(notifier, result, result->outcome != DELIVERED && is_webhook(notifier));
-    forget_settled(notifier, is_webhook(notifier));
+    forget_answered(notifier);
     notifier->in_request = notifier->failing_since_ns = notifier->backoff_ns = 0;
     wake_in(notifier, is_webhook(notifier) || notifier->has_news ? 0 : notifier->target.resend_ns);
 }
@@ -109,10 +130,12 @@ static json_t *next_body(const struct notifier *notifier)
 {
     if (!is_webhook(notifier))
         return whole_state(notifier);
-    json_t *message = json_array_get(notifier->queue, 0);
-    if (message && notifier->target.is_text_only)
-        return json_pack("{s:s}", "text", alert_text(message, "text"));
-    return json_incref(message);
+    if (!notifier->queue.count)
+        return NULL;
+    json_t *body = notifier->queue.items[0].body;
+    if (notifier->target.is_text_only)
+        return json_pack("{s:s}", "text", json_text_at(body, "text"));
+    return json_incref(body);
 }
 
 static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
@@ -126,33 +149,35 @@ static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
         return;
     }
     AUTO_FREE char *text = json_render(body, false);
-    AUTO_FREE char *key = is_webhook(notifier) ? key_of(json_array_get(notifier->queue, 0)) : NULL;
-    notifier->in_request = is_webhook(notifier) ? 1 : json_array_size(notifier->queue);
+    AUTO_FREE char *key = is_webhook(notifier) ? key_at(notifier, 0) : NULL;
+    notifier->in_request = is_webhook(notifier) ? 1 : notifier->queue.count;
     notifier->delivery =
-        http_client_post(notifier->shared->client, &notifier->target.address, text, key, on_done, notifier);
+        http_client_post(notifier->context->client, &notifier->target.address, text, key, on_done, notifier);
 }
 
 static void remove_queued(struct notifier *notifier, size_t index)
 {
-    json_array_remove(notifier->queue, index);
-    notifier->in_request -= index < notifier->in_request;
+    notification_queue_remove(&notifier->queue, index);
+    if (index < notifier->in_request)
+        notifier->in_request--;
 }
 
-void notifier_tell(struct notifier *notifier, json_t *alert)
+void notifier_tell(struct notifier *notifier, struct alert *alert)
 {
-    if (!target_takes(&notifier->target, alert_text(alert, "severity")))
+    if (!target_takes(&notifier->target, alert->severity))
         return;
     if (is_webhook(notifier)) {
-        json_array_append_new(notifier->queue, webhook_message(alert, notifier->shared->labels));
+        json_t *body = webhook_message(alert, notifier->context->labels);
+        notification_queue_append(&notifier->queue, (struct notification){ alert_copy(alert), body });
     } else {
         /* An earlier end has the same labels, and would resolve this alert. */
-        for (size_t i = json_array_size(notifier->queue); i-- > 0;)
-            if (alerts_have_same_subject(json_array_get(notifier->queue, i), alert))
+        for (size_t i = notifier->queue.count; i-- > 0;)
+            if (alert_subjects_equal(&notifier->queue.items[i].alert->subject, &alert->subject))
                 remove_queued(notifier, i);
-        if (alert_is(alert, "resolved"))
-            json_array_append(notifier->queue, alert);
+        if (alert->state == ALERT_RESOLVED)
+            notification_queue_append(&notifier->queue, (struct notification){ .alert = shared_ref(alert) });
     }
-    if (json_array_size(notifier->queue) > NOTIFIER_QUEUE) {
+    if (notifier->queue.count > NOTIFIER_QUEUE) {
         remove_queued(notifier, 0);
         notifier->dropped++;
     }
@@ -161,21 +186,22 @@ void notifier_tell(struct notifier *notifier, json_t *alert)
         wake_in(notifier, 0);
 }
 
-void notifier_restore(struct notifier *notifier, json_t *queue)
+void notifier_restore(struct notifier *notifier, const struct notification_queue *queue)
 {
-    size_t index;
-    json_t *item;
-    json_array_foreach(queue, index, item)
-        if (json_is_object(item))
-            json_array_append(notifier->queue, item);
+    for (size_t i = 0; i < queue->count; i++) {
+        const struct notification *item = &queue->items[i];
+        if (item->body || !is_webhook(notifier))
+            notification_queue_append(&notifier->queue,
+                                      (struct notification){ alert_copy(item->alert), json_incref(item->body) });
+    }
 }
 
 void notifier_drop_received(struct notifier *notifier)
 {
     size_t received = 0;
-    for (size_t i = 0; is_webhook(notifier) && i < json_array_size(notifier->queue); i++) {
-        AUTO_FREE char *key = key_of(json_array_get(notifier->queue, i));
-        if (receipts_have(&notifier->shared->receipts, notifier->target.name, key))
+    for (size_t i = 0; is_webhook(notifier) && i < notifier->queue.count; i++) {
+        AUTO_FREE char *key = key_at(notifier, i);
+        if (receipts_have(notifier->context->receipts, notifier->target.name, key))
             received = i + 1;
     }
     while (received--)
@@ -194,12 +220,13 @@ bool notifier_is_busy(const struct notifier *notifier, uint64_t deadline_ns)
 {
     if (notifier->delivery)
         return true;
-    bool has_work = is_webhook(notifier) ? json_array_size(notifier->queue) > 0 : notifier->has_news;
-    return has_work && (notifier->not_before_ns ? notifier->not_before_ns < deadline_ns : !notifier->backoff_ns);
+    bool has_work = is_webhook(notifier) ? notifier->queue.count > 0 : notifier->has_news;
+    bool may_try_in_time = notifier->not_before_ns ? notifier->not_before_ns < deadline_ns : !notifier->backoff_ns;
+    return has_work && may_try_in_time;
 }
 
 /* A post that is on its way to the same URL goes on, or the receiver would get it twice. */
-void notifier_retarget(struct notifier *notifier, struct target *target)
+void notifier_retarget(struct notifier *notifier, struct target *target, size_t receipt_slot)
 {
     if (!text_equal(notifier->target.address.url ?: "", target->address.url)) {
         http_client_cancel(notifier->delivery);
@@ -208,6 +235,7 @@ void notifier_retarget(struct notifier *notifier, struct target *target)
     }
     address_clear(&notifier->target.address);
     notifier->target = *target;
+    notifier->receipt_slot = receipt_slot;
     target->address = (struct address){ 0 };
     notifier->backoff_ns = 0;
     notifier->has_news = true;
@@ -215,21 +243,42 @@ void notifier_retarget(struct notifier *notifier, struct target *target)
         wake_in(notifier, 0);
 }
 
-struct notifier *notifier_new(struct notifier_context *shared, struct target *target)
+struct notifier *notifier_new(const struct notifier_context *context, struct target *target, size_t receipt_slot)
 {
     struct notifier *notifier = must_zalloc(sizeof *notifier);
-    *notifier = (struct notifier){ .shared = shared, .queue = json_array() };
+    notifier->context = context;
     ev_init(&notifier->timer, on_timer);
     notifier->timer.data = notifier;
-    notifier_retarget(notifier, target);
+    notifier_retarget(notifier, target, receipt_slot);
     return notifier;
 }
 
 void notifier_free(struct notifier *notifier)
 {
     http_client_cancel(notifier->delivery);
-    ev_timer_stop(notifier->shared->loop, &notifier->timer);
+    ev_timer_stop(notifier->context->loop, &notifier->timer);
     address_clear(&notifier->target.address);
-    json_decref(notifier->queue);
+    notification_queue_clear(&notifier->queue);
     free(notifier);
+}
+
+const struct target *notifier_target(const struct notifier *notifier)
+{
+    return &notifier->target;
+}
+
+const struct notification_queue *notifier_queue(const struct notifier *notifier)
+{
+    return &notifier->queue;
+}
+
+struct notifier_status notifier_status(const struct notifier *notifier)
+{
+    return (struct notifier_status){ .kind = notifier->target.kind,
+                                     .name = notifier->target.name,
+                                     .sent = notifier->sent,
+                                     .failed = notifier->failed,
+                                     .dropped = notifier->dropped,
+                                     .queued = notifier->queue.count,
+                                     .problem = last_problem(notifier) };
 }

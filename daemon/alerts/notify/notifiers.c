@@ -9,20 +9,36 @@
 #define LOG_SLOT 0
 #define LOG_NAME "" /* which no webhook has */
 
-static void tell_log(struct notifiers *notifiers, const json_t *alert)
+struct notifiers {
+    struct notifier_context context;
+    char labels[sizeof((struct settings){ 0 }.alert_labels)];
+    struct receipts receipts;
+    struct notifier **items;
+    size_t count;
+    bool logs;
+    bool is_held;
+
+    bool awaits_checkpoints;
+    struct alerts unsaved;  /* copies of the alerts that wait for a checkpoint, oldest first */
+    size_t being_saved;     /* how many at the front are in the checkpoint that is being written */
+    uint64_t rest_since_ns; /* when the first after those came */
+    ev_timer waited_too_long;
+};
+
+static void tell_log(struct notifiers *notifiers, const struct alert *alert)
 {
     if (!notifiers->logs)
         return;
     AUTO_FREE char *line = alert_line(alert);
     AUTO_FREE char *key = notification_key(alert);
-    log_at(alert_is(alert, "firing") ? LOG_WARNING : LOG_INFO, "%s", line);
-    receipts_note(&notifiers->shared.receipts, LOG_SLOT, LOG_NAME, key);
+    log_at(alert->state == ALERT_FIRING ? LOG_WARNING : LOG_INFO, "%s", line);
+    receipts_note(&notifiers->receipts, LOG_SLOT, LOG_NAME, key);
 }
 
-static void tell_each(struct notifiers *notifiers, enum target_kind kind, json_t *alert)
+static void tell_each(struct notifiers *notifiers, enum target_kind kind, struct alert *alert)
 {
     for (size_t i = 0; i < notifiers->count; i++)
-        if (notifiers->items[i]->target.kind == kind)
+        if (notifier_target(notifiers->items[i])->kind == kind)
             notifier_tell(notifiers->items[i], alert);
 }
 
@@ -30,7 +46,7 @@ static void wait_from(struct notifiers *notifiers, uint64_t since_ns)
 {
     uint64_t left_ns = minus_or_zero(since_ns + LONGEST_WAIT_FOR_CHECKPOINT, monotonic_ns());
     ev_timer_set(&notifiers->waited_too_long, to_seconds(left_ns), 0);
-    ev_timer_start(notifiers->shared.loop, &notifiers->waited_too_long);
+    ev_timer_start(notifiers->context.loop, &notifiers->waited_too_long);
 }
 
 static void announce(struct notifiers *notifiers, size_t count)
@@ -38,14 +54,14 @@ static void announce(struct notifiers *notifiers, size_t count)
     if (!count)
         return;
     while (count--) {
-        json_t *alert = json_array_get(notifiers->unsaved, 0);
+        struct alert *alert = notifiers->unsaved.items[0];
         tell_log(notifiers, alert);
         tell_each(notifiers, TARGET_WEBHOOK, alert);
-        json_array_remove(notifiers->unsaved, 0);
+        alerts_remove_first(&notifiers->unsaved);
     }
     notifiers->being_saved = 0;
-    ev_timer_stop(notifiers->shared.loop, &notifiers->waited_too_long);
-    if (json_array_size(notifiers->unsaved))
+    ev_timer_stop(notifiers->context.loop, &notifiers->waited_too_long);
+    if (notifiers->unsaved.count)
         wait_from(notifiers, notifiers->rest_since_ns);
 }
 
@@ -53,19 +69,19 @@ static void on_waited_too_long(struct ev_loop *loop, ev_timer *timer, int events
 {
     (void)loop, (void)events;
     struct notifiers *notifiers = timer->data;
-    announce(notifiers, json_array_size(notifiers->unsaved));
+    announce(notifiers, notifiers->unsaved.count);
 }
 
-void notifiers_tell(struct notifiers *notifiers, json_t *alert)
+void notifiers_tell(struct notifiers *notifiers, struct alert *alert)
 {
-    bool is_firing = alert_is(alert, "firing");
-    if (is_firing ? notifiers->is_held : !json_is_true(json_object_get(alert, "notified")))
+    bool is_to_be_told = alert->state == ALERT_FIRING ? !notifiers->is_held : alert->is_notified;
+    if (!is_to_be_told)
         return;
-    json_object_set_new(alert, "notified", json_true());
+    alert->is_notified = true;
     tell_each(notifiers, TARGET_ALERTMANAGER, alert);
 
-    size_t ahead = json_array_size(notifiers->unsaved);
-    json_array_append_new(notifiers->unsaved, json_deep_copy(alert));
+    size_t ahead = notifiers->unsaved.count;
+    alerts_append(&notifiers->unsaved, alert_copy(alert));
     if (!notifiers->awaits_checkpoints)
         announce(notifiers, 1);
     else if (!ahead)
@@ -74,31 +90,42 @@ void notifiers_tell(struct notifiers *notifiers, json_t *alert)
         notifiers->rest_since_ns = monotonic_ns();
 }
 
+void notifiers_hold(struct notifiers *notifiers)
+{
+    notifiers->is_held = true;
+}
+
+bool notifiers_are_held(const struct notifiers *notifiers)
+{
+    return notifiers->is_held;
+}
+
 void notifiers_release(struct notifiers *notifiers)
 {
-    const char *subject;
-    json_t *alert;
+    CLEANUP(alerts_clear) struct alerts current = alert_list_current(notifiers->context.list);
     notifiers->is_held = false;
-    json_object_foreach(notifiers->shared.list->current, subject, alert)
-        if (alert_is(alert, "firing") && !json_is_true(json_object_get(alert, "notified")))
-            notifiers_tell(notifiers, alert);
+    for (size_t i = 0; i < current.count; i++)
+        if (current.items[i]->state == ALERT_FIRING && !current.items[i]->is_notified)
+            notifiers_tell(notifiers, current.items[i]);
 }
 
-static char *queue_name(const struct notifier *notifier)
+static char *receiver_name(const struct notifier *notifier)
 {
-    return must_format("%s %s", target_kind_names[notifier->target.kind], notifier->target.name);
+    const struct target *target = notifier_target(notifier);
+    return must_format("%s %s", target_kind_names[target->kind], target->name);
 }
 
-json_t *notifiers_begin_checkpoint(struct notifiers *notifiers)
+struct unsent notifiers_begin_checkpoint(struct notifiers *notifiers)
 {
-    json_t *queues = json_object();
+    struct unsent unsent = { .changes = alerts_copy(&notifiers->unsaved) };
     for (size_t i = 0; i < notifiers->count; i++) {
-        AUTO_FREE char *name = queue_name(notifiers->items[i]);
-        if (json_array_size(notifiers->items[i]->queue))
-            json_object_set_new(queues, name, json_deep_copy(notifiers->items[i]->queue));
+        const struct notification_queue *queue = notifier_queue(notifiers->items[i]);
+        if (queue->count)
+            APPEND(unsent.queues, unsent.queue_count,
+                   (struct receiver_queue){ receiver_name(notifiers->items[i]), notification_queue_copy(queue) });
     }
-    notifiers->being_saved = json_array_size(notifiers->unsaved);
-    return json_pack("{s:o, s:o}", "changes", json_deep_copy(notifiers->unsaved), "queues", queues);
+    notifiers->being_saved = notifiers->unsaved.count;
+    return unsent;
 }
 
 void notifiers_end_checkpoint(struct notifiers *notifiers)
@@ -106,43 +133,41 @@ void notifiers_end_checkpoint(struct notifiers *notifiers)
     announce(notifiers, notifiers->being_saved);
 }
 
-static void restore_queues(struct notifiers *notifiers, json_t *saved)
+static void restore_queue(struct notifiers *notifiers, const struct receiver_queue *saved)
 {
-    json_auto_t *queues = json_copy(saved);
     for (size_t i = 0; i < notifiers->count; i++) {
-        AUTO_FREE char *name = queue_name(notifiers->items[i]);
-        notifier_restore(notifiers->items[i], json_object_get(queues, name));
-        json_object_del(queues, name);
+        AUTO_FREE char *name = receiver_name(notifiers->items[i]);
+        if (text_equal(name, saved->receiver)) {
+            notifier_restore(notifiers->items[i], &saved->queue);
+            return;
+        }
     }
-    const char *name;
-    json_t *queue;
-    json_object_foreach(queues, name, queue)
-        log_warning("%s is no longer configured; notifications for it that are dropped: %zu", name,
-                    json_array_size(queue));
+    log_warning("%s is no longer configured; notifications for it that are dropped: %zu", saved->receiver,
+                saved->queue.count);
 }
 
-static void restore_changes(struct notifiers *notifiers, const json_t *changes)
+static void restore_changes(struct notifiers *notifiers, const struct alerts *changes)
 {
-    size_t logged = 0, index;
-    json_t *alert;
-    json_array_foreach(changes, index, alert) {
-        AUTO_FREE char *key = notification_key(alert);
-        if (receipts_have(&notifiers->shared.receipts, LOG_NAME, key))
-            logged = index + 1;
+    size_t logged = 0;
+    for (size_t i = 0; i < changes->count; i++) {
+        AUTO_FREE char *key = notification_key(changes->items[i]);
+        if (receipts_have(&notifiers->receipts, LOG_NAME, key))
+            logged = i + 1;
     }
-    json_array_foreach(changes, index, alert) {
-        if (index >= logged)
-            tell_log(notifiers, alert);
-        tell_each(notifiers, TARGET_WEBHOOK, alert);
+    for (size_t i = 0; i < changes->count; i++) {
+        if (i >= logged)
+            tell_log(notifiers, changes->items[i]);
+        tell_each(notifiers, TARGET_WEBHOOK, changes->items[i]);
     }
 }
 
-void notifiers_resume(struct notifiers *notifiers, const char *state_folder, const json_t *unsent)
+void notifiers_resume(struct notifiers *notifiers, const char *state_folder, const struct unsent *unsent)
 {
     notifiers->awaits_checkpoints = true;
-    receipts_open(&notifiers->shared.receipts, state_folder);
-    restore_queues(notifiers, json_object_get(unsent, "queues"));
-    restore_changes(notifiers, json_object_get(unsent, "changes"));
+    receipts_open(&notifiers->receipts, state_folder);
+    for (size_t i = 0; i < unsent->queue_count; i++)
+        restore_queue(notifiers, &unsent->queues[i]);
+    restore_changes(notifiers, &unsent->changes);
     for (size_t i = 0; i < notifiers->count; i++)
         notifier_drop_received(notifiers->items[i]);
 }
@@ -152,7 +177,7 @@ static bool is_any_busy(const struct notifiers *notifiers, uint64_t deadline_ns)
     for (size_t i = 0; i < notifiers->count; i++)
         if (notifier_is_busy(notifiers->items[i], deadline_ns))
             return true;
-    return json_array_size(notifiers->unsaved) > 0;
+    return notifiers->unsaved.count > 0;
 }
 
 static void on_flush_deadline(struct ev_loop *loop, ev_timer *timer, int events)
@@ -162,7 +187,7 @@ static void on_flush_deadline(struct ev_loop *loop, ev_timer *timer, int events)
 
 void notifiers_flush(struct notifiers *notifiers)
 {
-    struct ev_loop *loop = notifiers->shared.loop;
+    struct ev_loop *loop = notifiers->context.loop;
     uint64_t deadline_ns = monotonic_ns() + LONGEST_FLUSH;
     for (size_t i = 0; i < notifiers->count; i++)
         notifier_hurry(notifiers->items[i]);
@@ -177,21 +202,21 @@ void notifiers_flush(struct notifiers *notifiers)
 void notifiers_log_unsent(const struct notifiers *notifiers)
 {
     for (size_t i = 0; i < notifiers->count; i++) {
-        const struct notifier *notifier = notifiers->items[i];
-        size_t count = json_array_size(notifier->queue);
-        if (count && notifier->target.kind == TARGET_WEBHOOK)
-            log_warning("posts that webhook %s has not taken: %zu; %s", notifier->target.name, count,
+        struct notifier_status status = notifier_status(notifiers->items[i]);
+        if (status.queued && status.kind == TARGET_WEBHOOK)
+            log_warning("posts that webhook %s has not taken: %zu; %s", status.name, status.queued,
                         notifiers->awaits_checkpoints ? "the next start sends them"
                                                       : "they are lost, since no folder is set under [state]");
     }
 }
 
-/* Takes it out of the list, if it is there. */
-static struct notifier *take_twin(struct notifiers *notifiers, const struct target *target)
+/* Takes the notifier of that kind and name out of the list. NULL if there is none. */
+static struct notifier *take_notifier_for(struct notifiers *notifiers, const struct target *target)
 {
     for (size_t i = 0; i < notifiers->count; i++) {
         struct notifier *notifier = notifiers->items[i];
-        if (notifier->target.kind == target->kind && text_equal(notifier->target.name, target->name)) {
+        const struct target *own = notifier_target(notifier);
+        if (own->kind == target->kind && text_equal(own->name, target->name)) {
             notifiers->items[i] = notifiers->items[--notifiers->count];
             return notifier;
         }
@@ -209,36 +234,54 @@ static void free_all(struct notifiers *notifiers)
 void notifiers_configure(struct notifiers *notifiers, const struct settings *settings, struct targets *targets)
 {
     notifiers->logs = settings->logs_alerts;
-    FORMAT(notifiers->shared.labels, "%s", settings->alert_labels);
+    FORMAT(notifiers->labels, "%s", settings->alert_labels);
     struct notifier **items = must_zalloc(targets->count * sizeof *items);
     size_t slot = LOG_SLOT;
     for (size_t i = 0; i < targets->count; i++) {
-        if ((items[i] = take_twin(notifiers, &targets->items[i])))
-            notifier_retarget(items[i], &targets->items[i]);
+        struct target *target = &targets->items[i];
+        if (target->kind == TARGET_WEBHOOK)
+            slot++;
+        items[i] = take_notifier_for(notifiers, target);
+        if (items[i])
+            notifier_retarget(items[i], target, slot);
         else
-            items[i] = notifier_new(&notifiers->shared, &targets->items[i]);
-        if (items[i]->target.kind == TARGET_WEBHOOK)
-            items[i]->receipt_slot = ++slot;
+            items[i] = notifier_new(&notifiers->context, target, slot);
     }
     free_all(notifiers);
     notifiers->items = items;
     notifiers->count = targets->count;
 }
 
-void notifiers_init(struct notifiers *notifiers, struct ev_loop *loop, const struct alert_list *list)
+size_t notifiers_count(const struct notifiers *notifiers)
 {
-    *notifiers = (struct notifiers){ .shared = { .loop = loop, .client = http_client_new(loop), .list = list },
-                                     .is_held = true,
-                                     .unsaved = json_array() };
-    ev_init(&notifiers->waited_too_long, on_waited_too_long);
-    notifiers->waited_too_long.data = notifiers;
+    return notifiers->count;
 }
 
-void notifiers_destroy(struct notifiers *notifiers)
+struct notifier_status notifiers_status(const struct notifiers *notifiers, size_t index)
+{
+    return notifier_status(notifiers->items[index]);
+}
+
+struct notifiers *notifiers_new(struct ev_loop *loop, const struct alert_list *list)
+{
+    struct notifiers *notifiers = must_zalloc(sizeof *notifiers);
+    notifiers->context = (struct notifier_context){ .loop = loop,
+                                                    .client = http_client_new(loop),
+                                                    .list = list,
+                                                    .labels = notifiers->labels,
+                                                    .receipts = &notifiers->receipts };
+    notifiers->is_held = true;
+    ev_init(&notifiers->waited_too_long, on_waited_too_long);
+    notifiers->waited_too_long.data = notifiers;
+    return notifiers;
+}
+
+void notifiers_free(struct notifiers *notifiers)
 {
     free_all(notifiers);
-    ev_timer_stop(notifiers->shared.loop, &notifiers->waited_too_long);
-    json_decref(notifiers->unsaved);
-    receipts_close(&notifiers->shared.receipts);
-    http_client_free(notifiers->shared.client);
+    ev_timer_stop(notifiers->context.loop, &notifiers->waited_too_long);
+    alerts_clear(&notifiers->unsaved);
+    receipts_close(&notifiers->receipts);
+    http_client_free(notifiers->context.client);
+    free(notifiers);
 }

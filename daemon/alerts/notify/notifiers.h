@@ -1,4 +1,5 @@
-/* All the ways in which an alert leaves the daemon. Belongs to the main thread.
+/* All the ways in which an alert leaves the daemon: the log, Alertmanager and webhooks. It owns a notifier for each
+ * target, and decides when they hear of a change. Only the main thread calls it.
  *
  * Where checkpoints are kept, the log and the webhooks hear of a change only once a checkpoint holds it, together with
  * the fact that they are still to hear of it. A run that follows a crash then neither finds the change anew nor forgets
@@ -8,38 +9,33 @@
 
 #include "alerts/notify/notifier.h"
 
-struct notifiers {
-    struct notifier_context shared;
-    struct notifier **items;
-    size_t count;
-    bool logs;
-    bool is_held; /* while a backlog is read, in which an alert may turn out to be long over */
+struct notifiers;
 
-    bool awaits_checkpoints;
-    json_t *unsaved;        /* copies of the alerts that wait for a checkpoint, oldest first */
-    size_t being_saved;     /* how many at the front are in the checkpoint that is being written */
-    uint64_t rest_since_ns; /* when the first after those came */
-    ev_timer waited_too_long;
-};
+/* They start held. The list is borrowed. */
+struct notifiers *notifiers_new(struct ev_loop *loop, const struct alert_list *list);
+void notifiers_free(struct notifiers *notifiers);
 
-/* They start held. */
-void notifiers_init(struct notifiers *notifiers, struct ev_loop *loop, const struct alert_list *list);
-void notifiers_destroy(struct notifiers *notifiers);
+size_t notifiers_count(const struct notifiers *notifiers);
+struct notifier_status notifiers_status(const struct notifiers *notifiers, size_t index);
 
 /* Takes the targets' addresses. One that keeps its name keeps its queue and counters. */
 void notifiers_configure(struct notifiers *notifiers, const struct settings *settings, struct targets *targets);
 
 /* Only the end of an alert whose start was told is told. */
-void notifiers_tell(struct notifiers *notifiers, json_t *alert);
+void notifiers_tell(struct notifiers *notifiers, struct alert *alert);
+
+/* While they are held, nobody hears that an alert fires. In a backlog it may turn out to be long over. */
+void notifiers_hold(struct notifiers *notifiers);
+bool notifiers_are_held(const struct notifiers *notifiers);
 
 /* Tells what has fired meanwhile and is firing still. */
 void notifiers_release(struct notifiers *notifiers);
 
-/* From now on, changes wait for checkpoints. Sends what an earlier run left unsent, which may be NULL. */
-void notifiers_resume(struct notifiers *notifiers, const char *state_folder, const json_t *unsent);
+/* From now on, changes wait for checkpoints. Sends what an earlier run left unsent. */
+void notifiers_resume(struct notifiers *notifiers, const char *state_folder, const struct unsent *unsent);
 
-/* A checkpoint begins, and is to hold the result, a deep copy. It ends, whether or not it was written. */
-json_t *notifiers_begin_checkpoint(struct notifiers *notifiers);
+/* A checkpoint begins, and is to hold the result, which the caller clears. It ends, whether or not it was written. */
+struct unsent notifiers_begin_checkpoint(struct notifiers *notifiers);
 void notifiers_end_checkpoint(struct notifiers *notifiers);
 
 /* Runs the loop for a few seconds at most, until each receiver has taken what is queued or has failed to. */

@@ -1,4 +1,5 @@
-/* Where alerts go, with the secrets read from their files. */
+/* Where alerts go, with the secrets read from their files. The main thread loads the targets with the configuration,
+ * which owns them until the notifiers take over their addresses. */
 #pragma once
 
 #include "alerts/notify/address.h"

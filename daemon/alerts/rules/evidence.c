@@ -1,14 +1,17 @@
 #include "alerts/rules/evidence.h"
 
-#include <limits.h>
+#include "alerts/alert_json.h"
 
-#define MAX_CAUSES 5
+#include <assert.h>
+#include <limits.h>
 
 json_t *family_json(const struct topk_row *family)
 {
-    return json_pack("{s:s, s:o, s:o, s:o, s:o}", "cause", cause_name(family->tag), "family", json_text(family->name),
-                     "methods", json_count(family->sums[SUM_METHODS]), "seconds", json_seconds(family->sums[SUM_NS]),
-                     "sample", json_text(family->sample));
+    return alert_cause_json(&(struct alert_cause){ .cause = family->tag,
+                                                   .family = family->name,
+                                                   .sample = family->sample,
+                                                   .methods = family->sums[SUM_METHODS],
+                                                   .jit_ns = family->sums[SUM_NS] });
 }
 
 const char *reading_unit(const struct reading *reading, const struct rule *rule)
@@ -16,36 +19,34 @@ const char *reading_unit(const struct reading *reading, const struct rule *rule)
     return reading->unit ?: rule_unit(rule);
 }
 
-json_t *alert_new(const struct rule *rule, const struct verdict *verdict, uint64_t unix_ns, const char *summary)
+static struct alert *alert_of_verdict(const struct rule *rule, const char *process_id, const struct verdict *verdict,
+                                      uint64_t unix_ns)
 {
     const struct reading *reading = &verdict->reading;
-    /* clang-format off */
-    return json_pack("{s:s, s:o, s:s, s:n, s:n, s:n, s:n, s:o, s:n, s:n, s:f, s:f, s:f, s:f, s:s, s:o, s:[], s:o, s:o, s:b, s:b}",
-        "rule", rule->name,
-        "severity", json_text(rule->severity),
-        "state", rule_state_names[verdict->state],
-        "process_id", "pid", "name", "host",
-        "started", json_time(unix_ns),
-        "ended", "resolution",
-        "value", reading->value,
-        "current_value", reading->value,
-        "peak_value", reading->value,
-        "threshold", reading->threshold,
-        "unit", reading_unit(reading, rule),
-        "summary", json_text(summary),
-        "causes",
-        "advice", json_text(rule->advice),
-        "runbook", json_text(rule->runbook),
-        "complete", !reading->is_blind,
-        "confirmed", true);
-    /* clang-format on */
+    struct alert *alert = alert_new();
+    alert->subject = alert_subject_of(rule->name, process_id);
+    alert->state = verdict->state == RULE_FIRING ? ALERT_FIRING : ALERT_PENDING;
+    alert->started_unix_ns = unix_ns;
+    alert->value = alert->current_value = alert->peak_value = reading->value;
+    alert->threshold = reading->threshold;
+    alert->is_complete = !reading->is_blind;
+    alert->is_confirmed = true;
+    alert_set_text(&alert->severity, rule->severity);
+    alert_set_text(&alert->unit, reading_unit(reading, rule));
+    alert_set_text(&alert->advice, rule->advice);
+    alert_set_text(&alert->runbook, rule->runbook);
+    return alert;
 }
 
-void alert_set_own_host(json_t *alert)
+struct alert *alert_about_daemon(const struct rule *rule, const struct verdict *verdict, uint64_t unix_ns,
+                                 const char *summary)
 {
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
-    json_object_set_new(alert, "host", json_text(host));
+    struct alert *alert = alert_of_verdict(rule, "", verdict, unix_ns);
+    alert_set_text(&alert->host, host);
+    alert_set_text(&alert->summary, summary);
+    return alert;
 }
 
 static bool is_evidence_for(const struct rule *rule, const struct topk_row *family)
@@ -93,16 +94,19 @@ static struct topk families_behind(const struct moment *moment, const struct rul
     return families;
 }
 
-/* Returns the largest, or NULL. */
-static const struct topk_row *add_causes(json_t *causes, const struct topk *families, const struct rule *rule)
+/* Adds the families of methods behind the reading, and the advice for the largest unless the rule has its own. */
+static void add_causes(struct alert *alert, const struct moment *moment, const struct rule *rule,
+                       const struct reading *reading)
 {
-    const struct topk_row *largest = NULL;
-    for (size_t i = 0; i < families->count && json_array_size(causes) < MAX_CAUSES; i++)
-        if (is_evidence_for(rule, &families->rows[i])) {
-            largest = largest ?: &families->rows[i];
-            json_array_append_new(causes, family_json(&families->rows[i]));
-        }
-    return largest;
+    CLEANUP(topk_clear) struct topk families = families_behind(moment, rule, reading);
+    for (size_t i = 0; i < families.count && alert->cause_count < MAX_ALERT_CAUSES; i++) {
+        const struct topk_row *row = &families.rows[i];
+        if (is_evidence_for(rule, row))
+            alert_add_cause(alert, row->tag, row->name, row->sample, row->sums[SUM_METHODS], row->sums[SUM_NS]);
+    }
+    enum cause likeliest = rule->index == ASSEMBLY_LEAK ? CAUSE_GENERATED_ASSEMBLY : CAUSE_OTHER_DYNAMIC;
+    if (!*rule->advice)
+        alert_set_text(&alert->advice, cause_advice(alert->cause_count ? alert->causes[0].cause : likeliest));
 }
 
 static const char *commonest_name(const struct topk *table)
@@ -158,31 +162,30 @@ static char *what_it_does(const struct moment *moment, const struct rule *rule, 
     }
 }
 
-json_t *alert_about_process(const struct moment *moment, const struct rule *rule, const struct verdict *verdict,
-                            const struct leak *leak)
+static char *summary_of(const struct alert *alert, const char *behaviour)
+{
+    const struct alert_cause *largest = alert->cause_count ? &alert->causes[0] : NULL;
+    AUTO_FREE char *cause =
+        largest ? must_format(", mostly %s (%s)", largest->family, cause_name(largest->cause)) : must_strdup("");
+    return must_format("%s (pid %u on %s) %s%s.%s", *alert->name ? alert->name : "A process", alert->pid, alert->host,
+                       behaviour, cause, alert->is_confirmed ? "" : " No full collection has confirmed this yet.");
+}
+
+struct alert *alert_about_process(const struct moment *moment, const struct rule *rule, const struct verdict *verdict,
+                                  const struct leak *leak)
 {
     const struct identity *identity = &moment->process->identity;
-    CLEANUP(topk_clear)
-    struct topk families =
-        rule->kind <= RULE_LEAK ? families_behind(moment, rule, &verdict->reading) : (struct topk){ 0 };
-    json_t *causes = json_array();
-    const struct topk_row *largest = add_causes(causes, &families, rule);
-    bool is_confirmed = rule->kind != RULE_LEAK || leak_is_confirmed(leak);
+    static_assert(sizeof identity->id == PROCESS_ID_SIZE, "an alert's subject holds a whole process id");
+    struct alert *alert = alert_of_verdict(rule, identity->id, verdict, moment->end_ns + identity->clock_offset_ns);
+    alert->pid = identity->pid;
+    alert->is_confirmed = rule->kind != RULE_LEAK || leak_is_confirmed(leak);
+    alert_set_text(&alert->name, identity->name);
+    alert_set_text(&alert->host, identity->host);
+    if (rule_is_about_generated_code(rule))
+        add_causes(alert, moment, rule, &verdict->reading);
 
-    AUTO_FREE char *deed = what_it_does(moment, rule, &verdict->reading);
-    AUTO_FREE char *cause =
-        largest ? must_format(", mostly %s (%s)", largest->name, cause_name(largest->tag)) : must_strdup("");
-    AUTO_FREE char *summary =
-        must_format("%s (pid %u on %s) %s%s.%s", *identity->name ? identity->name : "A process", identity->pid,
-                    identity->host, deed, cause, is_confirmed ? "" : " No full collection has confirmed this yet.");
-    json_t *alert = alert_new(rule, verdict, moment->end_ns + identity->clock_offset_ns, summary);
-    json_object_update_new(alert, json_pack("{s:s, s:I, s:o, s:o, s:o, s:b}", "process_id", identity->id, "pid",
-                                            (json_int_t)identity->pid, "name", json_text(identity->name), "host",
-                                            json_text(identity->host), "causes", causes, "confirmed", is_confirmed));
-    if (!*rule->advice && rule->kind <= RULE_LEAK)
-        json_object_set_new(alert, "advice",
-                            json_text(cause_advice(largest                        ? largest->tag
-                                                   : rule->index == ASSEMBLY_LEAK ? CAUSE_GENERATED_ASSEMBLY
-                                                                                  : CAUSE_OTHER_DYNAMIC)));
+    AUTO_FREE char *behaviour = what_it_does(moment, rule, &verdict->reading);
+    AUTO_FREE char *summary = summary_of(alert, behaviour);
+    alert_set_text(&alert->summary, summary);
     return alert;
 }

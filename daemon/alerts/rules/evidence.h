@@ -1,18 +1,18 @@
-/* An alert as the API shows it. The evidence is gathered once, when it becomes pending or fires. */
+/* Makes the alert for a rule that has just become pending or firing: its summary, its causes and its advice. The
+ * evidence is gathered once, at that moment, on the thread that judged the rule. The caller owns the alert. */
 #pragma once
 
+#include "alerts/alert.h"
 #include "alerts/rules/readings.h"
-#include "common/json.h"
 
-/* The fields that every alert has, about nobody in particular. */
-json_t *alert_new(const struct rule *rule, const struct verdict *verdict, uint64_t unix_ns, const char *summary);
+struct alert *alert_about_process(const struct moment *moment, const struct rule *rule, const struct verdict *verdict,
+                                  const struct leak *leak);
 
-json_t *alert_about_process(const struct moment *moment, const struct rule *rule, const struct verdict *verdict,
-                            const struct leak *leak);
+/* About clrwatch itself, on this host. */
+struct alert *alert_about_daemon(const struct rule *rule, const struct verdict *verdict, uint64_t unix_ns,
+                                 const char *summary);
 
-void alert_set_own_host(json_t *alert);
-
-/* A row of a table of families. */
+/* A row of a table of families, in the form that an alert's causes have. */
 json_t *family_json(const struct topk_row *family);
 
 const char *reading_unit(const struct reading *reading, const struct rule *rule);

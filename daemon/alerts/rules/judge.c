@@ -1,31 +1,26 @@
 #include "alerts/rules/judge.h"
 
 #include "alerts/rules/evidence.h"
+#include "common/inbox.h"
 
 #define MAX_WAITING_UPDATES 10000 /* a change of state is never dropped */
 
-static void send_notice(struct judge *judge, json_t *notice, bool is_change)
+struct judge {
+    struct observer observer;
+    struct shelf policy;
+    struct inbox notices;
+    void (*on_notice)(void *context);
+    void *context;
+};
+
+static void send_notice(struct judge *judge, struct notice *notice, bool is_change)
 {
     if (!notice)
         return;
     if (!inbox_put(&judge->notices, notice, is_change ? SIZE_MAX : MAX_WAITING_UPDATES))
-        json_decref(notice);
+        notice_free(notice);
     if (judge->on_notice)
         judge->on_notice(judge->context);
-}
-
-json_t *notice_of_change(const char *rule, const char *process_id, enum rule_state before,
-                         const struct verdict *verdict, uint64_t unix_ns, const char *resolution)
-{
-    if (before == RULE_INACTIVE)
-        return NULL;
-    json_t *notice = json_pack("{s:s, s:s?, s:s, s:f, s:b}", "rule", rule, "process_id", process_id, "state",
-                               rule_state_names[verdict->state], "current_value", verdict->reading.value, "complete",
-                               !verdict->reading.is_blind);
-    if (before == RULE_FIRING && verdict->state == RULE_INACTIVE)
-        json_object_update_new(notice, json_pack("{s:s, s:o, s:s}", "state", "resolved", "ended", json_time(unix_ns),
-                                                 "resolution", resolution));
-    return notice;
 }
 
 static void withdraw(struct judge *judge, const struct process *process, const char *rule, struct verdict *verdict,
@@ -34,11 +29,10 @@ static void withdraw(struct judge *judge, const struct process *process, const c
     enum rule_state before = verdict->state;
     *verdict = (struct verdict){ .reading = verdict->reading };
     verdict->reading.reason = reason;
-    send_notice(judge,
-                notice_of_change(rule, process->identity.id, before, verdict,
-                                 time_ns + process->identity.clock_offset_ns,
-                                 reason == REASON_EXITED ? "process_exited" : "rule_disabled"),
-                true);
+    enum resolution resolution = reason == REASON_EXITED ? RESOLUTION_PROCESS_EXITED : RESOLUTION_RULE_DISABLED;
+    struct notice *notice = verdict_notice(verdict, before, alert_subject_of(rule, process->identity.id),
+                                           time_ns + process->identity.clock_offset_ns, resolution);
+    send_notice(judge, notice, true);
 }
 
 static void release_verdicts(void *block)
@@ -94,11 +88,13 @@ static void judge_by(struct judge *judge, const struct moment *moment, const str
         return;
     enum rule_state before = verdict->state;
     verdict_step(verdict, rule, &reading, step_ns);
-    send_notice(judge,
-                verdict->state > before ? alert_about_process(moment, rule, verdict, leak)
-                                        : notice_of_change(rule->name, identity->id, before, verdict,
-                                                           moment->end_ns + identity->clock_offset_ns, "calm"),
-                verdict->state != before);
+    if (verdict_has_risen(verdict, before)) {
+        send_notice(judge, notice_of_alert(alert_about_process(moment, rule, verdict, leak)), true);
+    } else if (before != RULE_INACTIVE) {
+        struct notice *notice = verdict_notice(verdict, before, alert_subject_of(rule->name, identity->id),
+                                               moment->end_ns + identity->clock_offset_ns, RESOLUTION_CALM);
+        send_notice(judge, notice, verdict->state != before);
+    }
 }
 
 static void on_bucket_ended(void *context, struct process *process, uint64_t end_ns)
@@ -123,7 +119,7 @@ static void on_process_ended(void *context, struct process *process, uint64_t ti
 
 static uint64_t warm_up_ns(void *context, const struct process *process)
 {
-    AUTO_UNREF const struct policy *policy = shelf_get(&((struct judge *)context)->policy);
+    AUTO_UNREF const struct policy *policy = judge_policy(context);
     return policy_rule(policy, JIT_STORM, process->identity.name)->min_age_ns;
 }
 
@@ -132,17 +128,42 @@ void judge_set_policy(struct judge *judge, const struct policy *policy)
     shelf_put(&judge->policy, shared_ref(policy));
 }
 
-void judge_init(struct judge *judge, const struct policy *policy)
+const struct policy *judge_policy(struct judge *judge)
 {
-    *judge = (struct judge){ .observer = { judge, warm_up_ns, on_bucket_ended, on_process_ended },
-                             .policy = SHELF_EMPTY,
-                             .notices = INBOX_EMPTY };
-    judge_set_policy(judge, policy);
+    return shelf_get(&judge->policy);
 }
 
-void judge_destroy(struct judge *judge)
+const struct observer *judge_observer(const struct judge *judge)
 {
-    for (json_t *notice; (notice = inbox_take(&judge->notices));)
-        json_decref(notice);
+    return &judge->observer;
+}
+
+void judge_queue_notice(struct judge *judge, struct notice *taken)
+{
+    inbox_put(&judge->notices, taken, SIZE_MAX);
+}
+
+struct notice *judge_take_notice(struct judge *judge)
+{
+    return inbox_take(&judge->notices);
+}
+
+struct judge *judge_new(const struct policy *policy, void (*on_notice)(void *context), void *context)
+{
+    struct judge *judge = must_zalloc(sizeof *judge);
+    *judge = (struct judge){ .observer = { judge, warm_up_ns, on_bucket_ended, on_process_ended },
+                             .policy = SHELF_EMPTY,
+                             .notices = INBOX_EMPTY,
+                             .on_notice = on_notice,
+                             .context = context };
+    judge_set_policy(judge, policy);
+    return judge;
+}
+
+void judge_free(struct judge *judge)
+{
+    for (struct notice *notice; (notice = inbox_take(&judge->notices));)
+        notice_free(notice);
     shelf_put(&judge->policy, NULL);
+    free(judge);
 }

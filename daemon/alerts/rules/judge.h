@@ -1,13 +1,9 @@
-/* Judges every process by the rules, on the workers' threads, and sends word of each change to the main thread.
- *
- * Such a notice is a JSON object with `rule`, `process_id` and `state`. It is the whole alert if that has just become
- * pending or firing; otherwise it holds only what has changed.
- */
+/* Judges every process by the rules at the end of each bucket, and queues a notice of each finding for the list of
+ * alerts. The workers call it through its observer, and each keeps the verdicts of its own processes. The judge itself
+ * holds only the policy and the queue, so any thread may call it. */
 #pragma once
 
 #include "alerts/rules/readings.h"
-#include "common/inbox.h"
-#include "common/json.h"
 #include "common/shared.h"
 
 /* Where the rules stand for one process. A shared block, replaced at each bucket. */
@@ -17,22 +13,24 @@ struct verdicts {
     struct verdict of[]; /* one for each rule of the policy */
 };
 
-struct judge {
-    struct observer observer;
-    struct shelf policy;
-    struct inbox notices;
-    void (*on_notice)(void *context); /* on a worker's thread; may be NULL */
-    void *context;
-};
-
-void judge_init(struct judge *judge, const struct policy *policy);
-void judge_destroy(struct judge *judge); /* after the workers have stopped */
-
-/* From any thread. A rule keeps its state if its name stays. */
-void judge_set_policy(struct judge *judge, const struct policy *policy);
-
+/* All inactive. */
 struct verdicts *verdicts_new(const struct policy *policy);
 
-/* The notice for a verdict that was in the state `before`, unless that is a whole alert or there is nothing to say. */
-json_t *notice_of_change(const char *rule, const char *process_id, enum rule_state before,
-                         const struct verdict *verdict, uint64_t unix_ns, const char *resolution);
+struct judge;
+
+/* `on_notice` is called on a worker's thread when there is a notice to take. It may be NULL. */
+struct judge *judge_new(const struct policy *policy, void (*on_notice)(void *context), void *context);
+void judge_free(struct judge *judge); /* after the workers have stopped */
+
+/* For the workers. It lives as long as the judge. */
+const struct observer *judge_observer(const struct judge *judge);
+
+/* A rule keeps its state if its name stays. */
+void judge_set_policy(struct judge *judge, const struct policy *policy);
+const struct policy *judge_policy(struct judge *judge); /* a new reference */
+
+/* Queues a notice that comes from no worker, without calling `on_notice`. */
+void judge_queue_notice(struct judge *judge, struct notice *taken);
+
+/* The oldest, which the caller then owns; or NULL. */
+struct notice *judge_take_notice(struct judge *judge);

@@ -119,6 +119,16 @@ bool rule_is_built_in(const char *name)
     return false;
 }
 
+bool rule_is_about_generated_code(const struct rule *rule)
+{
+    return rule->kind == RULE_STORM || rule->kind == RULE_CHURN || rule->kind == RULE_LEAK;
+}
+
+bool rule_counts_steps(const struct rule *rule)
+{
+    return rule->kind == RULE_STORM || rule->kind == RULE_CHURN;
+}
+
 uint64_t rule_step_ns(const struct rule *rule)
 {
     return rule->window_ns <= 10 * MINUTE ? HISTORY_BUCKET : MINUTE;
@@ -190,7 +200,7 @@ const char *rule_unit(const struct rule *rule)
 static bool fits_rule(const struct quantity *quantity, const struct rule *rule)
 {
     enum unit unit = figure_table[rule->figure].unit;
-    bool is_rate = rule->is_per_second || rule->kind <= RULE_CHURN, is_time = unit >= UNIT_TIME;
+    bool is_rate = rule->is_per_second || rule_counts_steps(rule), is_time = unit >= UNIT_TIME;
     const bool fits[] = { [QUANTITY_PLAIN] = true,
                           [QUANTITY_SHARE] = is_time && is_rate,
                           [QUANTITY_TIME] = is_time,
@@ -214,7 +224,7 @@ static bool check_share(const struct ini *ini, const struct ini_entry *entry, st
 {
     struct quantity quantity;
     if (!entry || !quantity_parse(entry->value, &quantity) ||
-        (quantity.kind <= QUANTITY_SHARE && !quantity.is_per_second))
+        ((quantity.kind == QUANTITY_PLAIN || quantity.kind == QUANTITY_SHARE) && !quantity.is_per_second))
         return true;
     return ini_fail(ini, entry->line, error, "%s = \"%s\": expected a share, such as 0.2 or 20%%", entry->key,
                     entry->value);
@@ -281,9 +291,9 @@ static bool configure(const struct ini *ini, const struct ini_section *section, 
         return ini_fail(ini, section->line, error, "%s needs a threshold", rule->name);
     if (rule->window_ns % HISTORY_BUCKET || rule->period_ns % HISTORY_BUCKET)
         return ini_fail(ini, section->line, error, "%s: a window or period must be a multiple of 10s", rule->name);
-    if (rule->kind <= RULE_CHURN && rule->window_ns % rule_step_ns(rule))
+    if (rule_counts_steps(rule) && rule->window_ns % rule_step_ns(rule))
         return ini_fail(ini, section->line, error, "%s: a window over 10m must be whole minutes", rule->name);
-    if (rule->kind <= RULE_CHURN && rule->for_ns > rule->window_ns)
+    if (rule_counts_steps(rule) && rule->for_ns > rule->window_ns)
         return ini_fail(ini, section->line, error, "%s could never fire: for (%s) is longer than window (%s)",
                         rule->name, duration_format(rule->for_ns).text, duration_format(rule->window_ns).text);
     return true;

@@ -1,6 +1,9 @@
-/* The rules in force: the built-in ones and the operator's, with their variants for particular applications. */
+/* The rules in force: the built-in ones and the operator's, with their variants for particular applications. A policy
+ * is a reference-counted block that never changes once it is made, so any thread may read it; a reload makes a new one.
+ */
 #pragma once
 
+#include "alerts/alert.h"
 #include "config/ini.h"
 #include "stats/figures.h"
 
@@ -30,7 +33,7 @@ enum {
 };
 
 struct rule {
-    char name[64];
+    char name[RULE_NAME_SIZE];
     char applications[128]; /* a shell pattern in a variant; else empty */
     size_t index;           /* of the rule, also in a variant of it */
     enum rule_kind kind;
@@ -72,5 +75,9 @@ const char *rule_unit(const struct rule *rule);
 
 bool rule_is_built_in(const char *name);
 
-/* Storm and churn rules judge their window in steps of this. */
+/* Whether its alerts name families of methods as their causes. */
+bool rule_is_about_generated_code(const struct rule *rule);
+
+/* Whether it counts the hot steps of its window, as storm and churn rules do; and how long such a step is. */
+bool rule_counts_steps(const struct rule *rule);
 uint64_t rule_step_ns(const struct rule *rule);

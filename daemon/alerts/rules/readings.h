@@ -1,4 +1,5 @@
-/* What each kind of rule makes of a process at the end of a bucket. */
+/* What each kind of rule makes of a process at the end of a bucket. The worker that owns the process calls these. They
+ * keep no state of their own: what a rule remembers is in its verdict and its `struct leak`. */
 #pragma once
 
 #include "alerts/rules/verdict.h"

@@ -1,7 +1,6 @@
 #include "alerts/rules/self_watch.h"
 
 #include "alerts/rules/evidence.h"
-#include "alerts/rules/judge.h"
 
 #include <inttypes.h>
 
@@ -12,21 +11,22 @@ static void step(struct self_watch *watch, const struct rule *rule, const struct
     enum rule_state before = verdict->state;
     reading->unit = rule->unit;
     reading->is_calm = !holds;
-    reading->reason = !rule->is_enabled ? REASON_DISABLED : holds ? REASON_HOLDS : REASON_BELOW;
     if (rule->is_enabled) {
+        reading->reason = holds ? REASON_HOLDS : REASON_BELOW;
         verdict_time_condition(verdict, rule, reading, holds, facts->now_ns);
         verdict_step(verdict, rule, reading, watch->checked_ns ? facts->now_ns - watch->checked_ns : 0);
     } else {
+        reading->reason = REASON_DISABLED;
         *verdict = (struct verdict){ .reading = *reading };
     }
 
-    json_t *notice = verdict->state > before ? alert_new(rule, verdict, facts->unix_ns, summary)
-                                             : notice_of_change(rule->name, NULL, before, verdict, facts->unix_ns,
-                                                                rule->is_enabled ? "calm" : "rule_disabled");
-    if (verdict->state > before)
-        alert_set_own_host(notice);
-    if (notice)
-        alert_list_take(list, notice);
+    if (verdict_has_risen(verdict, before)) {
+        alert_list_take(list, notice_of_alert(alert_about_daemon(rule, verdict, facts->unix_ns, summary)));
+    } else if (before != RULE_INACTIVE) {
+        enum resolution resolution = rule->is_enabled ? RESOLUTION_CALM : RESOLUTION_RULE_DISABLED;
+        alert_list_take(list,
+                        verdict_notice(verdict, before, alert_subject_of(rule->name, ""), facts->unix_ns, resolution));
+    }
 }
 
 static void check_loss(struct self_watch *watch, const struct rule *rule, const struct self_facts *facts,

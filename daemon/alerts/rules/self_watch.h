@@ -1,4 +1,6 @@
-/* The rules about clrwatch itself. A dead feed has no event time, so these run on the daemon's own clock. */
+/* The rules about clrwatch itself. A dead feed has no event time, so these run on the daemon's own clock, on the main
+ * thread, and give their notices straight to the list. The state is a plain value, which another thread gets a copy of.
+ */
 #pragma once
 
 #include "alerts/alert_list.h"

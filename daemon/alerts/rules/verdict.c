@@ -42,3 +42,40 @@ void verdict_step(struct verdict *verdict, const struct rule *rule, const struct
     if (is_calm && verdict->calm_ns >= rule->resolve_after_ns)
         *verdict = (struct verdict){ .reading = *reading };
 }
+
+bool verdict_has_risen(const struct verdict *verdict, enum rule_state before)
+{
+    if (verdict->state == RULE_FIRING)
+        return before != RULE_FIRING;
+    return verdict->state == RULE_PENDING && before == RULE_INACTIVE;
+}
+
+static enum notice_kind notice_kind_for(enum rule_state before, enum rule_state after)
+{
+    if (after == RULE_FIRING)
+        return NOTICE_STILL_FIRING;
+    if (after == RULE_PENDING)
+        return NOTICE_STILL_PENDING;
+    return before == RULE_FIRING ? NOTICE_RESOLVED : NOTICE_WITHDRAWN;
+}
+
+struct notice *verdict_notice(const struct verdict *verdict, enum rule_state before, struct alert_subject subject,
+                              uint64_t unix_ns, enum resolution resolution)
+{
+    if (before == RULE_INACTIVE)
+        return NULL;
+    struct notice *notice = must_zalloc(sizeof *notice);
+    *notice = (struct notice){ .kind = notice_kind_for(before, verdict->state),
+                               .subject = subject,
+                               .value = verdict->reading.value,
+                               .is_complete = !verdict->reading.is_blind,
+                               .unix_ns = unix_ns,
+                               .resolution = resolution };
+    return notice;
+}
+
+bool reading_has_value(const struct reading *reading)
+{
+    return reading->reason != REASON_NOT_JUDGED && reading->reason != REASON_DISABLED &&
+           reading->reason != REASON_NOT_MEASURED;
+}

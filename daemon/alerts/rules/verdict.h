@@ -1,9 +1,11 @@
-/* Where one rule stands for one subject, and the one state machine that all rules share.
+/* Where one rule stands for one subject, and the one state machine that all rules share. A verdict is a plain value,
+ * which the thread that judges its subject changes.
  *
  *     inactive <-> pending -> firing -> (calm for resolve_after, and not blind) -> inactive
  */
 #pragma once
 
+#include "alerts/notice.h"
 #include "alerts/rules/policy.h"
 
 enum rule_state { RULE_INACTIVE, RULE_PENDING, RULE_FIRING };
@@ -54,6 +56,16 @@ void verdict_time_condition(struct verdict *verdict, const struct rule *rule, st
                             uint64_t now_ns);
 
 void verdict_step(struct verdict *verdict, const struct rule *rule, const struct reading *reading, uint64_t step_ns);
+
+/* Whether it has become pending or firing, other than by falling back. That calls for a new alert. */
+bool verdict_has_risen(const struct verdict *verdict, enum rule_state before);
+
+/* The notice for a verdict that has not risen, or NULL if it was inactive already. `resolution` says why, should it
+ * have stopped firing. */
+struct notice *verdict_notice(const struct verdict *verdict, enum rule_state before, struct alert_subject subject,
+                              uint64_t unix_ns, enum resolution resolution);
+
+bool reading_has_value(const struct reading *reading);
 
 const char *reason_code(enum reason reason);
 const char *reason_message(enum reason reason);

@@ -4,9 +4,9 @@
 
 json_t *finding_json(const struct api *api, const struct finding *finding)
 {
+    AUTO_FREE char *link = link_to_manual(api->links, "findings.md", finding->code);
     return json_pack("{s:s, s:s, s:o, s:o}", "code", finding->code, "title", finding->title, "evidence",
-                     json_text(finding->evidence), "link",
-                     alert_list_manual_link(api->alerts, "findings.md", finding->code));
+                     json_text(finding->evidence), "link", json_text(link));
 }
 
 static void list_findings(struct query *query)
