@@ -39,6 +39,7 @@ struct api {
     bool is_resumed;                                    /* from one */
     struct daemon_counters *counters;
     const struct route *const *const *route_lists; /* each, and the list of them, ends with NULL */
+    const struct route *const *views;              /* the one of those lists that has the views of a process */
     const char *mode;
     uint64_t started_unix_ns;
 };

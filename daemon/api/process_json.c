@@ -1,5 +1,6 @@
 #include "api/process_json.h"
 
+#include "analysis/notes.h"
 #include "api/routes.h"
 
 #include <inttypes.h>
@@ -59,88 +60,27 @@ static json_t *window_json(const struct process_view *view, uint64_t span_ns)
     return stats;
 }
 
-static void add_note(json_t *notes, const char *code, json_t *message)
-{
-    json_array_append_new(notes, json_pack("{s:s, s:o}", "code", code, "message", message));
-}
-
-static void add_note_on_holds(json_t *notes, const struct summary *summary)
-{
-    static const char *const reasons[] = {
-        [HOLD_NONE] = "",
-        [HOLD_MANY_PINS] = "it has many pinned objects, and reporting them makes each collection longer",
-        [HOLD_LIGHT_PROFILE] = "it was not started with the profile standard or detailed",
-        [HOLD_LONG_NAMES] = "it allocates types whose names are too long to report safely",
-        [HOLD_OTHER] = "its bridge has switched those reports off",
-    };
-    const struct holds *holds = &summary->history.holds;
-    bool is_light = summary->coverage.keywords_are_known && coverage_may_be_held_for_good(&summary->coverage);
-    if (holds_go_on(holds) || is_light)
-        add_note(notes, "allocation_not_measured",
-                 json_sprintf("Its allocations and pinned types are not measured, because %s.",
-                              reasons[is_light ? HOLD_LIGHT_PROFILE : holds->reason]));
-    else if (holds->count)
-        add_note(notes, "allocation_not_measured",
-                 json_sprintf("Its allocations and pinned types are measured again, but are null in totals and in "
-                              "windows that reach back to when they were not. The reason then: %s.",
-                              reasons[holds->reason]));
-    else if (coverage_may_be_held_for_good(&summary->coverage))
-        add_note(notes, "allocation_not_measured",
-                 json_string("It has reported no allocation yet, and may run a profile that reports none."));
-}
-
 static json_t *notes_json(const struct process_view *view)
 {
-    const struct summary *summary = view->summary;
-    enum profile process = coverage_process_profile(&summary->coverage);
-    enum profile session = coverage_session_profile(&summary->coverage);
-    bool is_known = summary->coverage.keywords_are_known;
-    json_t *notes = json_array();
-    if (is_known && process > session)
-        add_note(notes, "profile_richer_than_session",
-                 json_sprintf("The process runs the profile %s, but the session records %s, so the process pays for "
-                              "events that nobody reads. Start clrwatch with --profile %s.",
-                              profile_name(process), session ? profile_name(session) : "less than any profile",
-                              profile_name(process)));
-    if (!is_known && !summary->coverage.keywords_seen)
-        add_note(notes, "no_runtime_events_yet",
-                 json_string("It has shown no JIT, loader or exception event. It is "
-                             "either idle, or was not started with `clrwatch run`."));
-    if (is_known && !summary->coverage.keywords)
-        add_note(notes, "not_started_for_tracing",
-                 json_string("It was started without the tracing variables, so only the GC reports. Start it with "
-                             "`clrwatch run`."));
-    if (coverage_runtime_is_silent(&summary->coverage))
-        add_note(notes, "runtime_is_silent",
-                 json_string("Its runtime has sent no event, so nothing is measured. From .NET 11, the bridge needs "
-                             "the section headers of libcoreclr.so."));
-    add_note_on_holds(notes, summary);
-    if (!summary->identity.seen_from_start)
-        add_note(notes, "start_not_seen",
-                 json_string("Its start was not recorded, so its totals begin at first_seen."));
-    if (summary->coverage.is_hidden && view->state != STATE_EXITED)
-        add_note(notes, "host_pid_unknown",
-                 json_string("clrwatch may not look it up in /proc, so host_pid is unknown and a kill goes unnoticed. "
-                             "For a container, that takes CAP_SYS_PTRACE; `clrwatch doctor` gives the command."));
-    if (!figures_are_whole(&summary->history.totals))
-        add_note(notes, "events_lost",
-                 json_string("Some of its events may be missing, so its totals are lower bounds."));
-    if (view->unwatched_ns && view->state != STATE_EXITED && view->now_ns > view->unwatched_ns + SECOND)
-        add_note(notes, "not_watched", json_string("No session records it now."));
-    return notes;
+    CLEANUP(notes_clear) struct notes notes = notes_of(view);
+    json_t *rows = json_array();
+    for (size_t i = 0; i < notes.count; i++)
+        json_array_append_new(rows,
+                              json_pack("{s:s, s:s}", "code", notes.items[i].code, "message", notes.items[i].message));
+    return rows;
 }
 
 /* The last words of the paths below the process that have something to show. */
-static json_t *views_json(const struct coverage *coverage)
+static json_t *views_json(const struct api *api, const struct coverage *coverage)
 {
     json_t *views = json_array();
-    for (const struct route *const *route = view_routes; *route; route++)
+    for (const struct route *const *route = api->views; *route; route++)
         if (coverage_has(coverage, (*route)->needs))
-            json_array_append_new(views, json_string_nocheck((*route)->path + strlen(VIEW_PATH(""))));
+            json_array_append_new(views, json_string_nocheck(view_name(*route)));
     return views;
 }
 
-json_t *process_json(const struct process_view *view, uint64_t window_ns)
+json_t *process_json(const struct api *api, const struct process_view *view, uint64_t window_ns)
 {
     const struct identity *identity = &view->summary->identity;
     const struct coverage *coverage = &view->summary->coverage;
@@ -162,7 +102,7 @@ json_t *process_json(const struct process_view *view, uint64_t window_ns)
             "process_is_guessed", !coverage->keywords_are_known,
             "session", profile_name(coverage_session_profile(coverage)),
         "notes", notes_json(view),
-        "views", views_json(coverage),
+        "views", views_json(api, coverage),
         "totals", figures_json(view, &view->summary->history.totals),
         "window", window_json(view, window_ns));
     /* clang-format on */

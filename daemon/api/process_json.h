@@ -1,10 +1,11 @@
 /* A process as the API and the report show it. */
 #pragma once
 
+#include "api/api.h"
 #include "common/json.h"
 #include "tracker/snapshot.h"
 
-json_t *process_json(const struct process_view *view, uint64_t window_ns);
+json_t *process_json(const struct api *api, const struct process_view *view, uint64_t window_ns);
 
 /* With "complete". */
 json_t *figures_json(const struct process_view *view, const struct figures *figures);

@@ -180,7 +180,7 @@ static void list_processes(struct query *query)
     buffer_append_text(&out, "{\"processes\":[");
     size_t first = query_argument(query, &offset).number;
     for (size_t i = first; i < MIN(count, first + (query_argument(query, &limit).number ?: count)); i++) {
-        json_t *process = process_json(ranking[i].view, window_ns);
+        json_t *process = process_json(query->api, ranking[i].view, window_ns);
         if (trend_text)
             json_object_set_new(process, "trend", trend_json(ranking[i].view, trends));
         buffer_append_text(&out, i > first ? "," : "");
@@ -196,7 +196,7 @@ static void list_processes(struct query *query)
 
 static void show_process(struct query *query)
 {
-    reply_json(query, process_json(query->process, query_argument(query, &window).number));
+    reply_json(query, process_json(query->api, query->process, query_argument(query, &window).number));
 }
 
 const struct route route_processes = {

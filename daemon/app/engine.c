@@ -52,6 +52,7 @@ void engine_start(struct engine *engine, const struct configuration *configurati
                                 .self_watch = &engine->self_watch,
                                 .counters = &engine->counters,
                                 .route_lists = route_lists,
+                                .views = view_routes,
                                 .mode = "replay",
                                 .started_unix_ns = clock_ns(CLOCK_REALTIME) };
 }

@@ -70,7 +70,7 @@ static int print_report(struct engine *engine, const struct roster *roster, bool
     AUTO_UNREF const struct ingest_status *status = ingest_status(&engine->ingest);
     json_t *processes = json_array(), *findings = json_array();
     for (size_t i = 0; i < roster->count; i++) {
-        json_array_append_new(processes, process_json(roster->views[i], DEFAULT_WINDOW));
+        json_array_append_new(processes, process_json(&engine->api, roster->views[i], DEFAULT_WINDOW));
         add_findings(findings, &engine->api, roster->views[i]);
     }
     json_auto_t *report = json_pack("{s:o, s:o, s:o, s:o}", "ingest", ingest_json(status, roster), "processes",
