@@ -1,5 +1,6 @@
 /* Which compiled method lay at which address at one moment. It is worked out from the journals when someone asks, so
- * that a storm pays for no index. */
+ * that a storm pays for no index. Any thread may call it. The caller owns the map, whose entries stay with the copy of
+ * the journals. */
 #pragma once
 
 #include "stats/journals.h"

@@ -80,5 +80,6 @@ void steps_free(struct steps *steps)
 
 char *step_name(const struct step *step)
 {
-    return step->kind <= STEP_R2R_NOT_FOUND ? entry_method_name(step->entry, 0, true) : entry_decoded(step->entry, 0);
+    bool is_method = step->kind == STEP_JIT || step->kind == STEP_R2R_FOUND || step->kind == STEP_R2R_NOT_FOUND;
+    return is_method ? entry_method_name(step->entry, 0, true) : entry_decoded(step->entry, 0);
 }

@@ -2,7 +2,7 @@
  *
  * Nesting comes from the times of finished operations alone. A lost event or a start with no end can therefore remove
  * or shorten one operation, but cannot misplace another. Filtering comes first, so a hidden child's time stays with
- * its parent.
+ * its parent. Any thread may call it. The caller owns the steps, whose entries stay with the copy of the journals.
  */
 #pragma once
 

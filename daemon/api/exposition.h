@@ -1,4 +1,5 @@
-/* Writes Prometheus's text format. */
+/* Writes Prometheus's text format: a metric's help and type, and then its samples. The caller owns the struct and its
+ * buffer, and uses them on one thread. */
 #pragma once
 
 #include "api/query.h"

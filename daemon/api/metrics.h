@@ -1,3 +1,4 @@
+/* The part of /metrics that is about the processes. It reads only their snapshots, on the render thread. */
 #pragma once
 
 #include "api/exposition.h"

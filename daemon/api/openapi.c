@@ -93,7 +93,8 @@ static void add_figures(json_t *schemas)
         AUTO_FREE char *path = must_strdup(figure_table[figure].path);
         char *rest = path;
         json_t *object = nested;
-        for (const char *word; word = strsep(&rest, "."), rest;) {
+        while (strchr(rest, '.')) {
+            const char *word = strsep(&rest, ".");
             if (!json_object_get(json_object_get(object, "properties"), word))
                 add_property(object, word, object_schema());
             object = json_object_get(json_object_get(object, "properties"), word);

@@ -78,16 +78,18 @@ static struct ranked rank(const struct process_view *view, size_t position, cons
 {
     const struct summary *summary = view->summary;
     struct ranked ranked = { .view = view, .position = position };
-    if (by->key >= BY_WINDOW) {
+    if (by->key == BY_WINDOW || by->key == BY_TOTAL) {
         struct figures figures = by->key == BY_TOTAL ? summary->history.totals : view_window(view, window_ns).figures;
         ranked.value = figures.of[by->figure];
         ranked.is_null = !figure_is_measured(&summary->coverage, &figures, by->figure);
     } else if (by->key == BY_NAME) {
         ranked.is_null = !*summary->identity.name;
+    } else if (by->key == BY_PID) {
+        ranked.value = summary->identity.pid;
+    } else if (by->key == BY_LAST_SEEN) {
+        ranked.value = summary->identity.last_seen_ns + summary->identity.clock_offset_ns;
     } else {
-        ranked.value = by->key == BY_PID         ? summary->identity.pid
-                       : by->key == BY_LAST_SEEN ? summary->identity.last_seen_ns + summary->identity.clock_offset_ns
-                                                 : position;
+        ranked.value = position;
     }
     return ranked;
 }
@@ -103,7 +105,9 @@ static int compare(const void *left, const void *right, void *ordering)
         return a->is_null - b->is_null;
     int result = by->key == BY_NAME ? strcasecmp(a->view->summary->identity.name, b->view->summary->identity.name)
                                     : (a->value > b->value) - (a->value < b->value);
-    return result ? (by->descends ? -result : result) : (a->position > b->position) - (a->position < b->position);
+    if (result)
+        return by->descends ? -result : result;
+    return (a->position > b->position) - (a->position < b->position);
 }
 
 static bool is_found_by(const char *text, const struct identity *identity)

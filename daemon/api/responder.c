@@ -114,7 +114,8 @@ static uint64_t url_of(const struct query *query)
     uint64_t key = XXH3_64bits_withSeed(query->path_word, strlen(query->path_word), seed);
     for (size_t i = 0; i < MAX_PARAMETERS && query->route->parameters[i]; i++) {
         const char *text = query->arguments[i].text;
-        key = XXH3_64bits_withSeed(text ?: "", text ? strlen(text) + 1 : 0, key);
+        size_t size = text ? strlen(text) + 1 : 0; /* with its end, so that an empty text differs from none */
+        key = XXH3_64bits_withSeed(text ?: "", size, key);
     }
     return key;
 }

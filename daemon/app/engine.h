@@ -1,4 +1,5 @@
-/* The stages that `serve` and `report` share, wired together. */
+/* The stages that `serve` and `report` share, wired together. The engine owns them, and the main thread calls all of
+ * these. */
 #pragma once
 
 #include "api/api.h"

@@ -1,4 +1,5 @@
-/* What systemd is told. Without systemd, all of it does nothing. */
+/* What systemd is told. Without systemd, all of it does nothing. The daemon owns the struct, and the main thread calls
+ * all of these. */
 #pragma once
 
 #include "api/api.h"

@@ -1,4 +1,5 @@
-/* The API's views of a process, without HTTP. */
+/* `report --view`: asks one of the API's views about one process of a recording, and prints its reply. The caller owns
+ * the struct, zeroed at first, and calls these on the main thread. */
 #pragma once
 
 #include "api/query.h"

@@ -1,4 +1,5 @@
-/* Who may ask. */
+/* Decides who may ask: by the token, by the Host header, and by the origin of the page that asks. The server owns one
+ * struct access and replaces it on a reload. Only the main thread uses it. */
 #pragma once
 
 #include "config/settings.h"

@@ -1,4 +1,5 @@
-/* Answers ready to send, so that one is rendered and compressed at most once for each state of the daemon. */
+/* Answers ready to send, so that one is rendered and compressed at most once for each state of the daemon. The
+ * dispatcher owns the cache, which holds a reference to each answer. Only the main thread uses it. */
 #pragma once
 
 #include "http/prepared_answer.h"

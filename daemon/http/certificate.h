@@ -1,4 +1,5 @@
-/* The certificate chain and key for TLS. */
+/* Reads the certificate chain and the key for TLS, and checks that they fit. The caller gets a reference to a shared
+ * block. Only the main thread uses it. */
 #pragma once
 
 #include "config/settings.h"

@@ -44,7 +44,10 @@ static enum MHD_Result take_argument(void *context, enum MHD_ValueKind kind, con
 {
     (void)kind;
     struct exchange *exchange = context;
-    return !*name || exchange->shared->responder.take_argument(&exchange->request, name, text ?: "") ? MHD_YES : MHD_NO;
+    if (!*name)
+        return MHD_YES;
+    bool is_taken = exchange->shared->responder.take_argument(&exchange->request, name, text ?: "");
+    return is_taken ? MHD_YES : MHD_NO;
 }
 
 static bool allows_method(struct resource resource, const char *method)

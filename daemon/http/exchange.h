@@ -1,4 +1,5 @@
-/* One request from its headers to its answer, which may have to wait for a capture or for the render thread. */
+/* One request from its headers to its answer, which may have to wait for a capture or for the render thread. The server
+ * owns the exchanges and their context. Only the main thread uses them. */
 #pragma once
 
 #include "http/access.h"
@@ -26,7 +27,7 @@ struct exchange {
     struct client *client;
     struct order order;
     struct prepared_answer *prepared; /* owned */
-    const char *shared_origin;        /* the request's Origin, if its answers may read the answer */
+    const char *shared_origin;        /* the request's Origin, if its pages may read the answer */
     bool has_body, is_dispatched;
 };
 

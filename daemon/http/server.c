@@ -23,8 +23,7 @@ struct server {
     ev_prepare before_sleep;
 };
 
-/* What we keep for a connection. */
-struct line {
+struct connection_state {
     struct client client;
     struct exchange exchange;
     struct tls_peer *peer; /* owned */
@@ -39,12 +38,13 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     *upload_size = 0;
     if (*exchange)
         return exchange_run(*exchange, method, path);
-    struct line *line = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-    *exchange = &line->exchange;
-    exchange_begin(*exchange, &server->shared, connection, &line->client);
+    struct connection_state *state =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    *exchange = &state->exchange;
+    exchange_begin(*exchange, &server->shared, connection, &state->client);
 
     /* An answer on the first call closes the connection. That suits only a request with a body, which we never read. */
-    return line->exchange.has_body ? exchange_run(*exchange, method, path) : MHD_YES;
+    return state->exchange.has_body ? exchange_run(*exchange, method, path) : MHD_YES;
 }
 
 static void on_completed(void *context, struct MHD_Connection *connection, void **exchange,
@@ -60,16 +60,16 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
                           enum MHD_ConnectionNotificationCode what)
 {
     struct server *server = context;
-    struct line *line = *ours;
+    struct connection_state *state = *ours;
     if (what == MHD_CONNECTION_NOTIFY_STARTED) {
-        line = *ours = must_zalloc(sizeof *line);
-        line->peer = tls_peer_new(&server->tls, connection);
-        clients_add(&server->shared.clients, &line->client,
+        state = *ours = must_zalloc(sizeof *state);
+        state->peer = tls_peer_new(&server->tls, connection);
+        clients_add(&server->shared.clients, &state->client,
                     MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
     } else {
-        clients_remove(&server->shared.clients, &line->client);
-        tls_peer_free(line->peer);
-        free(line);
+        clients_remove(&server->shared.clients, &state->client);
+        tls_peer_free(state->peer);
+        free(state);
     }
 }
 

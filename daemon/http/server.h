@@ -1,4 +1,5 @@
-/* libmicrohttpd on the main thread's libev loop, with a thread of its own for rendering. */
+/* The HTTP server: libmicrohttpd on the main thread's libev loop, with a thread of its own for rendering. It serves
+ * whatever its responder answers (responder.h). The caller owns it, and calls all of these on the main thread. */
 #pragma once
 
 #include "config/settings.h"

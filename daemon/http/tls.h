@@ -1,7 +1,8 @@
 /* What libmicrohttpd lacks for TLS: a certificate that can be renewed, and handshakes that wait without spinning.
  *
  * With epoll, 0.9.75 retries an unfinished handshake without pause, at the cost of a whole CPU until the client's next
- * message comes. So such a connection is suspended while libev watches its socket. */
+ * message comes. So such a connection is suspended while libev watches its socket. The server owns the struct and its
+ * peers. Only the main thread uses them. */
 #pragma once
 
 #include "http/certificate.h"

@@ -1,4 +1,4 @@
-/* The public names of the runtime's numbers. */
+/* The public names of the runtime's numbers. The tables are constant, so any thread may read them. */
 #pragma once
 
 #include "tracker/detail.h"

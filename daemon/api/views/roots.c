@@ -104,6 +104,17 @@ static void show_roots(struct query *query)
     /* clang-format on */
 }
 
+static const char *handle_kind_of(const struct root_body *root)
+{
+    if (root->handle_kind != UNKNOWN_U8)
+        return handle_kind_names[root->handle_kind];
+    if (root->flags & ROOT_PINNING)
+        return "pinned";
+    if (root->flags & ROOT_WEAK)
+        return "weak";
+    return root->flags & ROOT_REF_COUNTED ? "ref_counted" : "strong";
+}
+
 /* A static field's name, or a handle's kind. The caller frees it. */
 static char *describe_root(const struct entry *entry)
 {
@@ -112,11 +123,7 @@ static char *describe_root(const struct entry *entry)
         return entry_decoded(entry, 0);
     if (entry->detail != ROOT_HANDLE)
         return must_strdup(root->flags & ROOT_PINNING ? "pinned" : "");
-    return must_strdup(root->handle_kind != UNKNOWN_U8  ? handle_kind_names[root->handle_kind]
-                       : root->flags & ROOT_PINNING     ? "pinned"
-                       : root->flags & ROOT_WEAK        ? "weak"
-                       : root->flags & ROOT_REF_COUNTED ? "ref_counted"
-                                                        : "strong");
+    return must_strdup(handle_kind_of(root));
 }
 
 static json_t *dump_groups_json(const struct entries *roots)

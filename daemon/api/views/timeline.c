@@ -67,10 +67,11 @@ static char *step_remark(const struct step *step)
                                             clr_method_tier(((const struct method_body *)entry_body(entry))->flags)));
     if (step->kind == STEP_TYPE)
         return must_format("level %u", entry->detail);
-    bool is_bind = step->kind == STEP_BIND;
-    return must_strdup(is_bind && !(entry->detail & BIND_SUCCEEDED) ? "failed"
-                       : is_bind && entry->detail & BIND_CACHED     ? "cached"
-                                                                    : "");
+    if (step->kind != STEP_BIND)
+        return must_strdup("");
+    if (!(entry->detail & BIND_SUCCEEDED))
+        return must_strdup("failed");
+    return must_strdup(entry->detail & BIND_CACHED ? "cached" : "");
 }
 
 static json_t *step_json(const struct listing *listing, const struct step *step)
@@ -257,8 +258,12 @@ static unsigned recorded_kinds(const struct detail *detail)
 
 static void show_timeline(struct query *query)
 {
-    static void (*const replies[])(struct query *, struct listing *) = { reply_as_json, reply_as_text, reply_as_csv,
-                                                                         reply_as_chrome };
+    static void (*const replies[])(struct query *, struct listing *) = {
+        [FORMAT_JSON] = reply_as_json,
+        [FORMAT_TEXT] = reply_as_text,
+        [FORMAT_CSV] = reply_as_csv,
+        [FORMAT_CHROME] = reply_as_chrome,
+    };
     struct timeline_filter filter = filter_of(query);
     unsigned recorded = recorded_kinds(query->detail);
     if (!(filter.kinds & recorded)) {
@@ -273,7 +278,8 @@ static void show_timeline(struct query *query)
                                .is_nested = query_argument(query, &nested).number };
     uint64_t how = query_argument(query, &format).number;
     size_t total = listing.steps.count, first = MIN(query_argument(query, &list_offset).number, total);
-    size_t most = query_argument(query, &limit).number ?: how == FORMAT_JSON ? DEFAULT_JSON_STEPS : MAX_STEPS;
+    size_t usual = how == FORMAT_JSON ? DEFAULT_JSON_STEPS : MAX_STEPS;
+    size_t most = query_argument(query, &limit).number ?: usual;
     listing.slice = (struct slice){ first, MIN(first + most, total), total };
     replies[how](query, &listing);
     query->reply.caveat = how == FORMAT_JSON ? NULL : caveat_of(&listing);
