@@ -8,7 +8,6 @@
 #include "capture/capturer.h"
 #include "http/counters.h"
 #include "ingest/ingest.h"
-#include "lttng/supervisor/supervisor.h"
 #include "store/checkpoint_writer.h"
 #include "tracker/workers.h"
 
@@ -28,7 +27,6 @@ struct api {
     const struct settings *settings;
     struct stats *stats;
     struct ingest *ingest;
-    struct supervisor *supervisor; /* NULL when attaching or replaying */
     struct judge *judge;
     struct alert_list *alerts;
     const struct links *links;

@@ -16,10 +16,10 @@ static void write_labelled(struct exposition *e, const char *label, const char *
     exposition_sample(e, labels, NULL, value);
 }
 
-static void write_feed(struct exposition *e, const struct api *api, const struct ingest_status *status)
+static void write_feed(struct exposition *e, const struct ingest_status *status)
 {
     write_one(e, "ready", "1 while attached and caught up. At 0, quiet processes may only seem so.",
-              api_readiness(api, status).is_ready);
+              readiness_of(status).is_ready);
     exposition_begin(e, "ingest_lag_seconds", "gauge", "How far the slowest session is behind, if known.");
     if (status->lag_ns != LAG_UNKNOWN)
         exposition_sample(e, NULL, NULL, to_seconds(status->lag_ns));
@@ -152,7 +152,7 @@ static void show_metrics(struct query *query)
                                             api->settings->max_metric_processes);
     write_one(&e, "processes_left_out", "Processes past max_metric_processes.", (double)left_out);
     buffer_append_text(&e.out, json_string_value(query->input));
-    write_feed(&e, api, status);
+    write_feed(&e, status);
     if (!is_catching_up)
         write_ingest(&e, status, &roster);
     write_checkpoints(&e, api->checkpoints);

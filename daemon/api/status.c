@@ -49,11 +49,11 @@ static json_t *source_json(const struct source_status *source)
     return json;
 }
 
-static json_t *visibility_json(const struct supervisor_status *supervisor)
+static json_t *visibility_json(const struct control_status *control)
 {
-    if (!supervisor->session_daemon)
+    if (control->visibility == SEES_UNKNOWN)
         return json_null();
-    if (supervisor->sees_all_users)
+    if (control->visibility == SEES_ALL_USERS)
         return json_pack("{s:s, s:s}", "scope", "all_users", "message",
                          "The session daemon is root's, and sees the processes of all users.");
     AUTO_FREE char *message = must_format(
@@ -63,25 +63,21 @@ static json_t *visibility_json(const struct supervisor_status *supervisor)
     return json_pack("{s:s, s:s}", "scope", "own_user", "message", message);
 }
 
-static json_t *control_json(const struct api *api)
+static json_t *control_json(const struct api *api, const struct control_status *control)
 {
-    struct supervisor *supervisor = api->supervisor;
-    static const char *const daemon_words[] = { "absent", "found", "started" };
-    static const char *const session_words[] = { "absent", "adopted", "created" };
-    if (!supervisor)
+    if (!control)
         return json_null();
-    struct supervisor_status status = supervisor_status(supervisor);
     /* clang-format off */
     return json_pack("{s:o, s:s, s:s, s:b, s:s, s:s, s:o, s:o, s:o}",
-        "session_name", json_text(status.session_name),
-        "profile", profile_name(status.profile),
-        "session", session_words[status.session],
-        "session_is_ours", status.session_is_ours,
-        "session_daemon", daemon_words[status.session_daemon],
-        "relay", daemon_words[status.relay],
+        "session_name", json_text(control->session_name),
+        "profile", control->profile,
+        "session", control->session,
+        "session_is_ours", control->session_is_ours,
+        "session_daemon", control->session_daemon,
+        "relay", control->relay,
         "relay_folder", json_text(api->settings->relay_folder),
-        "visibility", visibility_json(&status),
-        "problem", json_text(status.problem.text));
+        "visibility", visibility_json(control),
+        "problem", json_text(control->problem.text));
     /* clang-format on */
 }
 
@@ -109,20 +105,12 @@ static json_t *checkpoint_json(const struct api *api)
                      json_text(status->problem.text));
 }
 
-struct readiness api_readiness(const struct api *api, const struct ingest_status *status)
-{
-    if (!api->supervisor)
-        return readiness_of(status, NULL, monotonic_ns());
-    struct supervisor_status supervisor = supervisor_status(api->supervisor);
-    return readiness_of(status, &supervisor, monotonic_ns());
-}
-
 static void show_status(struct query *query)
 {
     const struct api *api = query->api;
     AUTO_UNREF const struct ingest_status *status = ingest_status(api->ingest);
     CLEANUP(roster_clear) struct roster roster = stats_roster(api->stats);
-    struct readiness readiness = api_readiness(api, status);
+    struct readiness readiness = readiness_of(status);
 
     json_t *sources = json_array(), *processes = json_object();
     for (size_t i = 0; i < status->source_count; i++)
@@ -144,7 +132,7 @@ static void show_status(struct query *query)
         "outages", outages_json(&status->outages),
         "ingest", ingest_json(status, &roster),
         "sources", sources,
-        "control", control_json(api),
+        "control", control_json(api, status->control),
         "checkpoint", checkpoint_json(api),
         "processes", processes,
         "workers", roster.snapshot_count));
@@ -159,7 +147,7 @@ static void show_health(struct query *query)
 static void show_readiness(struct query *query)
 {
     AUTO_UNREF const struct ingest_status *status = ingest_status(query->api->ingest);
-    struct readiness readiness = api_readiness(query->api, status);
+    struct readiness readiness = readiness_of(status);
     bool may_know_why = query->has_token || !*query->api->settings->token_file; /* it names hosts and sessions */
     if (!readiness.is_ready)
         reply_problem(query, REFUSAL_UNAVAILABLE, "%s",

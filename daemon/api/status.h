@@ -5,5 +5,3 @@
 #include "api/query.h"
 
 json_t *ingest_json(const struct ingest_status *status, const struct roster *roster);
-
-struct readiness api_readiness(const struct api *api, const struct ingest_status *status);

@@ -72,7 +72,7 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
     struct daemon *daemon = ev_userdata(loop);
     struct engine *engine = &daemon->engine;
     AUTO_UNREF const struct ingest_status *status = ingest_status(&engine->ingest);
-    struct error problem = api_readiness(&engine->api, status).problem;
+    struct error problem = readiness_of(status).problem;
     engine_take_notices(engine);
     engine_watch_self(engine, is_replaying(daemon) ? "" : problem.text, clock_ns(CLOCK_REALTIME));
     service_tick(&daemon->service, &engine->api, problem.text);

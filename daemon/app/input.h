@@ -1,20 +1,20 @@
-/* Where the daemon's events come from: a recording, or relays, with a supervisor if the session is ours. */
+/* Chooses the daemon's sources from its settings, and runs them on the reader's thread. The main thread calls these. */
 #pragma once
 
 #include "api/api.h"
+#include "ingest/reader.h"
 
 /* A zeroed struct is stopped. */
 struct input {
-    struct replay *replay;
-    pthread_t replay_thread;
-    atomic_bool is_stopping;
-    struct live *live;
-    struct supervisor *supervisor;
+    struct reader *reader; /* owned */
 };
 
-/* Sets the api's mode and supervisor. `recording` may be NULL. */
+/* Sets the api's mode. `recording` may be NULL. */
 bool input_start(struct input *input, const char *recording, struct api *api, struct error *error);
 
-/* In this order. Between the two, the caller is the reader. */
+/* In this order. Between the two, the caller's thread is the reader's. */
 void input_halt(struct input *input);
 void input_close(struct input *input);
+
+/* A reader with that recording as its only source, for the caller to step and to free. NULL if it cannot be read. */
+struct reader *input_open_recording(struct ingest *ingest, const char *path, struct error *error);

@@ -35,7 +35,7 @@ static const char *stuck_thread(const struct service *service, const struct api 
         return "the reader";
 
     uint64_t overdue_ns = minus_or_zero(monotonic_ns(), TIMEOUTS_FOR_OTHERS * service->watchdog_ns);
-    if (api->supervisor && supervisor_status(api->supervisor).progress_ns < overdue_ns)
+    if (status->control && status->control->progress_ns < overdue_ns)
         return "the session's supervisor";
     uint64_t writing_since_ns = api->checkpoints ? api->checkpoints->writing_since_ns : 0;
     return writing_since_ns && writing_since_ns < overdue_ns ? "the checkpoint's writer" : NULL;

@@ -1,4 +1,5 @@
 #include "app/engine.h"
+#include "app/input.h"
 #include "cli/command.h"
 #include "cli/report_text.h"
 #include "cli/report_view.h"
@@ -8,7 +9,6 @@
 #include "api/status.h"
 #include "api/views/findings.h"
 #include "common/log.h"
-#include "lttng/recording/replay.h"
 
 #include <inttypes.h>
 
@@ -16,10 +16,10 @@
 #define ERASE_LINE "\033[K"
 
 /* A short recording is done before any progress shows. The cursor goes back, so a warning overwrites the line. */
-static void read_with_progress(struct replay *replay, struct engine *engine)
+static void read_with_progress(struct reader *reader, struct engine *engine)
 {
     bool is_terminal = isatty(STDERR_FILENO), has_shown = false;
-    for (uint64_t shown_ns = monotonic_ns(); replay_step(replay);) {
+    for (uint64_t shown_ns = monotonic_ns(); reader_step(reader);) {
         engine_take_notices(engine);
         if (!is_terminal || monotonic_ns() - shown_ns < PROGRESS_INTERVAL)
             continue;
@@ -88,13 +88,13 @@ static int read_and_print(struct engine *engine, const struct invocation *invoca
                           bool is_json)
 {
     struct error error;
-    struct replay *replay = replay_open(&engine->ingest, invocation->operands[0], &error);
-    if (!replay) {
+    struct reader *reader = input_open_recording(&engine->ingest, invocation->operands[0], &error);
+    if (!reader) {
         log_error("%s", error.text);
         return EXIT_FAILURE;
     }
-    read_with_progress(replay, engine);
-    replay_free(replay);
+    read_with_progress(reader, engine);
+    reader_free(reader);
     CLEANUP(roster_clear) struct roster roster = stats_roster(engine->stats);
     return view ? report_view_print(view, &roster, invocation_option(invocation, "process"))
                 : print_report(engine, &roster, is_json);

@@ -65,24 +65,24 @@ bool ctf_progress_admit(struct ctf_progress *progress, const struct ctf_trace *t
     return true;
 }
 
-struct ctf_stream_position *ctf_progress_positions(const struct ctf_progress *progress, size_t *ret_count)
+struct stream_position *ctf_progress_positions(const struct ctf_progress *progress, size_t *ret_count)
 {
-    struct ctf_stream_position *positions = NULL;
+    struct stream_position *positions = NULL;
     *ret_count = 0;
     for (const struct progress_entry *entry = progress->entries; entry; entry = entry->hh.next) {
-        struct ctf_stream_position position = { "",
-                                                entry->key.stream_class_id,
-                                                entry->key.instance,
-                                                entry->next_sequence,
-                                                entry->events_discarded,
-                                                entry->end_ns };
+        struct stream_position position = { "",
+                                            entry->key.stream_class_id,
+                                            entry->key.instance,
+                                            entry->next_sequence,
+                                            entry->events_discarded,
+                                            entry->end_ns };
         memcpy(position.trace_uuid, entry->key.trace_uuid, sizeof position.trace_uuid);
         APPEND(positions, *ret_count, position);
     }
     return positions;
 }
 
-void ctf_progress_resume(struct ctf_progress *progress, const struct ctf_stream_position *position)
+void ctf_progress_resume(struct ctf_progress *progress, const struct stream_position *position)
 {
     struct progress_key key = { .stream_class_id = position->stream_class_id, .instance = position->instance };
     FORMAT(key.trace_uuid, "%s", position->trace_uuid);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ctf/packet.h"
+#include "ingest/positions.h"
 
 /* A zeroed struct is empty. */
 struct ctf_progress {
@@ -16,21 +17,15 @@ struct ctf_gap {
     bool is_break; /* packets that were read before a restart are not there to be read again */
 };
 
-struct ctf_stream_position {
-    char trace_uuid[40];
-    uint64_t stream_class_id, instance;
-    uint64_t next_sequence, events_discarded, end_ns;
-};
-
 /* False if this packet has been read before. */
 bool ctf_progress_admit(struct ctf_progress *progress, const struct ctf_trace *trace,
                         const struct ctf_packet_info *packet, struct ctf_gap *ret);
 
 /* An array that the caller frees. */
-struct ctf_stream_position *ctf_progress_positions(const struct ctf_progress *progress, size_t *ret_count);
+struct stream_position *ctf_progress_positions(const struct ctf_progress *progress, size_t *ret_count);
 
 /* From before a restart. The stream may be read again from any point; only what lies between this position and that
  * point is lost. */
-void ctf_progress_resume(struct ctf_progress *progress, const struct ctf_stream_position *position);
+void ctf_progress_resume(struct ctf_progress *progress, const struct stream_position *position);
 
 void ctf_progress_clear(struct ctf_progress *progress);

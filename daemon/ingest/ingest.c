@@ -1,44 +1,14 @@
 #include "ingest/ingest.h"
 
-#include "common/clock.h"
-#include "lttng/feed.h"
+#include "common/text.h"
 
 #include <systemd/sd-id128.h>
-#include <utlist.h>
-
-static void release_status(void *block)
-{
-    struct ingest_status *status = block;
-    for (size_t i = 0; i < status->source_count; i++) {
-        struct source_status *source = &status->sources[i];
-        for (size_t j = 0; j < source->session_count; j++)
-            free(source->sessions[j].problem);
-        free(source->sessions);
-        free(source->address);
-        free(source->problem);
-    }
-    free(status->sources);
-    free(status->not_ready);
-}
-
-struct ingest_status *ingest_status_new(const struct ingest *ingest, size_t source_count)
-{
-    struct ingest_status *status = shared_new(sizeof *status, release_status);
-    *status = (struct ingest_status){
-        .counters = ingest->counters,
-        .taken_ns = monotonic_ns(),
-        .lag_ns = LAG_UNKNOWN,
-        .sources = must_zalloc(source_count * sizeof *status->sources),
-        .source_count = source_count,
-    };
-    return status;
-}
 
 static void publish_starting(struct ingest *ingest)
 {
-    struct ingest_status *status = ingest_status_new(ingest, 0);
-    status->not_ready = must_strdup("starting");
-    ingest_publish(ingest, status);
+    struct ingest_status *status = ingest_status_new(&ingest->counters);
+    ingest_status_note_unready(status, "starting");
+    shelf_put(&ingest->status, status);
 }
 
 static void release_position(void *block)
@@ -53,47 +23,34 @@ struct ingest_position *ingest_position_new(void)
     return shared_new(sizeof(struct ingest_position), release_position);
 }
 
-void ingest_mark_position(struct ingest *ingest)
-{
-    struct ingest_position *position = ingest_position_new();
-    position->counters = ingest->counters;
-    position->streams = ctf_progress_positions(&ingest->progress, &position->stream_count);
-    for (size_t i = 0; i < ingest->closed.count; i++)
-        APPEND(position->traces, position->trace_count, ingest->closed.all[i]);
-    const struct feed_trace *trace;
-    DL_FOREACH2(ingest->traces, trace, next_of_all) {
-        struct trace_position mark = { .time_ns =
-                                           MAX(ctf_merge_watermark(trace->feed->merge), trace->reached_before_ns) };
-        FORMAT(mark.uuid, "%s", trace->ctf->uuid);
-        APPEND(position->traces, position->trace_count, mark);
-    }
-    shelf_put(&ingest->position, position);
-    ingest->marked_ns = monotonic_ns();
-}
-
 void ingest_resume(struct ingest *ingest, const struct ingest_position *position)
 {
-    ingest->marks_position = true;
+    ingest->keeps_position = true;
+    shelf_put(&ingest->position, position ? shared_ref(position) : ingest_position_new());
+    if (!position)
+        return;
     ingest->resumed = shared_ref(position);
-    if (position)
-        ingest->counters = position->counters;
-    for (size_t i = 0; position && i < position->stream_count; i++)
-        ctf_progress_resume(&ingest->progress, &position->streams[i]);
-    for (size_t i = 0; position && i < position->trace_count; i++)
+    ingest->counters = position->counters;
+    for (size_t i = 0; i < position->trace_count; i++)
         trace_positions_put(&ingest->closed, position->traces[i].uuid, position->traces[i].time_ns);
-    ingest_mark_position(ingest);
     publish_starting(ingest);
 }
 
-void ingest_publish(struct ingest *ingest, struct ingest_status *status)
+struct opened_trace ingest_open_trace(struct ingest *ingest, const char *uuid)
 {
-    if (!status->not_ready && !ingest->was_ready)
-        pipeline_sync(ingest->pipeline);
-    if (ingest->marks_position && status->taken_ns - ingest->marked_ns >= SECOND)
-        ingest_mark_position(ingest);
-    ingest->was_ready = !status->not_ready;
-    status->has_been_ready = ingest->has_been_ready |= ingest->was_ready;
-    shelf_put(&ingest->status, status);
+    struct opened_trace trace = { .id = ++ingest->last_trace_id };
+    const struct ingest_position *resumed = ingest->resumed;
+    for (size_t i = 0; resumed && i < resumed->trace_count; i++)
+        if (text_equal(resumed->traces[i].uuid, uuid))
+            trace.counted_until_ns = resumed->traces[i].time_ns;
+    uint64_t closed_at_ns = trace_positions_take(&ingest->closed, uuid);
+    trace.reached_before_ns = MAX(closed_at_ns, trace.counted_until_ns);
+    return trace;
+}
+
+void ingest_close_trace(struct ingest *ingest, const char *uuid, uint64_t reached_ns)
+{
+    trace_positions_put(&ingest->closed, uuid, reached_ns);
 }
 
 const struct ingest_status *ingest_status(struct ingest *ingest)
@@ -101,13 +58,13 @@ const struct ingest_status *ingest_status(struct ingest *ingest)
     return shelf_get(&ingest->status);
 }
 
-void read_boot_id(char boot_id[static CTF_UUID_TEXT])
+void read_boot_id(char boot_id[static BOOT_ID_TEXT])
 {
     sd_id128_t id;
     const char *given = getenv("CLRWATCH_BOOT_ID"); /* by the unit */
     *boot_id = '\0';
     if ((given ? sd_id128_from_string(given, &id) : sd_id128_get_boot(&id)) == 0)
-        format_into(boot_id, CTF_UUID_TEXT, SD_ID128_UUID_FORMAT_STR, SD_ID128_FORMAT_VAL(id));
+        format_into(boot_id, BOOT_ID_TEXT, SD_ID128_UUID_FORMAT_STR, SD_ID128_FORMAT_VAL(id));
 }
 
 void ingest_init(struct ingest *ingest, struct pipeline *pipeline)
@@ -119,7 +76,6 @@ void ingest_init(struct ingest *ingest, struct pipeline *pipeline)
 
 void ingest_destroy(struct ingest *ingest)
 {
-    ctf_progress_clear(&ingest->progress);
     shelf_put(&ingest->status, NULL);
     shelf_put(&ingest->position, NULL);
     shared_unref(ingest->resumed);

@@ -12,6 +12,13 @@ struct trace_position {
     uint64_t time_ns;
 };
 
+/* What a numbered series of packets must go on with, if nothing is lost. */
+struct stream_position {
+    char trace_uuid[40];
+    uint64_t stream_class_id, instance;
+    uint64_t next_sequence, events_discarded, end_ns;
+};
+
 /* A zeroed struct is empty. */
 struct trace_positions {
     struct trace_position *all; /* owned; the oldest comes first */

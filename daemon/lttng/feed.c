@@ -129,11 +129,38 @@ static void on_watermark(void *context, uint64_t time_ns)
     }
 }
 
-void feed_init(struct feed *feed, struct ingest *ingest, const char *session, bool is_live)
+void feed_set_init(struct feed_set *set, struct ingest *ingest)
+{
+    *set = (struct feed_set){ .ingest = ingest };
+    for (size_t i = 0; ingest->resumed && i < ingest->resumed->stream_count; i++)
+        ctf_progress_resume(&set->progress, &ingest->resumed->streams[i]);
+}
+
+void feed_set_destroy(struct feed_set *set)
+{
+    ctf_progress_clear(&set->progress);
+}
+
+void feed_set_add_position(const struct feed_set *set, struct ingest_position *position)
+{
+    size_t count;
+    AUTO_FREE struct stream_position *streams = ctf_progress_positions(&set->progress, &count);
+    for (size_t i = 0; i < count; i++)
+        APPEND(position->streams, position->stream_count, streams[i]);
+    const struct feed_trace *trace;
+    DL_FOREACH2(set->traces, trace, next_of_all) {
+        struct trace_position mark = { .time_ns =
+                                           MAX(ctf_merge_watermark(trace->feed->merge), trace->reached_before_ns) };
+        FORMAT(mark.uuid, "%s", trace->ctf->uuid);
+        APPEND(position->traces, position->trace_count, mark);
+    }
+}
+
+void feed_init(struct feed *feed, struct feed_set *set, const char *session, bool is_live)
 {
     static const struct ctf_sink sink = { on_event, on_loss, on_damage, on_drained, on_watermark };
-    *feed =
-        (struct feed){ .ingest = ingest, .merge = ctf_merge_new(&sink, feed, &ingest->progress), .is_live = is_live };
+    *feed = (struct feed){ .set = set, .ingest = set->ingest, .is_live = is_live };
+    feed->merge = ctf_merge_new(&sink, feed, &set->progress);
     FORMAT(feed->session, "%s", session);
 }
 
@@ -156,9 +183,9 @@ static void announce_closing(struct feed_trace *trace)
     struct closing_record record = { { RECORD_TRACE_CLOSED, trace->id, trace->end_ns },
                                      MIN(trace->whole_until_ns, trace->end_ns) };
     pipeline_broadcast(ingest->pipeline, &record.head, sizeof record);
-    trace_positions_put(&ingest->closed, trace->ctf->uuid, MAX(record.whole_until_ns, trace->reached_before_ns));
+    ingest_close_trace(ingest, trace->ctf->uuid, MAX(record.whole_until_ns, trace->reached_before_ns));
     DL_DELETE(trace->feed->announced, trace);
-    DL_DELETE2(ingest->traces, trace, prev_of_all, next_of_all);
+    DL_DELETE2(trace->feed->set->traces, trace, prev_of_all, next_of_all);
 }
 
 void feed_trace_release(struct feed_trace *trace)
@@ -181,15 +208,12 @@ static void announce_trace(struct feed_trace *trace)
 {
     struct feed *feed = trace->feed;
     const struct ctf_trace *ctf = trace->ctf;
-    trace->id = ++feed->ingest->last_trace_id;
+    struct opened_trace opened = ingest_open_trace(feed->ingest, ctf->uuid);
+    trace->id = opened.id;
+    trace->counted_until_ns = opened.counted_until_ns;
+    trace->reached_before_ns = opened.reached_before_ns;
     DL_APPEND(feed->announced, trace);
-    DL_APPEND2(feed->ingest->traces, trace, prev_of_all, next_of_all);
-    const struct ingest_position *resumed = feed->ingest->resumed;
-    for (size_t i = 0; resumed && i < resumed->trace_count; i++)
-        if (text_equal(resumed->traces[i].uuid, ctf->uuid))
-            trace->counted_until_ns = resumed->traces[i].time_ns;
-    uint64_t closed_at_ns = trace_positions_take(&feed->ingest->closed, ctf->uuid);
-    trace->reached_before_ns = MAX(closed_at_ns, trace->counted_until_ns);
+    DL_APPEND2(feed->set->traces, trace, prev_of_all, next_of_all);
 
     struct trace_record record = { .head = { RECORD_TRACE_OPENED, trace->id, 0 },
                                    .clock_offset_ns = ctf->clock_offset_ns,

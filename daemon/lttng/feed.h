@@ -1,11 +1,20 @@
-/* Traces that share a clock, merged by time and routed to the workers. Live and recorded input meet here. */
+/* A feed merges the CTF traces of one clock by time, and turns their events into the pipeline's records. Live sessions
+ * and recordings meet here. A source owns its feeds, and calls them on the reader's thread. */
 #pragma once
 
 #include "ctf/merge.h"
 #include "ingest/ingest.h"
 
+/* What the feeds of one source share. It outlives them, since a relay that comes back serves its sessions again. */
+struct feed_set {
+    struct ingest *ingest; /* borrowed */
+    struct ctf_progress progress;
+    struct feed_trace *traces; /* borrowed; all that are announced */
+};
+
 struct feed {
-    struct ingest *ingest;
+    struct feed_set *set;
+    struct ingest *ingest; /* the set's, one load nearer to each event */
     struct ctf_merge *merge;
     struct feed_trace *announced; /* the traces that the workers know of */
     char session[256];
@@ -34,7 +43,11 @@ struct feed_stream {
     uint64_t end_ns;
 };
 
-void feed_init(struct feed *feed, struct ingest *ingest, const char *session, bool is_live);
+void feed_set_init(struct feed_set *set, struct ingest *ingest); /* goes on from the position that it has resumed */
+void feed_set_destroy(struct feed_set *set);
+void feed_set_add_position(const struct feed_set *set, struct ingest_position *position);
+
+void feed_init(struct feed *feed, struct feed_set *set, const char *session, bool is_live);
 void feed_destroy(struct feed *feed); /* release the traces first; what is still queued is dropped */
 
 struct feed_trace *feed_add_trace(struct feed *feed, struct ctf_trace *ctf); /* takes it over */

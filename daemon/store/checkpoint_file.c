@@ -31,8 +31,8 @@ static void code_position(const struct codec *c, struct ingest_position *positio
     json_t *list = codec_list(c, "streams");
     for (size_t i = 0; i < (c->is_reading ? json_array_size(list) : position->stream_count); i++) {
         if (c->is_reading)
-            APPEND(position->streams, position->stream_count, (struct ctf_stream_position){ 0 });
-        struct ctf_stream_position *stream = &position->streams[i];
+            APPEND(position->streams, position->stream_count, (struct stream_position){ 0 });
+        struct stream_position *stream = &position->streams[i];
         struct codec item = codec_item(c, list, i);
         CODE_TEXT(&item, stream, trace_uuid);
         CODE(&item, stream, stream_class_id);

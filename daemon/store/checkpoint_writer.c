@@ -133,7 +133,6 @@ void checkpoint_writer_stop(struct checkpoint_writer *writer)
 {
     if (writer->is_writing)
         finish(writer);
-    ingest_mark_position(writer->ingest);
     begin(writer);
     finish(writer);
     ev_timer_stop(writer->loop, &writer->due);

@@ -1,8 +1,8 @@
 #include "lttng/live/live.h"
 
 #include "common/log.h"
-#include "common/thread.h"
 #include "common/wall_clock.h"
+#include "lttng/live/live_control.h"
 #include "lttng/live/live_health.h"
 
 #include <utlist.h>
@@ -21,8 +21,9 @@ struct live_relay {
 };
 
 struct live {
-    struct ingest *ingest;
-    struct supervisor *supervisor; /* borrowed; NULL when attaching */
+    struct reader *reader; /* borrowed */
+    struct feed_set feeds;
+    struct supervisor *supervisor; /* owned; NULL when attaching */
     struct inspector *inspector;   /* owned; only when attaching */
     char *session_pattern;
     struct relay_listener listener;
@@ -35,14 +36,8 @@ struct live {
     bool has_had_sessions;
     uint64_t wall_clock_offset_ns;
 
-    struct ev_loop *loop;
     ev_timer review;
-    ev_async stop;
-    pthread_t thread;
 };
-
-/* Keeps the first reason. */
-#define NOT_READY(status, ...) ((status)->not_ready = (status)->not_ready ?: must_format(__VA_ARGS__))
 
 /* Returns how many of its sessions are of use. An unusable one shows in the status, but does not hold up the others. */
 static size_t describe_relay(const struct live_relay *relay, struct ingest_status *status, struct source_status *source)
@@ -54,7 +49,7 @@ static size_t describe_relay(const struct live_relay *relay, struct ingest_statu
         .problem = relay->problem ? must_strdup(relay->problem) : NULL,
     };
     if (!relay->is_connected)
-        NOT_READY(status, "%s", relay->problem ?: "connecting to the relay");
+        ingest_status_note_unready(status, "%s", relay->problem ?: "connecting to the relay");
 
     size_t usable = 0;
     const struct live_session *session;
@@ -63,21 +58,54 @@ static size_t describe_relay(const struct live_relay *relay, struct ingest_statu
             continue;
         struct session_status described;
         if (!live_health_status(session, &described) && !session->refusal)
-            NOT_READY(status, "session %s: %s", described.name, described.problem ?: "catching up");
-        if (described.lag_ns != LAG_UNKNOWN)
-            status->lag_ns = status->lag_ns == LAG_UNKNOWN ? described.lag_ns : MAX(status->lag_ns, described.lag_ns);
+            ingest_status_note_unready(status, "session %s: %s", described.name, described.problem ?: "catching up");
+        ingest_status_note_lag(status, described.lag_ns);
         usable += !session->refusal;
         APPEND(source->sessions, source->session_count, described);
     }
     return usable;
 }
 
-static void gather_outages(const struct live *live, struct outages *sum)
+static void describe_outages(const struct live *live, const struct supervisor_status *supervisor,
+                             struct ingest_status *status)
 {
-    *sum = live->supervisor ? supervisor_status(live->supervisor).outages : (struct outages){ 0 };
-    outages_add(sum, &live->outages);
+    struct outages sum = supervisor->outages;
+    outages_add(&sum, &live->outages);
     for (size_t i = 0; i < live->relay_count; i++)
-        outages_add(sum, &live->relays[i].outages);
+        outages_add(&sum, &live->relays[i].outages);
+    const struct outage *outage = outages_latest(&sum);
+    if (outage)
+        ingest_status_note_unready(status, "%s", outage->message);
+    outages_add(&status->outages, &sum);
+}
+
+static void describe_relays(const struct live *live, struct ingest_status *status)
+{
+    size_t first = status->source_count, usable = 0;
+    for (size_t i = 0; i < live->relay_count; i++) {
+        struct source_status entry;
+        usable += describe_relay(&live->relays[i], status, &entry);
+        APPEND(status->sources, status->source_count, entry);
+    }
+    if (usable)
+        return;
+    for (size_t i = first; i < status->source_count; i++)
+        if (status->sources[i].session_count)
+            ingest_status_note_unready(status, "session %s: %s", status->sources[i].sessions->name,
+                                       status->sources[i].sessions->problem);
+    ingest_status_note_unready(status, "no live session matches \"%s\"", live->session_pattern);
+}
+
+static void describe(const void *source, struct ingest_status *status)
+{
+    const struct live *live = source;
+    struct supervisor_status supervisor = { 0 };
+    if (live->supervisor) {
+        supervisor = supervisor_status(live->supervisor);
+        status->control = live_control_status(&supervisor);
+    }
+    describe_outages(live, &supervisor, status);
+    describe_relays(live, status);
 }
 
 static void tell_supervisor(const struct live_relay *relay)
@@ -95,24 +123,9 @@ static void tell_supervisor(const struct live_relay *relay)
 
 static void publish(struct live *live)
 {
-    struct ingest_status *status = ingest_status_new(live->ingest, live->relay_count);
-    gather_outages(live, &status->outages);
-    const struct outage *outage = outages_latest(&status->outages);
-    if (outage)
-        NOT_READY(status, "%s", outage->message);
-
-    size_t usable = 0;
-    for (size_t i = 0; i < live->relay_count; i++)
-        usable += describe_relay(&live->relays[i], status, &status->sources[i]);
-    for (size_t i = 0; i < live->relay_count && !usable; i++)
-        if (status->sources[i].session_count)
-            NOT_READY(status, "session %s: %s", status->sources[i].sessions->name,
-                      status->sources[i].sessions->problem);
-    if (!usable)
-        NOT_READY(status, "no live session matches \"%s\"", live->session_pattern);
-    live->published_ns = status->taken_ns;
+    live->published_ns = monotonic_ns();
     live->must_publish = false;
-    ingest_publish(live->ingest, status);
+    reader_publish(live->reader);
     if (live->supervisor)
         tell_supervisor(live->relays);
 }
@@ -187,7 +200,7 @@ static void on_review(struct ev_loop *loop, ev_timer *timer, int events)
         review_supply(live);
     review_wall_clock(live);
     outages_expire(&live->outages);
-    pipeline_flush(live->ingest->pipeline);
+    pipeline_flush(live->feeds.ingest->pipeline);
     publish(live);
 }
 
@@ -198,7 +211,7 @@ static void on_settle(void *context)
     struct live_session *session;
     DL_FOREACH(relay->sessions, session)
         live_session_settle(session);
-    pipeline_flush_events(live->ingest->pipeline);
+    pipeline_flush_events(live->feeds.ingest->pipeline);
     if (live->must_publish || monotonic_ns() - live->published_ns >= PUBLISH_INTERVAL)
         publish(live);
 }
@@ -227,31 +240,41 @@ static void *on_session_opened(void *context, const struct viewer_session *about
 {
     struct live_relay *relay = context;
     relay->live->has_had_sessions = true;
-    return live_session_new(relay->live->ingest, about, &relay->sessions);
+    return live_session_new(&relay->live->feeds, about, &relay->sessions);
 }
 
-static void on_stop(struct ev_loop *loop, ev_async *watcher, int events)
+static void add_position(const void *source, struct ingest_position *position)
 {
-    (void)watcher, (void)events;
-    ev_break(loop, EVBREAK_ALL);
+    const struct live *live = source;
+    feed_set_add_position(&live->feeds, position);
 }
 
-static void *run(void *argument)
+static void close_live(void *source)
 {
-    struct live *live = argument;
-    publish(live);
-    ev_run(live->loop, 0);
-    return NULL;
+    struct live *live = source;
+    ev_timer_stop(reader_loop(live->reader), &live->review);
+    for (size_t i = 0; i < live->relay_count; i++) {
+        relay_free(live->relays[i].viewer);
+        free(live->relays[i].problem);
+    }
+    if (live->supervisor)
+        supervisor_stop(live->supervisor);
+    else
+        inspector_stop(live->inspector);
+    feed_set_destroy(&live->feeds);
+    free(live->relays);
+    free(live->session_pattern);
+    free(live);
 }
 
-struct live *live_start(struct ingest *ingest, const struct endpoint *relays, size_t relay_count,
-                        const char *session_pattern, struct supervisor *supervisor)
+static struct live *add_live(struct reader *reader, const struct endpoint *relays, size_t relay_count,
+                             const char *session_pattern)
 {
+    static const struct source_ops ops = { .describe = describe, .add_position = add_position, .close = close_live };
+    struct ev_loop *loop = reader_loop(reader);
     struct live *live = must_zalloc(sizeof *live);
     *live = (struct live){
-        .ingest = ingest,
-        .supervisor = supervisor,
-        .inspector = supervisor ? NULL : inspector_start(session_pattern),
+        .reader = reader,
         .wall_clock_offset_ns = wall_clock_offset_ns(),
         .session_pattern = must_strdup(session_pattern),
         .listener = { .connected = on_connected,
@@ -260,40 +283,43 @@ struct live *live_start(struct ingest *ingest, const struct endpoint *relays, si
                       .session_opened = on_session_opened },
         .relays = must_zalloc(relay_count * sizeof *live->relays),
         .relay_count = relay_count,
-        .loop = must(ev_loop_new(EVFLAG_NOENV | EVFLAG_NOSIGMASK)),
     };
+    feed_set_init(&live->feeds, reader_ingest(reader));
     live_session_fill_listener(&live->listener);
     for (size_t i = 0; i < relay_count; i++) {
         struct live_relay *relay = &live->relays[i];
         relay->live = live;
         relay->address = endpoint_format(&relays[i]);
-        relay->viewer = relay_new(live->loop, &relays[i], live->session_pattern, &live->listener, relay);
+        relay->viewer = relay_new(loop, &relays[i], live->session_pattern, &live->listener, relay);
     }
     ev_timer_init(&live->review, on_review, to_seconds(REVIEW_INTERVAL), to_seconds(REVIEW_INTERVAL));
     live->review.data = live;
-    ev_timer_start(live->loop, &live->review);
-    ev_async_init(&live->stop, on_stop);
-    ev_async_start(live->loop, &live->stop);
-    live->thread = thread_start("reader", run, live);
+    ev_timer_start(loop, &live->review);
+    reader_add(reader, &ops, live);
     return live;
 }
 
-void live_halt(struct live *live)
+void live_open_attached(struct reader *reader, const struct endpoint *relays, size_t relay_count,
+                        const char *session_pattern)
 {
-    ev_async_send(live->loop, &live->stop);
-    pthread_join(live->thread, NULL);
+    struct live *live = add_live(reader, relays, relay_count, session_pattern);
+    live->inspector = inspector_start(session_pattern);
 }
 
-void live_free(struct live *live)
+static char *pattern_for_exactly(const char *name)
 {
-    for (size_t i = 0; i < live->relay_count; i++) {
-        relay_free(live->relays[i].viewer);
-        free(live->relays[i].problem);
+    char *pattern = must_zalloc(2 * strlen(name) + 1), *end = pattern;
+    for (; *name; name++) {
+        if (strchr("*?[\\", *name))
+            *end++ = '\\';
+        *end++ = *name;
     }
-    if (live->inspector)
-        inspector_stop(live->inspector);
-    ev_loop_destroy(live->loop);
-    free(live->relays);
-    free(live->session_pattern);
-    free(live);
+    return pattern;
+}
+
+void live_open_own(struct reader *reader, const struct settings *settings, const char *session_name)
+{
+    AUTO_FREE char *pattern = pattern_for_exactly(session_name);
+    struct live *live = add_live(reader, &(struct endpoint){ "127.0.0.1", (uint16_t)settings->live_port }, 1, pattern);
+    live->supervisor = supervisor_start(settings, session_name);
 }

@@ -1,20 +1,14 @@
-/* The reader thread for live input: one libev loop with a viewer for each relay. */
+/* The source that reads live LTTng sessions, with a viewer for each relay. Each of these calls adds one to the reader,
+ * which owns it and runs it on its thread. It never ends by itself: what is not there yet, it waits for. */
 #pragma once
 
 #include "common/endpoint.h"
-#include "ingest/ingest.h"
-#include "lttng/supervisor/supervisor.h"
+#include "config/settings.h"
+#include "ingest/reader.h"
 
-struct live;
+/* Reads the sessions of others, whose names match a shell glob. It reports their faults, and mends none. */
+void live_open_attached(struct reader *reader, const struct endpoint *relays, size_t relay_count,
+                        const char *session_pattern);
 
-/* The pattern is a shell glob for session names. If the session is our own, its supervisor is told what the relay shows
- * of it, and has to outlive the reader; otherwise that is NULL. */
-struct live *live_start(struct ingest *ingest, const struct endpoint *relays, size_t relay_count,
-                        const char *session_pattern, struct supervisor *supervisor);
-
-/* Ends the thread where it is, with every event before the watermarks passed on and none after. The caller is then the
- * reader. */
-void live_halt(struct live *live);
-
-/* Passes on what is still queued, and closes the traces. */
-void live_free(struct live *live);
+/* Reads a session of our own, and starts the supervisor that keeps it recording. */
+void live_open_own(struct reader *reader, const struct settings *settings, const char *session_name);

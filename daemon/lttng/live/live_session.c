@@ -232,13 +232,13 @@ void live_session_settle(struct live_session *session)
     session->has_caught_up |= has_caught_up;
 }
 
-struct live_session *live_session_new(struct ingest *ingest, const struct viewer_session *about,
+struct live_session *live_session_new(struct feed_set *feeds, const struct viewer_session *about,
                                       struct live_session **list)
 {
     struct live_session *session = must_zalloc(sizeof *session);
     session->about = *about;
     session->list = list;
-    feed_init(&session->feed, ingest, about->name, true);
+    feed_init(&session->feed, feeds, about->name, true);
     DL_APPEND(*list, session);
     return session;
 }

@@ -69,7 +69,7 @@ static inline uint64_t live_session_patience_ns(const struct live_session *sessi
 void live_session_fill_listener(struct relay_listener *listener);
 
 /* Joins the list, and leaves it when the relay closes it. */
-struct live_session *live_session_new(struct ingest *ingest, const struct viewer_session *about,
+struct live_session *live_session_new(struct feed_set *feeds, const struct viewer_session *about,
                                       struct live_session **list);
 
 /* Passes on what has become safe to. */

@@ -23,7 +23,9 @@ struct file_stream {
 };
 
 struct replay {
-    struct ingest *ingest;
+    struct reader *reader; /* borrowed */
+    struct feed_set feeds;
+    ev_idle step;
     struct recording *recording;
     char *path, *problem;
     struct timeline **timelines;
@@ -45,7 +47,7 @@ static struct timeline *timeline_for(struct replay *replay, const struct ctf_tra
             text_equal(replay->timelines[i]->hostname, ctf->hostname))
             return replay->timelines[i];
     struct timeline *timeline = must_zalloc(sizeof *timeline);
-    feed_init(&timeline->feed, replay->ingest, "", false);
+    feed_init(&timeline->feed, &replay->feeds, "", false);
     FORMAT(timeline->hostname, "%s", ctf->hostname);
     FORMAT(timeline->boot_id, "%s", ctf->boot_id);
     APPEND(replay->timelines, replay->timeline_count, timeline);
@@ -208,44 +210,67 @@ static void read_on(struct replay *replay, struct file_stream *stream)
     }
 }
 
-static void publish(struct replay *replay, bool is_done)
+static bool is_done(const struct replay *replay)
 {
-    struct ingest_status *status = ingest_status_new(replay->ingest, 1);
-    status->not_ready = is_done ? NULL : must_strdup("the recording is still being read");
-    status->sources[0] = (struct source_status){
-        .kind = "recording",
-        .state = is_done ? "finished" : "reading",
-        .address = must_strdup(replay->path),
-        .problem = replay->problem ? must_strdup(replay->problem) : NULL,
-        .bytes_read = replay->bytes_read,
-        .bytes_total = replay->bytes_total,
-    };
-    ingest_publish(replay->ingest, status);
+    return replay->timelines_done == replay->timeline_count;
 }
 
-bool replay_step(struct replay *replay)
+/* Reads only a few megabytes, so that the status, a halt and other sources get their turn. */
+static void on_step(struct ev_loop *loop, ev_idle *watcher, int events)
 {
+    (void)events;
+    struct replay *replay = watcher->data;
     uint64_t limit = replay->bytes_read + STEP_BYTES;
-    while (replay->timelines_done < replay->timeline_count && replay->bytes_read < limit) {
+    while (!is_done(replay) && replay->bytes_read < limit) {
         struct file_stream *blocker = ctf_merge_run(replay->timelines[replay->timelines_done]->feed.merge);
         if (blocker)
             read_on(replay, blocker);
         else
             replay->timelines_done++;
     }
-    bool is_done = replay->timelines_done == replay->timeline_count;
-    publish(replay, is_done);
-    return !is_done;
+    if (is_done(replay))
+        ev_idle_stop(loop, watcher);
+    reader_publish(replay->reader);
 }
 
-struct replay *replay_open(struct ingest *ingest, const char *path, struct error *error)
+static void describe(const void *source, struct ingest_status *status)
 {
-    struct recording *recording = recording_open(path, error);
-    if (!recording)
-        return NULL;
-    struct replay *replay = must_zalloc(sizeof *replay);
-    *replay = (struct replay){ .ingest = ingest, .recording = recording, .path = must_strdup(path) };
-    fail(error, "%s holds only kernel traces, and .NET events are in user-space ones", path);
+    const struct replay *replay = source;
+    if (!is_done(replay))
+        ingest_status_note_unready(status, "the recording is still being read");
+    struct source_status entry = {
+        .kind = "recording",
+        .state = is_done(replay) ? "finished" : "reading",
+        .address = must_strdup(replay->path),
+        .problem = replay->problem ? must_strdup(replay->problem) : NULL,
+        .bytes_read = replay->bytes_read,
+        .bytes_total = replay->bytes_total,
+    };
+    APPEND(status->sources, status->source_count, entry);
+}
+
+static void close_replay(void *source)
+{
+    struct replay *replay = source;
+    ev_idle_stop(reader_loop(replay->reader), &replay->step);
+    for (size_t i = 0; i < replay->timeline_count; i++) {
+        feed_destroy(&replay->timelines[i]->feed);
+        free(replay->timelines[i]);
+    }
+    feed_set_destroy(&replay->feeds);
+    recording_free(replay->recording);
+    free(replay->timelines);
+    free(replay->path);
+    free(replay->problem);
+    free(replay);
+}
+
+/* False if none can be read. */
+static bool add_traces(struct replay *replay, struct error *error)
+{
+    struct recording *recording = replay->recording;
+    struct ingest *ingest = replay->feeds.ingest;
+    fail(error, "%s holds only kernel traces, and .NET events are in user-space ones", replay->path);
     for (size_t i = 0; i < recording->trace_count; i++) {
         struct recording_file *metadata = recording->traces[i].metadata;
         struct ctf_trace *ctf = read_metadata(replay, metadata);
@@ -263,21 +288,26 @@ struct replay *replay_open(struct ingest *ingest, const char *path, struct error
     ingest->counters.damaged_places += recording->fault_count;
     for (size_t i = 0; i < MIN(recording->fault_count, RECORDING_MAX_FAULTS); i++)
         warn(replay, "", recording->faults[i]);
-    if (replay->timeline_count)
-        return replay;
-    replay_free(replay);
-    return NULL;
+    return replay->timeline_count > 0;
 }
 
-void replay_free(struct replay *replay)
+bool replay_open(struct reader *reader, const char *path, struct error *error)
 {
-    for (size_t i = 0; i < replay->timeline_count; i++) {
-        feed_destroy(&replay->timelines[i]->feed);
-        free(replay->timelines[i]);
+    static const struct source_ops ops = { .describe = describe, .close = close_replay };
+    struct recording *recording = recording_open(path, error);
+    if (!recording)
+        return false;
+    struct replay *replay = must_zalloc(sizeof *replay);
+    *replay = (struct replay){ .reader = reader, .recording = recording, .path = must_strdup(path) };
+    feed_set_init(&replay->feeds, reader_ingest(reader));
+    if (!add_traces(replay, error)) {
+        close_replay(replay);
+        return false;
     }
-    recording_free(replay->recording);
-    free(replay->timelines);
-    free(replay->path);
-    free(replay->problem);
-    free(replay);
+    ev_idle_init(&replay->step, on_step);
+    ev_set_priority(&replay->step, EV_MAXPRI); /* or else a busy source would keep it from ever running */
+    replay->step.data = replay;
+    ev_idle_start(reader_loop(reader), &replay->step);
+    reader_add(reader, &ops, replay);
+    return true;
 }

@@ -1,13 +1,8 @@
-/* Reads a recording into the pipeline. The thread that steps it is the reader. */
+/* The source that reads a recording, as fast as the workers take it. Damage that leaves something to read is logged as
+ * a warning. The reader owns the source, and runs it on its thread. */
 #pragma once
 
-#include "ingest/ingest.h"
+#include "ingest/reader.h"
 
-struct replay;
-
-/* NULL if no trace in it can be read. Damage that leaves something to read is logged as a warning. */
-struct replay *replay_open(struct ingest *ingest, const char *path, struct error *error);
-void replay_free(struct replay *replay);
-
-/* Reads a few megabytes and publishes the status. False once all is read and the workers have published it. */
-bool replay_step(struct replay *replay);
+/* Adds the source to the reader. False if no trace at that path can be read. */
+bool replay_open(struct reader *reader, const char *path, struct error *error);
