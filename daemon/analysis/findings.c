@@ -10,7 +10,7 @@
 
 static uint64_t total_of(const struct detail *detail, enum figure figure)
 {
-    return detail->view.summary->history.totals.of[figure];
+    return figure_amount(&detail->view.summary->history.totals, figure);
 }
 
 /* Each check returns its evidence, or NULL if there is nothing to point at. */

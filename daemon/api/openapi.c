@@ -86,7 +86,7 @@ static void add_figures(json_t *schemas)
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
         help = figure_table[figure].help ?: help;
         json_t *schema =
-            json_pack("{s:[s, s], s:s}", "type", figure_table[figure].unit >= UNIT_TIME ? "number" : "integer", "null",
+            json_pack("{s:[s, s], s:s}", "type", figure_table[figure].unit == UNIT_TIME ? "number" : "integer", "null",
                       "description", help);
         add_property(flat, figure_flat_name(figure).text, json_incref(schema));
 

@@ -5,23 +5,20 @@
 
 #include <inttypes.h>
 
-json_t *figure_json(const struct process_view *view, const struct figures *figures, enum figure figure)
-{
-    if (!figure_is_measured(&view->summary->coverage, figures, figure))
-        return json_null();
-    return figure_table[figure].unit >= UNIT_TIME ? json_seconds(figures->of[figure]) : json_count(figures->of[figure]);
-}
-
-bool live_count(const struct process_view *view, enum figure added, enum figure removed, uint64_t *ret)
+bool figure_is_known(const struct process_view *view, const struct figures *figures, enum figure figure)
 {
     const struct summary *summary = view->summary;
-    const struct figures *totals = &summary->history.totals;
-    if (!summary->identity.seen_from_start || !view_is_complete(view, totals, view->now_ns) ||
-        !figure_is_measured(&summary->coverage, totals, added) ||
-        !figure_is_measured(&summary->coverage, totals, removed) || totals->of[removed] > totals->of[added])
+    if (figure_table[figure].is_live_count && !view_is_complete(view, &summary->history.totals, view->now_ns))
         return false;
-    *ret = totals->of[added] - totals->of[removed];
-    return true;
+    return figure_is_measured(&summary->coverage, figures, figure);
+}
+
+json_t *figure_json(const struct process_view *view, const struct figures *figures, enum figure figure)
+{
+    if (!figure_is_known(view, figures, figure))
+        return json_null();
+    uint64_t amount = figure_amount(figures, figure);
+    return figure_table[figure].unit == UNIT_TIME ? json_seconds(amount) : json_count(amount);
 }
 
 json_t *figures_json(const struct process_view *view, const struct figures *figures)
@@ -36,7 +33,7 @@ json_t *figures_json(const struct process_view *view, const struct figures *figu
 static bool has_rate(enum figure figure)
 {
     const char *path = figure_table[figure].path;
-    return !figure_is_peak(figure) && figure_table[figure].aspect != ASPECT_ALWAYS &&
+    return figure_table[figure].aggregation == AGGREGATION_SUM && figure_table[figure].aspect != ASPECT_ALWAYS &&
            strchr(path, '.') == strrchr(path, '.');
 }
 

@@ -1,4 +1,5 @@
-/* A process as the API and the report show it. */
+/* A process as the API and the report show it. These only read a view, so any thread that holds one may call them.
+ * The caller owns the JSON that they return. */
 #pragma once
 
 #include "api/api.h"
@@ -13,5 +14,5 @@ json_t *figures_json(const struct process_view *view, const struct figures *figu
 /* Null if the figure is not being measured. */
 json_t *figure_json(const struct process_view *view, const struct figures *figures, enum figure figure);
 
-/* The difference of two totals. False if either may lack something, since that difference is then no bound at all. */
-bool live_count(const struct process_view *view, enum figure added, enum figure removed, uint64_t *ret);
+/* As figure_is_measured(), but a live count is also unknown while no session records the process. */
+bool figure_is_known(const struct process_view *view, const struct figures *figures, enum figure figure);

@@ -22,29 +22,36 @@ struct subjects {
         if (coverage_has(&subject->summary->coverage, aspect))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* "jit.by_tier.tier0" is the metric jit_by_tier_total with the label tier="tier0". Returns that label, or NULL. */
+/* "jit.by_tier.tier0" is the metric jit_by_tier_total with the label tier="tier0". A gauge's name leaves the label out,
+ * as in gc_heap_size_bytes. Returns that label, or NULL. */
 static char *begin_figure(struct exposition *e, enum figure figure)
 {
-    char path[64], name[96];
-    FORMAT(path, "%s", figure_table[figure].path);
-    *strchr(path, '.') = '_';
-    char *part = strchr(path, '.');
-    if (part)
+    const struct figure_info *info = &figure_table[figure];
+    char stem[64], *label = NULL;
+    FORMAT(stem, "%s", info->path);
+    *strchr(stem, '.') = '_';
+    char *part = strchr(stem, '.');
+    if (part) {
         *part++ = '\0';
-    FORMAT(name, "%s%s", path, figure_is_peak(figure) ? "" : "_total");
-    if (figure_table[figure].help) {
-        AUTO_FREE char *help =
-            must_format("%s%s", figure_table[figure].help, figure_is_peak(figure) ? " Of the last minute." : "");
-        exposition_begin(e, name, figure_is_peak(figure) ? "gauge" : "counter", help);
+        label = label_list(strrchr(stem, '_') + 1, part, NULL);
+        char *by = strstr(stem, "_by_");
+        if (by && figure_is_gauge(figure))
+            *by = '\0';
     }
-    return part ? label_list(strrchr(path, '_') + 1, part, NULL) : NULL;
+    if (info->help) {
+        bool is_counter = info->aggregation == AGGREGATION_SUM;
+        AUTO_FREE char *name = must_format("%s%s", stem, is_counter ? "_total" : "");
+        AUTO_FREE char *help = must_format("%s%s", info->help, figure_is_peak(figure) ? " Of the last minute." : "");
+        exposition_begin(e, name, is_counter ? "counter" : "gauge", help);
+    }
+    return label;
 }
 
 static void write_figures(struct exposition *e, const struct subjects *subjects)
 {
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
-        if (figure_table[figure].unit == UNIT_LARGEST) /* gc_heap_size_bytes suits a scrape better */
-            continue;
+        if (figure_is_peak(figure) && figure_table[figure].aspect == ASPECT_HEAP_SIZES)
+            continue; /* gc_heap_size_bytes suits a scrape better */
         AUTO_FREE char *part = begin_figure(e, figure);
         EACH_MEASURING(subject, subjects, figure_table[figure].aspect) {
             struct window window;
@@ -53,7 +60,7 @@ static void write_figures(struct exposition *e, const struct subjects *subjects)
                 window = view_window(subject->view, MINUTE);
                 figures = &window.figures;
             }
-            if (figure_is_measured(&subject->summary->coverage, figures, figure))
+            if (figure_is_known(subject->view, figures, figure))
                 exposition_sample(e, subject->labels, part, figure_value(figures, figure));
         }
     }
@@ -83,33 +90,6 @@ static void write_causes(struct exposition *e, const struct subjects *subjects)
         EACH_MEASURING(subject, subjects, ASPECT_JIT)
             exposition_sample(e, subject->labels, label,
                               (double)subject->summary->distributions.causes[cause][SUM_METHODS]);
-    }
-}
-
-static void write_live_count(struct exposition *e, const struct subjects *subjects, enum figure added,
-                             enum figure removed)
-{
-    uint64_t count;
-    EACH_MEASURING(subject, subjects, ASPECT_ALWAYS)
-        if (live_count(subject->view, added, removed, &count))
-            exposition_sample(e, subject->labels, NULL, (double)count);
-}
-
-static void write_gauges(struct exposition *e, const struct subjects *subjects)
-{
-    exposition_begin(e, "jit_dynamic_methods_live", "gauge",
-                     "Dynamic methods compiled and not collected. Absent if any event was missed.");
-    write_live_count(e, subjects, FIGURE_JIT_DYNAMIC, FIGURE_DYNAMIC_UNLOADED);
-    exposition_begin(e, "loader_assemblies_live", "gauge",
-                     "Assemblies loaded and not unloaded. Absent if any event was missed.");
-    write_live_count(e, subjects, FIGURE_ASSEMBLIES_LOADED, FIGURE_ASSEMBLIES_UNLOADED);
-
-    exposition_begin(e, "gc_heap_size_bytes", "gauge", "Size after the latest collection.");
-    for (size_t part = 0; part < HEAP_PARTS; part++) {
-        AUTO_FREE char *label = label_list("generation", figure_last_word(FIGURE_PEAK_GEN0 + part), NULL);
-        EACH_MEASURING(subject, subjects, ASPECT_HEAP_SIZES)
-            if (subject->summary->coverage.seen & CLR_KIND(HEAP_STATS))
-                exposition_sample(e, subject->labels, label, (double)subject->summary->distributions.heap.size[part]);
     }
 }
 
@@ -164,7 +144,6 @@ size_t write_process_metrics(struct exposition *e, const struct roster *roster, 
     write_identities(e, &subjects);
     write_figures(e, &subjects);
     write_causes(e, &subjects);
-    write_gauges(e, &subjects);
     write_histograms(e, &subjects);
     for (size_t i = 0; i < subjects.count; i++)
         free(subjects.items[i].labels);

@@ -31,7 +31,7 @@ static struct amount amount_text(const json_t *value, enum unit unit)
         return amount;
     if (unit == UNIT_COUNT)
         return count_text(json_integer_value(value));
-    if (unit < UNIT_TIME && number >= 1e3)
+    if (unit == UNIT_BYTES && number >= 1e3)
         FORMAT(amount.text,
                number < 1e6   ? "%.1f kB"
                : number < 1e9 ? "%.1f MB"
@@ -39,7 +39,7 @@ static struct amount amount_text(const json_t *value, enum unit unit)
                number / (number < 1e6   ? 1e3
                          : number < 1e9 ? 1e6
                                         : 1e9));
-    else if (unit < UNIT_TIME)
+    else if (unit == UNIT_BYTES)
         FORMAT(amount.text, "%.0f B", number);
     else
         FORMAT(amount.text, number < 1 ? "%.1f ms" : "%.2f s", number < 1 ? 1000 * number : number);
@@ -58,6 +58,8 @@ static void print_figures(const json_t *stats)
     char last_group[64] = "", last_row[64] = "";
     bool is_complete = json_is_true(json_object_get(stats, "complete"));
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        if (figure_is_gauge(figure)) /* the text tells what happened, not how things stand at the end */
+            continue;
         char path[64], *part = path;
         FORMAT(path, "%s", figure_table[figure].path);
         const json_t *value = json_get_path(stats, path);

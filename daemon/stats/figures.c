@@ -3,22 +3,62 @@
 #include "common/base.h"
 #include "common/clock.h"
 
+#define BY_SUM .aggregation = AGGREGATION_SUM
+#define BY_MAX .aggregation = AGGREGATION_MAX
+#define BY_LAST .aggregation = AGGREGATION_LAST
+#define BY_LIVE(plus, minus) BY_LAST, .is_live_count = true, .added = FIGURE_##plus, .removed = FIGURE_##minus
+
 const struct figure_info figure_table[FIGURE_COUNT] = {
-#define X(name, path, unit, aspect, help) { path, UNIT_##unit, ASPECT_##aspect, help },
+#define X(name, json_path, kept_in, by, needs, text)                                                                   \
+    { .path = (json_path), .unit = UNIT_##kept_in, BY_##by, .aspect = ASPECT_##needs, .help = (text) },
     FIGURES(X)
 #undef X
 };
 
+static inline uint64_t aggregate(enum aggregation aggregation, uint64_t earlier, uint64_t later)
+{
+    if (aggregation == AGGREGATION_SUM)
+        return earlier + later;
+    if (aggregation == AGGREGATION_MAX)
+        return MAX(earlier, later);
+    return later ?: earlier;
+}
+
 void figures_add(uint64_t *sum, const uint64_t *row)
 {
+#pragma GCC unroll 128 /* so that each figure's aggregation is a constant */
     for (enum figure i = 0; i < FIGURE_COUNT; i++)
-        sum[i] = figure_is_peak(i) ? MAX(sum[i], row[i]) : sum[i] + row[i];
+        sum[i] = aggregate(figure_table[i].aggregation, sum[i], row[i]);
+}
+
+void figures_count_live(struct figures *totals)
+{
+    bool is_whole = figures_are_whole(totals);
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        const struct figure_info *info = &figure_table[figure];
+        if (!info->is_live_count)
+            continue;
+        totals->of[figure] = 0;
+        if (is_whole && totals->of[info->added] >= totals->of[info->removed])
+            gauge_set(totals->of, figure, totals->of[info->added] - totals->of[info->removed]);
+    }
+}
+
+static bool can_count_live(const struct coverage *coverage, const struct figure_info *info)
+{
+    bool has_seen_start = coverage->seen & (CLR_KIND(BRIDGE_START) | CLR_KIND(RUNTIME_START));
+    return has_seen_start && coverage_has(coverage, figure_table[info->added].aspect) &&
+           coverage_has(coverage, figure_table[info->removed].aspect);
 }
 
 bool figure_is_measured(const struct coverage *coverage, const struct figures *figures, enum figure figure)
 {
-    enum aspect aspect = figure_table[figure].aspect;
-    return coverage_has(coverage, aspect) && !(figures->has_hold && aspect_can_be_held(aspect));
+    const struct figure_info *info = &figure_table[figure];
+    if (figure_is_gauge(figure) && !gauge_has_reading(figures, figure))
+        return false;
+    if (info->is_live_count && !can_count_live(coverage, info))
+        return false;
+    return coverage_has(coverage, info->aspect) && !(figures->has_hold && aspect_can_be_held(info->aspect));
 }
 
 bool figures_are_whole(const struct figures *figures)
@@ -30,7 +70,8 @@ bool figures_are_whole(const struct figures *figures)
 
 double figure_value(const struct figures *figures, enum figure figure)
 {
-    return figure_table[figure].unit >= UNIT_TIME ? to_seconds(figures->of[figure]) : (double)figures->of[figure];
+    uint64_t amount = figure_amount(figures, figure);
+    return figure_table[figure].unit == UNIT_TIME ? to_seconds(amount) : (double)amount;
 }
 
 struct figure_name figure_flat_name(enum figure figure)

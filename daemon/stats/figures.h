@@ -1,4 +1,6 @@
-/* The figures kept for each process, declared once. Totals, windows, history rows and reports all derive from this. */
+/* The figures kept for each process, declared once. One row here gives a figure its place in totals, windows, history
+ * rows, metrics, rules, OpenAPI and the checkpoint. The table is constant. A process's figures are written only by the
+ * worker that owns it, and other threads read the copies in its summary. */
 #pragma once
 
 #include "stats/coverage.h"
@@ -6,70 +8,88 @@
 enum unit {
     UNIT_COUNT,
     UNIT_BYTES,
-    UNIT_LARGEST, /* bytes that combine by maximum and not by sum */
-    UNIT_TIME,    /* kept in nanoseconds, shown in seconds */
-    UNIT_LONGEST, /* a time that combines by maximum */
+    UNIT_TIME, /* kept in nanoseconds, shown in seconds */
 };
 
-/* name, path in JSON, unit, what it needs, help */
+/* How the values of a longer time follow from those of its parts. */
+enum aggregation {
+    AGGREGATION_SUM,  /* a counter: add to its cell */
+    AGGREGATION_MAX,  /* a peak: raise its cell */
+    AGGREGATION_LAST, /* a gauge: write it with gauge_set() and read it with figure_amount() */
+};
+
+/* name, path in JSON, unit, aggregation, what it needs, help
+ *
+ * The aggregation is SUM, MAX, LAST or LIVE(added, removed). The last is a gauge that nobody sets: it is the difference
+ * of two totals. What a figure needs is a named aspect of coverage.h, or EVENT(kind). */
 #define FIGURES(X)                                                                                                     \
-    X(JIT_METHODS, "jit.methods", COUNT, JIT, "Methods compiled, recompilations included.")                            \
-    X(JIT_DYNAMIC, "jit.dynamic_methods", COUNT, JIT, "Dynamic methods compiled, runtime stubs included.")             \
-    X(JIT_TIME, "jit.seconds", TIME, JIT_TIME, "Wall time in the JIT, summed over threads.")                           \
-    X(JIT_IL_BYTES, "jit.il_bytes", BYTES, JIT_TIME, "IL compiled. Dynamic methods report none.")                      \
-    X(JIT_NATIVE_BYTES, "jit.native_bytes", BYTES, JIT, "Machine code produced.")                                      \
-    X(TIER_UNKNOWN, "jit.by_tier.unknown", COUNT, JIT, "Compilations by optimisation tier.")                           \
-    X(TIER_MINOPTS, "jit.by_tier.minopts", COUNT, JIT, NULL)                                                           \
-    X(TIER_OPTIMIZED, "jit.by_tier.optimized", COUNT, JIT, NULL)                                                       \
-    X(TIER_0, "jit.by_tier.tier0", COUNT, JIT, NULL)                                                                   \
-    X(TIER_1, "jit.by_tier.tier1", COUNT, JIT, NULL)                                                                   \
-    X(TIER_1_OSR, "jit.by_tier.tier1_osr", COUNT, JIT, NULL)                                                           \
-    X(TIER_0_INSTRUMENTED, "jit.by_tier.tier0_instrumented", COUNT, JIT, NULL)                                         \
-    X(TIER_1_INSTRUMENTED, "jit.by_tier.tier1_instrumented", COUNT, JIT, NULL)                                         \
-    X(CLASS_FIRST, "jit.by_class.first", COUNT, JIT,                                                                   \
+    X(JIT_METHODS, "jit.methods", COUNT, SUM, JIT, "Methods compiled, recompilations included.")                       \
+    X(JIT_DYNAMIC, "jit.dynamic_methods", COUNT, SUM, JIT, "Dynamic methods compiled, runtime stubs included.")        \
+    X(JIT_TIME, "jit.seconds", TIME, SUM, JIT_TIME, "Wall time in the JIT, summed over threads.")                      \
+    X(JIT_IL_BYTES, "jit.il_bytes", BYTES, SUM, JIT_TIME, "IL compiled. Dynamic methods report none.")                 \
+    X(JIT_NATIVE_BYTES, "jit.native_bytes", BYTES, SUM, JIT, "Machine code produced.")                                 \
+    X(TIER_UNKNOWN, "jit.by_tier.unknown", COUNT, SUM, JIT, "Compilations by optimisation tier.")                      \
+    X(TIER_MINOPTS, "jit.by_tier.minopts", COUNT, SUM, JIT, NULL)                                                      \
+    X(TIER_OPTIMIZED, "jit.by_tier.optimized", COUNT, SUM, JIT, NULL)                                                  \
+    X(TIER_0, "jit.by_tier.tier0", COUNT, SUM, JIT, NULL)                                                              \
+    X(TIER_1, "jit.by_tier.tier1", COUNT, SUM, JIT, NULL)                                                              \
+    X(TIER_1_OSR, "jit.by_tier.tier1_osr", COUNT, SUM, JIT, NULL)                                                      \
+    X(TIER_0_INSTRUMENTED, "jit.by_tier.tier0_instrumented", COUNT, SUM, JIT, NULL)                                    \
+    X(TIER_1_INSTRUMENTED, "jit.by_tier.tier1_instrumented", COUNT, SUM, JIT, NULL)                                    \
+    X(CLASS_FIRST, "jit.by_class.first", COUNT, SUM, JIT,                                                              \
       "Compilations by class. Only dynamic and generated work has no end.")                                            \
-    X(CLASS_TIER_UP, "jit.by_class.tier_up", COUNT, JIT, NULL)                                                         \
-    X(CLASS_STUB, "jit.by_class.stub", COUNT, JIT, NULL)                                                               \
-    X(CLASS_DYNAMIC, "jit.by_class.dynamic", COUNT, JIT, NULL)                                                         \
-    X(CLASS_GENERATED, "jit.by_class.generated", COUNT, JIT, NULL)                                                     \
-    X(UNBOUNDED, "jit.unbounded_methods", COUNT, JIT, "Compilations of the classes dynamic and generated.")            \
-    X(UNBOUNDED_TIME, "jit.unbounded_seconds", TIME, JIT_TIME, "JIT time of the classes dynamic and generated.")       \
-    X(DYNAMIC_UNLOADED, "jit.dynamic_methods_unloaded", COUNT, METHOD_UNLOADS, "Dynamic methods collected.")           \
-    X(ASSEMBLIES_LOADED, "loader.assemblies_loaded", COUNT, ASSEMBLY_LOADS, "Assemblies loaded.")                      \
-    X(ASSEMBLIES_UNLOADED, "loader.assemblies_unloaded", COUNT, ASSEMBLY_UNLOADS,                                      \
+    X(CLASS_TIER_UP, "jit.by_class.tier_up", COUNT, SUM, JIT, NULL)                                                    \
+    X(CLASS_STUB, "jit.by_class.stub", COUNT, SUM, JIT, NULL)                                                          \
+    X(CLASS_DYNAMIC, "jit.by_class.dynamic", COUNT, SUM, JIT, NULL)                                                    \
+    X(CLASS_GENERATED, "jit.by_class.generated", COUNT, SUM, JIT, NULL)                                                \
+    X(UNBOUNDED, "jit.unbounded_methods", COUNT, SUM, JIT, "Compilations of the classes dynamic and generated.")       \
+    X(UNBOUNDED_TIME, "jit.unbounded_seconds", TIME, SUM, JIT_TIME, "JIT time of the classes dynamic and generated.")  \
+    X(DYNAMIC_UNLOADED, "jit.dynamic_methods_unloaded", COUNT, SUM, METHOD_UNLOADS, "Dynamic methods collected.")      \
+    X(DYNAMIC_LIVE, "jit.dynamic_methods_live", COUNT, LIVE(JIT_DYNAMIC, DYNAMIC_UNLOADED), METHOD_UNLOADS,            \
+      "Dynamic methods compiled and not collected. Unknown if any event was missed.")                                  \
+    X(ASSEMBLIES_LOADED, "loader.assemblies_loaded", COUNT, SUM, ASSEMBLY_LOADS, "Assemblies loaded.")                 \
+    X(ASSEMBLIES_UNLOADED, "loader.assemblies_unloaded", COUNT, SUM, ASSEMBLY_UNLOADS,                                 \
       "Assemblies unloaded. A clean exit unloads them all.")                                                           \
-    X(BINDS_FAILED, "loader.binds_failed", COUNT, BINDS, "Requests for an assembly that failed.")                      \
-    X(TYPES_LOADED, "loader.types_loaded", COUNT, TYPE_LOADS, "Distinct types loaded.")                                \
-    X(R2R_FOUND, "loader.r2r_found", COUNT, READY_TO_RUN, "Lookups that found precompiled code.")                      \
-    X(R2R_NOT_FOUND, "loader.r2r_not_found", COUNT, READY_TO_RUN, "Lookups that found no precompiled code.")           \
-    X(COLLECTIONS, "gc.collections", COUNT, COLLECTIONS, "Garbage collections.")                                       \
-    X(GEN0, "gc.by_generation.gen0", COUNT, COLLECTIONS, "Collections, each under its oldest generation only.")        \
-    X(GEN1, "gc.by_generation.gen1", COUNT, COLLECTIONS, NULL)                                                         \
-    X(GEN2, "gc.by_generation.gen2", COUNT, COLLECTIONS, NULL)                                                         \
-    X(INDUCED, "gc.induced", COUNT, GC_REASONS, "Collections asked for by GC.Collect or GC.AddMemoryPressure.")        \
-    X(PAUSES, "gc.pauses", COUNT, GC_PAUSES, "Times that the GC stopped all managed threads.")                         \
-    X(PAUSE_TIME, "gc.pause_seconds", TIME, GC_PAUSES, "Time that managed threads were stopped for the GC.")           \
-    X(PAUSE_MAX, "gc.pause_max_seconds", LONGEST, GC_PAUSES, "The longest GC pause.")                                  \
-    X(ALLOCATED, "gc.allocated_bytes", BYTES, ALLOCATIONS, "Bytes allocated, in steps of about 100 KB.")               \
-    X(ALLOCATED_SMALL, "gc.allocated_bytes_by_kind.small", BYTES, ALLOCATIONS, "Bytes allocated, by heap.")            \
-    X(ALLOCATED_LARGE, "gc.allocated_bytes_by_kind.large", BYTES, ALLOCATIONS, NULL)                                   \
-    X(ALLOCATED_PINNED, "gc.allocated_bytes_by_kind.pinned", BYTES, ALLOCATIONS, NULL)                                 \
-    X(PEAK_GEN0, "gc.peak_bytes_by_generation.gen0", LARGEST, HEAP_SIZES,                                              \
+    X(ASSEMBLIES_LIVE, "loader.assemblies_live", COUNT, LIVE(ASSEMBLIES_LOADED, ASSEMBLIES_UNLOADED),                  \
+      ASSEMBLY_UNLOADS, "Assemblies loaded and not unloaded. Unknown if any event was missed.")                        \
+    X(BINDS_FAILED, "loader.binds_failed", COUNT, SUM, BINDS, "Requests for an assembly that failed.")                 \
+    X(TYPES_LOADED, "loader.types_loaded", COUNT, SUM, TYPE_LOADS, "Distinct types loaded.")                           \
+    X(R2R_FOUND, "loader.r2r_found", COUNT, SUM, READY_TO_RUN, "Lookups that found precompiled code.")                 \
+    X(R2R_NOT_FOUND, "loader.r2r_not_found", COUNT, SUM, READY_TO_RUN, "Lookups that found no precompiled code.")      \
+    X(COLLECTIONS, "gc.collections", COUNT, SUM, COLLECTIONS, "Garbage collections.")                                  \
+    X(GEN0, "gc.by_generation.gen0", COUNT, SUM, COLLECTIONS, "Collections, each under its oldest generation only.")   \
+    X(GEN1, "gc.by_generation.gen1", COUNT, SUM, COLLECTIONS, NULL)                                                    \
+    X(GEN2, "gc.by_generation.gen2", COUNT, SUM, COLLECTIONS, NULL)                                                    \
+    X(INDUCED, "gc.induced", COUNT, SUM, GC_REASONS, "Collections asked for by GC.Collect or GC.AddMemoryPressure.")   \
+    X(PAUSES, "gc.pauses", COUNT, SUM, GC_PAUSES, "Times that the GC stopped all managed threads.")                    \
+    X(PAUSE_TIME, "gc.pause_seconds", TIME, SUM, GC_PAUSES, "Time that managed threads were stopped for the GC.")      \
+    X(PAUSE_MAX, "gc.pause_max_seconds", TIME, MAX, GC_PAUSES, "The longest GC pause.")                                \
+    X(ALLOCATED, "gc.allocated_bytes", BYTES, SUM, ALLOCATIONS, "Bytes allocated, in steps of about 100 KB.")          \
+    X(ALLOCATED_SMALL, "gc.allocated_bytes_by_kind.small", BYTES, SUM, ALLOCATIONS, "Bytes allocated, by heap.")       \
+    X(ALLOCATED_LARGE, "gc.allocated_bytes_by_kind.large", BYTES, SUM, ALLOCATIONS, NULL)                              \
+    X(ALLOCATED_PINNED, "gc.allocated_bytes_by_kind.pinned", BYTES, SUM, ALLOCATIONS, NULL)                            \
+    X(PEAK_GEN0, "gc.peak_bytes_by_generation.gen0", BYTES, MAX, HEAP_SIZES,                                           \
       "The largest size after a collection; 0 if there was none.")                                                     \
-    X(PEAK_GEN1, "gc.peak_bytes_by_generation.gen1", LARGEST, HEAP_SIZES, NULL)                                        \
-    X(PEAK_GEN2, "gc.peak_bytes_by_generation.gen2", LARGEST, HEAP_SIZES, NULL)                                        \
-    X(PEAK_LARGE, "gc.peak_bytes_by_generation.loh", LARGEST, HEAP_SIZES, NULL)                                        \
-    X(PEAK_PINNED, "gc.peak_bytes_by_generation.poh", LARGEST, HEAP_SIZES, NULL)                                       \
-    X(EXCEPTIONS, "exceptions.thrown", COUNT, EXCEPTIONS, "Exceptions, each counted where it is caught.")              \
-    X(CONTENTIONS, "contention.waits", COUNT, CONTENTION,                                                              \
+    X(PEAK_GEN1, "gc.peak_bytes_by_generation.gen1", BYTES, MAX, HEAP_SIZES, NULL)                                     \
+    X(PEAK_GEN2, "gc.peak_bytes_by_generation.gen2", BYTES, MAX, HEAP_SIZES, NULL)                                     \
+    X(PEAK_LARGE, "gc.peak_bytes_by_generation.loh", BYTES, MAX, HEAP_SIZES, NULL)                                     \
+    X(PEAK_PINNED, "gc.peak_bytes_by_generation.poh", BYTES, MAX, HEAP_SIZES, NULL)                                    \
+    X(HEAP_GEN0, "gc.heap_size_bytes_by_generation.gen0", BYTES, LAST, HEAP_SIZES,                                     \
+      "Size after the latest collection.")                                                                             \
+    X(HEAP_GEN1, "gc.heap_size_bytes_by_generation.gen1", BYTES, LAST, HEAP_SIZES, NULL)                               \
+    X(HEAP_GEN2, "gc.heap_size_bytes_by_generation.gen2", BYTES, LAST, HEAP_SIZES, NULL)                               \
+    X(HEAP_LARGE, "gc.heap_size_bytes_by_generation.loh", BYTES, LAST, HEAP_SIZES, NULL)                               \
+    X(HEAP_PINNED, "gc.heap_size_bytes_by_generation.poh", BYTES, LAST, HEAP_SIZES, NULL)                              \
+    X(EXCEPTIONS, "exceptions.thrown", COUNT, SUM, EXCEPTIONS, "Exceptions, each counted where it is caught.")         \
+    X(CONTENTIONS, "contention.waits", COUNT, SUM, CONTENTION,                                                         \
       "Times that a thread waited for a Monitor. Lock is not covered.")                                                \
-    X(CONTENTION_TIME, "contention.seconds", TIME, CONTENTION, "Time spent in those waits, summed over threads.")      \
-    X(EVENTS_DISCARDED, "loss.events_discarded", COUNT, ALWAYS,                                                        \
+    X(CONTENTION_TIME, "contention.seconds", TIME, SUM, CONTENTION, "Time spent in those waits, summed over threads.") \
+    X(EVENTS_DISCARDED, "loss.events_discarded", COUNT, SUM, ALWAYS,                                                   \
       "Events discarded from the buffers that this process shares with others of its user.")                           \
-    X(PACKETS_LOST, "loss.packets_lost", COUNT, ALWAYS, "Packets of those buffers that are missing or damaged.")       \
-    X(GAPS, "loss.gaps", COUNT, ALWAYS, "Times that the process ran on unobserved, in an outage.")                     \
-    X(UNOBSERVED, "loss.unobserved_seconds", TIME, ALWAYS, "How long those outages lasted.")                           \
-    X(EVENTS_UNUSED, "loss.events_unused", COUNT, ALWAYS, "Its events that were malformed, or past a limit.")
+    X(PACKETS_LOST, "loss.packets_lost", COUNT, SUM, ALWAYS, "Packets of those buffers that are missing or damaged.")  \
+    X(GAPS, "loss.gaps", COUNT, SUM, ALWAYS, "Times that the process ran on unobserved, in an outage.")                \
+    X(UNOBSERVED, "loss.unobserved_seconds", TIME, SUM, ALWAYS, "How long those outages lasted.")                      \
+    X(EVENTS_UNUSED, "loss.events_unused", COUNT, SUM, ALWAYS, "Its events that were malformed, or past a limit.")
 
 enum figure {
 #define X(name, ...) FIGURE_##name,
@@ -81,6 +101,9 @@ enum figure {
 struct figure_info {
     const char *path;
     enum unit unit;
+    enum aggregation aggregation;
+    bool is_live_count;
+    enum figure added, removed; /* of a live count */
     enum aspect aspect;
     const char *help; /* NULL: as for the figure before, of which it is a sibling */
 };
@@ -94,10 +117,39 @@ struct figures {
 
 static inline bool figure_is_peak(enum figure figure)
 {
-    return figure_table[figure].unit == UNIT_LARGEST || figure_table[figure].unit == UNIT_LONGEST;
+    return figure_table[figure].aggregation == AGGREGATION_MAX;
 }
 
+static inline bool figure_is_gauge(enum figure figure)
+{
+    return figure_table[figure].aggregation == AGGREGATION_LAST;
+}
+
+/* A gauge's cell holds its reading plus one, in checkpoints too. So a zeroed row has no reading, and a reading of 0 is
+ * not lost. */
+static inline void gauge_set(uint64_t *row, enum figure gauge, uint64_t value)
+{
+    row[gauge] = value == UINT64_MAX ? value : value + 1;
+}
+
+static inline bool gauge_has_reading(const struct figures *figures, enum figure gauge)
+{
+    return figures->of[gauge] != 0;
+}
+
+/* In the unit that it is kept in. It is 0 for a gauge without a reading. */
+static inline uint64_t figure_amount(const struct figures *figures, enum figure figure)
+{
+    uint64_t cell = figures->of[figure];
+    return figure_is_gauge(figure) && cell ? cell - 1 : cell;
+}
+
+/* `row` is the later of the two. */
 void figures_add(uint64_t *sum, const uint64_t *row);
+
+/* Sets the live counts among a process's totals. They have no reading once an event is missing, since a difference of
+ * two lower bounds is no bound at all. */
+void figures_count_live(struct figures *totals);
 
 /* False if that figure among them has to be shown as null. */
 bool figure_is_measured(const struct coverage *coverage, const struct figures *figures, enum figure figure);

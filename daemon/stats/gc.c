@@ -101,8 +101,10 @@ void gc_marked(struct gc *gc, const struct clr_event *event)
 void gc_heap_measured(struct process *process, const struct clr_event *event, uint64_t *row)
 {
     struct gc *gc = &process->gc;
-    for (size_t part = 0; part < HEAP_PARTS; part++)
+    for (size_t part = 0; part < HEAP_PARTS; part++) {
         row[FIGURE_PEAK_GEN0 + part] = MAX(row[FIGURE_PEAK_GEN0 + part], event->heap.size[part]);
+        gauge_set(row, FIGURE_HEAP_GEN0 + part, event->heap.size[part]);
+    }
     process->distributions.heap = event->heap;
     if (!gc->awaits_heap)
         return;

@@ -1,5 +1,6 @@
 /* The totals and rolling history of one process. An event only touches the row of its second; that row is folded
- * into the rest when the second changes. */
+ * into the rest when the second changes. The worker that owns the process keeps the tally. Other threads read a
+ * history that it has shared. */
 #pragma once
 
 #include "common/clock.h"
@@ -49,8 +50,12 @@ struct history history_share(const struct history *history);
 void history_clear(struct history *history);
 bool history_trim(struct history *history, uint64_t now_ns);
 
-/* Ends now, and starts at the first bucket edge within `span_ns` of that, or where the process was first seen. */
+/* Ends now, and starts at the first bucket edge within `span_ns` of that, or where the process was first seen. A gauge
+ * has its latest reading, however old. */
 struct window history_window(const struct history *history, uint64_t first_seen_ns, uint64_t now_ns, uint64_t span_ns);
 
-/* The sum of the ten-second buckets that start in [from, to). */
+/* Gives each gauge without a reading its latest one, which still holds in figures that end about now. */
+void history_carry_gauges(const struct history *history, struct figures *figures);
+
+/* The aggregate of the ten-second buckets that start in [from, to). A gauge has only a reading taken within them. */
 struct figures history_between(const struct history *history, uint64_t from_ns, uint64_t to_ns);

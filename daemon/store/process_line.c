@@ -201,6 +201,16 @@ json_t *process_line_write(const struct detail *detail)
     return c.object;
 }
 
+/* A checkpoint need not have columns for these gauges, since the rest of the line implies them. */
+static void fill_in_gauges(struct summary *summary)
+{
+    struct figures *totals = &summary->history.totals;
+    figures_count_live(totals);
+    if (summary->coverage.seen & CLR_KIND(HEAP_STATS))
+        for (size_t part = 0; part < HEAP_PARTS; part++)
+            gauge_set(totals->of, FIGURE_HEAP_GEN0 + part, summary->distributions.heap.size[part]);
+}
+
 struct saved_process *process_line_read(json_t *line, const struct columns *columns, const struct policy *policy)
 {
     bool has_failed = false;
@@ -212,6 +222,7 @@ struct saved_process *process_line_read(json_t *line, const struct columns *colu
     code_common(&c, &saved->summary, &saved->tracking, &saved->modules);
     code_verdicts(&c, verdicts);
     history->totals = read_row(json_array_get(codec_list(&c, "totals"), 0), columns);
+    fill_in_gauges(&saved->summary);
     history->totals.has_hold = history->holds.count;
     read_series(codec_list(&c, "seconds"), columns, &history->seconds);
     read_series(codec_list(&c, "buckets"), columns, &history->buckets);

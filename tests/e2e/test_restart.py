@@ -266,6 +266,16 @@ def test_a_checkpoint_of_format_1_opens_whole(resume):
     assert holds(alert, expected["alert"])
 
 
+def test_a_checkpoint_without_columns_for_the_gauges_still_gives_them(resume):
+    daemon = resume(stored(1))
+    lines = [json.loads(line) for line in gzip.decompress(stored(1)).splitlines()]
+    saved = [line for line in lines if "identity" in line and any(line["heap"]["size"])]
+    assert saved
+    for line in saved:
+        totals = daemon.get(f"/api/v1/processes/{line['identity']['id']}")["totals"]
+        assert list(totals["gc"]["heap_size_bytes_by_generation"].values()) == line["heap"]["size"]
+
+
 def with_bit_flipped(content, at):
     return content[:at] + bytes([content[at] ^ 4]) + content[at + 1:]
 

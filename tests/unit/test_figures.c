@@ -145,6 +145,58 @@ TEST(no_hold_is_forgotten_when_there_are_many)
     assert_true(is_measured_between(s, 60 * MAX_HOLDS - 10, 60 * MAX_HOLDS));
 }
 
+static struct figures window_of(struct simulation *s, uint64_t span_ns)
+{
+    tally_fold(&s->process->tally);
+    return history_window(&s->process->tally.history, s->start_ns, s->now_ns, span_ns).figures;
+}
+
+static struct figures bucket_of(struct simulation *s, uint64_t index)
+{
+    tally_fold(&s->process->tally);
+    uint64_t from_ns = s->start_ns + index * HISTORY_BUCKET;
+    return history_between(&s->process->tally.history, from_ns, from_ns + HISTORY_BUCKET);
+}
+
+#define UNKNOWN UINT64_MAX
+
+static uint64_t shown(const struct simulation *s, struct figures figures, enum figure figure)
+{
+    return figure_is_measured(&s->process->coverage, &figures, figure) ? figure_amount(&figures, figure) : UNKNOWN;
+}
+
+TEST(a_gauge_keeps_its_last_reading_even_if_that_is_zero)
+{
+    AUTO_SIMULATION struct simulation *s = simulation_new("");
+    assert_int_equal(shown(s, window_of(s, MINUTE), FIGURE_HEAP_GEN0), UNKNOWN);
+    SEND(HEAP_STATS, .heap.size = { 900, 7 });
+    s->now_ns += 2 * SECOND;
+    SEND(HEAP_STATS, .heap.size = { 0, 5 });
+    s->now_ns += 5 * MINUTE;
+
+    assert_int_equal(shown(s, bucket_of(s, 0), FIGURE_PEAK_GEN0), 900);
+    assert_int_equal(shown(s, bucket_of(s, 0), FIGURE_HEAP_GEN0), 0);
+    assert_int_equal(shown(s, bucket_of(s, 1), FIGURE_HEAP_GEN0), UNKNOWN);
+    assert_int_equal(shown(s, window_of(s, MINUTE), FIGURE_HEAP_GEN1), 5);
+    assert_int_equal(shown(s, window_of(s, HOUR), FIGURE_HEAP_GEN1), 5);
+}
+
+TEST(a_live_count_needs_the_start_and_every_event_since)
+{
+    AUTO_SIMULATION struct simulation *s = simulation_new("");
+    simulate(s, 20 * SECOND, (struct behaviour){ .kept_lambdas = 2, .collected_lambdas = 3 });
+    assert_int_equal(shown(s, window_of(s, MINUTE), FIGURE_DYNAMIC_LIVE), UNKNOWN);
+
+    s->process->coverage.seen |= CLR_KIND(RUNTIME_START);
+    assert_int_equal(shown(s, bucket_of(s, 0), FIGURE_DYNAMIC_LIVE), 20);
+    assert_int_equal(shown(s, window_of(s, SHORTEST_WINDOW), FIGURE_DYNAMIC_LIVE), 40);
+    assert_int_equal(shown(s, window_of(s, MINUTE), FIGURE_ASSEMBLIES_LIVE), 0);
+
+    simulate(s, SECOND, (struct behaviour){ .is_unobserved = true });
+    assert_int_equal(shown(s, window_of(s, MINUTE), FIGURE_DYNAMIC_LIVE), UNKNOWN);
+    assert_int_equal(shown(s, bucket_of(s, 0), FIGURE_DYNAMIC_LIVE), UNKNOWN);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -154,6 +206,8 @@ int main(void)
         cmocka_unit_test(only_the_time_of_a_hold_is_not_measured),
         cmocka_unit_test(ticks_end_a_hold_only_if_the_bridge_has_stopped_naming_it),
         cmocka_unit_test(no_hold_is_forgotten_when_there_are_many),
+        cmocka_unit_test(a_gauge_keeps_its_last_reading_even_if_that_is_zero),
+        cmocka_unit_test(a_live_count_needs_the_start_and_every_event_since),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

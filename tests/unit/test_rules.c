@@ -224,6 +224,19 @@ TEST(a_heap_size_holds_until_the_next_collection)
     }
 }
 
+TEST(a_rule_on_a_gauge_judges_its_latest_reading)
+{
+    AUTO_SIMULATION struct simulation *s = simulation_with_heap_rule(FIGURE_HEAP_GEN2);
+    IDLE(MINUTE);
+    measure_heap(s, 2, 9000);
+    measure_heap(s, 2, 5000);
+    IDLE(3 * HOUR);
+    assert_state("Heap", "firing");
+    measure_heap(s, 2, 0);
+    IDLE(10 * MINUTE);
+    assert_state("Heap", "resolved");
+}
+
 TEST(the_heap_of_a_process_that_was_met_late_is_unknown_until_a_collection)
 {
     AUTO_SIMULATION struct simulation *s = simulation_with_heap_rule(FIGURE_PEAK_GEN2);
@@ -253,6 +266,7 @@ int main(void)
         cmocka_unit_test(the_first_variant_that_fits_the_name_applies),
         cmocka_unit_test(an_operators_rule_keeps_its_state_over_a_reload_and_ends_with_its_section),
         cmocka_unit_test(a_heap_size_holds_until_the_next_collection),
+        cmocka_unit_test(a_rule_on_a_gauge_judges_its_latest_reading),
         cmocka_unit_test(the_heap_of_a_process_that_was_met_late_is_unknown_until_a_collection),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -130,7 +130,7 @@ static char *exception_storm_text(const struct exceptions *exceptions, double ra
 static struct number_text amount_text(enum figure figure, double value)
 {
     enum unit unit = figure_table[figure].unit;
-    return unit == UNIT_BYTES || unit == UNIT_LARGEST ? size_format(value) : number_format(value);
+    return unit == UNIT_BYTES ? size_format(value) : number_format(value);
 }
 
 static char *what_it_does(const struct moment *moment, const struct rule *rule, const struct reading *reading)

@@ -190,9 +190,7 @@ const char *rule_unit(const struct rule *rule)
     static const char *const units[][2] = {
         [UNIT_COUNT] = { "count", "per_second" },
         [UNIT_BYTES] = { "bytes", "bytes_per_second" },
-        [UNIT_LARGEST] = { "bytes", "bytes_per_second" },
         [UNIT_TIME] = { "seconds", "seconds_per_second" },
-        [UNIT_LONGEST] = { "seconds", "seconds_per_second" },
     };
     return rule->unit ?: units[figure_table[rule->figure].unit][rule->is_per_second];
 }
@@ -200,7 +198,7 @@ const char *rule_unit(const struct rule *rule)
 static bool fits_rule(const struct quantity *quantity, const struct rule *rule)
 {
     enum unit unit = figure_table[rule->figure].unit;
-    bool is_rate = rule->is_per_second || rule_counts_steps(rule), is_time = unit >= UNIT_TIME;
+    bool is_rate = rule->is_per_second || rule_counts_steps(rule), is_time = unit == UNIT_TIME;
     const bool fits[] = { [QUANTITY_PLAIN] = true,
                           [QUANTITY_SHARE] = is_time && is_rate,
                           [QUANTITY_TIME] = is_time,
@@ -289,6 +287,9 @@ static bool configure(const struct ini *ini, const struct ini_section *section, 
         return false;
     if (rule->index >= BUILT_IN_RULES && !*rule->applications && !entry_of(section, "threshold"))
         return ini_fail(ini, section->line, error, "%s needs a threshold", rule->name);
+    if (rule->is_per_second && figure_is_gauge(rule->figure))
+        return ini_fail(ini, section->line, error, "%s: %s is a gauge, so it cannot be taken per second", rule->name,
+                        figure_table[rule->figure].path);
     if (rule->window_ns % HISTORY_BUCKET || rule->period_ns % HISTORY_BUCKET)
         return ini_fail(ini, section->line, error, "%s: a window or period must be a multiple of 10s", rule->name);
     if (rule_counts_steps(rule) && rule->window_ns % rule_step_ns(rule))

@@ -108,10 +108,9 @@ static bool has_heap_sizes(const uint64_t sizes[static HEAP_PARTS])
 static bool carry_heap_sizes(const struct process *process, struct figures *figures)
 {
     uint64_t *peaks = &figures->of[FIGURE_PEAK_GEN0];
-    const struct distributions *latest = process->before_repeats ?: &process->distributions;
     if (!has_heap_sizes(peaks))
         for (size_t part = 0; part < HEAP_PARTS; part++)
-            peaks[part] = latest->heap.size[part];
+            peaks[part] = figure_amount(figures, FIGURE_HEAP_GEN0 + part);
     return has_heap_sizes(peaks) ||
            (process->identity.seen_from_start && figures_are_whole(&process->tally.history.totals));
 }
@@ -119,8 +118,10 @@ static bool carry_heap_sizes(const struct process *process, struct figures *figu
 static struct reading read_level(const struct moment *moment, const struct rule *rule, struct verdict *verdict)
 {
     struct figures figures = figures_over(moment, rule->window_ns);
+    history_carry_gauges(&moment->process->tally.history, &figures);
     struct reading reading = begin_reading(moment, rule, &figures, rule->window_ns);
-    if (figure_table[rule->figure].unit == UNIT_LARGEST && !carry_heap_sizes(moment->process, &figures)) {
+    bool is_heap_peak = figure_is_peak(rule->figure) && figure_table[rule->figure].aspect == ASPECT_HEAP_SIZES;
+    if (is_heap_peak && !carry_heap_sizes(moment->process, &figures)) {
         reading.is_blind = true;
         require(&reading, false, REASON_NO_COLLECTION);
     }

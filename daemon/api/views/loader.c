@@ -132,13 +132,11 @@ static void show_loader(struct query *query)
     free(all.items);
 
     json_auto_t *totals = figures_json(&detail->view, &detail->view.summary->history.totals);
-    uint64_t live = 0;
-    bool knows_live = view_has(detail, view, "live", ASPECT_ASSEMBLY_UNLOADS) &&
-                      live_count(&detail->view, FIGURE_ASSEMBLIES_LOADED, FIGURE_ASSEMBLIES_UNLOADED, &live);
+    bool knows_live = view_has(detail, view, "live", ASPECT_ASSEMBLY_UNLOADS);
     /* clang-format off */
     reply_view(query, view, json_pack("{s:O, s:o, s:o, s:o, s:o}",
         "totals", json_object_get(totals, "loader"),
-        "live", json_if(knows_live, json_count(live)),
+        "live", json_if(knows_live, figure_json(&detail->view, &detail->view.summary->history.totals, FIGURE_ASSEMBLIES_LIVE)),
         "failed_binds", json_if(view_has(detail, view, "failed_binds", ASPECT_BINDS), failed_binds_json(&detail->failed_binds)),
         "assemblies", rows,
         "page", slice_json(slice)));

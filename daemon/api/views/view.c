@@ -54,7 +54,7 @@ json_t *total_json(const struct detail *detail, enum figure figure)
 
 uint64_t total_of(const struct detail *detail, enum figure figure)
 {
-    return detail->view.summary->history.totals.of[figure];
+    return figure_amount(&detail->view.summary->history.totals, figure);
 }
 
 json_t *event_time_json(const struct detail *detail, uint64_t time_ns)

@@ -635,10 +635,12 @@ declare namespace Api {
       unbounded_methods: (number | null);
       unbounded_seconds: (number | null);
       dynamic_methods_unloaded: (number | null);
+      dynamic_methods_live: (number | null);
     };
     loader: {
       assemblies_loaded: (number | null);
       assemblies_unloaded: (number | null);
+      assemblies_live: (number | null);
       binds_failed: (number | null);
       types_loaded: (number | null);
       r2r_found: (number | null);
@@ -662,6 +664,13 @@ declare namespace Api {
         pinned: (number | null);
       };
       peak_bytes_by_generation: {
+        gen0: (number | null);
+        gen1: (number | null);
+        gen2: (number | null);
+        loh: (number | null);
+        poh: (number | null);
+      };
+      heap_size_bytes_by_generation: {
         gen0: (number | null);
         gen1: (number | null);
         gen2: (number | null);
@@ -707,8 +716,10 @@ declare namespace Api {
     jit_unbounded_methods: (number | null);
     jit_unbounded_seconds: (number | null);
     jit_dynamic_methods_unloaded: (number | null);
+    jit_dynamic_methods_live: (number | null);
     loader_assemblies_loaded: (number | null);
     loader_assemblies_unloaded: (number | null);
+    loader_assemblies_live: (number | null);
     loader_binds_failed: (number | null);
     loader_types_loaded: (number | null);
     loader_r2r_found: (number | null);
@@ -730,6 +741,11 @@ declare namespace Api {
     gc_peak_bytes_by_generation_gen2: (number | null);
     gc_peak_bytes_by_generation_loh: (number | null);
     gc_peak_bytes_by_generation_poh: (number | null);
+    gc_heap_size_bytes_by_generation_gen0: (number | null);
+    gc_heap_size_bytes_by_generation_gen1: (number | null);
+    gc_heap_size_bytes_by_generation_gen2: (number | null);
+    gc_heap_size_bytes_by_generation_loh: (number | null);
+    gc_heap_size_bytes_by_generation_poh: (number | null);
     exceptions_thrown: (number | null);
     contention_waits: (number | null);
     contention_seconds: (number | null);
