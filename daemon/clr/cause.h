@@ -1,4 +1,5 @@
-/* What kind of work a compilation is, and what in the application leads to the kinds that have no end. */
+/* What kind of work a compilation is, and what in the application leads to the kinds that have no end. These have no
+ * state, so any thread may call them. */
 #pragma once
 
 #include "clr/event.h"

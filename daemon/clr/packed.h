@@ -1,4 +1,6 @@
-/* Events with more than nine fields, or with an array, come as one sequence of bytes: no padding, UTF-16 strings. */
+/* Events with more than nine fields, or with an array, come as one sequence of bytes: no padding, UTF-16 strings.
+ * These decoders read such bytes through a cursor, which remembers an overrun. They have no state, so any thread may
+ * call them. */
 #pragma once
 
 #include "clr/event.h"

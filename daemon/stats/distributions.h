@@ -1,4 +1,5 @@
-/* What is kept of a process's whole life besides its figures, and is small enough for every summary. */
+/* What is kept of a process's whole life besides its figures, and is small enough for every summary. It is a plain
+ * value, which its worker changes and summaries copy. */
 #pragma once
 
 #include "clr/cause.h"

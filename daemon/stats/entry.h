@@ -1,4 +1,6 @@
-/* One thing that happened in a process, as a journal keeps it. Text stays in the encoding that it came in.
+/* One thing that happened in a process, as a journal keeps it. Text stays in the encoding that it came in. The
+ * worker that owns the process appends entries. They never change afterwards, so any thread that holds the journal
+ * may read them.
  *
  *     | entry | the body of its kind, if any | u16 size and encoding, text | u16 ..., text | ...
  */

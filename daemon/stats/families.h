@@ -1,5 +1,6 @@
 /* The heaviest families of unbounded work in one process, over its life and over the last minute. A row's tag is its
- * cause, and its sample the full name of one method. A zeroed struct is empty. */
+ * cause, and its sample the full name of one method. A zeroed struct is empty. Only the worker that owns the process
+ * calls these. */
 #pragma once
 
 #include "stats/modules.h"

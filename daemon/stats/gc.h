@@ -1,5 +1,6 @@
 /* The collections and pauses of one process. The two are not one to one: a background collection has several pauses,
- * and its first can hold a second, blocking collection. A zeroed struct is empty.
+ * and its first can hold a second, blocking collection. A zeroed struct is empty. Only the worker that owns the
+ * process calls these.
  *
  *     app: Suspend Start(16,background) Start(17) End(17) Restart    Suspend Start(18,foreground) End(18) Restart
  *     bgc:                                                           ... Suspend Restart End(16)

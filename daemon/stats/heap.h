@@ -1,4 +1,5 @@
-/* What one process allocates, and what keeps its objects alive. A zeroed struct is empty. */
+/* What one process allocates, and what keeps its objects alive. A zeroed struct is empty. Only the worker that owns
+ * the process calls these. */
 #pragma once
 
 #include "clr/event.h"

@@ -1,4 +1,5 @@
-/* Pairs, classifies and counts the compilations of one process. A zeroed struct is empty. */
+/* Pairs, classifies and counts the compilations of one process. A zeroed struct is empty. Only the worker that owns
+ * the process calls these. */
 #pragma once
 
 #include "stats/families.h"

@@ -1,4 +1,5 @@
-/* The journals of one process. Each kind of history has its own, so that a flood of one cannot push out another. */
+/* The journals of one process. Each kind of history has its own, so that a flood of one cannot push out another. The
+ * worker that owns the process writes them, and hands references to other threads. */
 #pragma once
 
 #include "common/clock.h"

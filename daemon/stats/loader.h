@@ -1,4 +1,5 @@
-/* The binds, type loads and lookups of precompiled code in one process. A zeroed struct is empty. */
+/* The binds, type loads and lookups of precompiled code in one process. A zeroed struct is empty. Only the worker
+ * that owns the process calls these. */
 #pragma once
 
 #include "clr/event.h"

@@ -1,4 +1,5 @@
-/* The assemblies and modules of one process: their names, whether they are generated, and what was compiled in them. */
+/* The assemblies and modules of one process: their names, whether they are generated, and what was compiled in them.
+ * The worker that owns the process keeps the table, and other threads get a copy. */
 #pragma once
 
 #include "clr/cause.h"

@@ -1,4 +1,5 @@
-/* Tables of names from events. A name is decoded only when it enters a table. */
+/* Tables of names from events. A name is decoded only when it enters a table. A table belongs to one process, and
+ * only its worker adds to it. */
 #pragma once
 
 #include "common/hash.h"

@@ -1,4 +1,5 @@
-/* Starts that wait for their end. Some never get one (a failed compilation), so the oldest makes room. */
+/* Starts that wait for their end. Some never get one (a failed compilation), so the oldest makes room. A set belongs
+ * to one process, and only its worker uses it. */
 #pragma once
 
 #include <stdbool.h>
