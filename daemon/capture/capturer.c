@@ -84,7 +84,9 @@ static uint32_t host_pid_of(struct job *job)
 {
     CLEANUP(roster_clear) struct roster roster = stats_roster(job->capturer->stats);
     const struct process_view *view = roster_find(&roster, job->process_id);
-    if (view && view->state != STATE_EXITED && proc_usage_read(&view->summary->identity, &(struct proc_usage){ 0 }))
+    if (view && view->state != STATE_EXITED &&
+        proc_usage_read(view->summary->identity.host_pid, view->summary->identity.first_seen_ns,
+                        &(struct proc_usage){ 0 }))
         return view->summary->identity.host_pid;
     return fail(&job->problem, "%s",
                 view && view->state != STATE_EXITED && !view->summary->identity.host_pid

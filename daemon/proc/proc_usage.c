@@ -1,5 +1,7 @@
 #include "proc/proc_usage.h"
 
+#include "common/text.h"
+
 #include <elf.h>
 
 #define HEX "0123456789abcdef"
@@ -33,9 +35,8 @@ static unsigned read_bits(uint32_t pid, uint64_t virtual_kib)
     return virtual_kib > 4 * MIB ? 64 : 0;
 }
 
-bool proc_usage_read(const struct identity *identity, struct proc_usage *ret)
+bool proc_usage_read(uint32_t pid, uint64_t alive_ns, struct proc_usage *ret)
 {
-    uint32_t pid = identity->host_pid;
     struct proc_stat stat;
     if (!pid || !proc_read_stat(pid, &stat) || stat.is_zombie)
         return false;
@@ -44,7 +45,7 @@ bool proc_usage_read(const struct identity *identity, struct proc_usage *ret)
                                 .started_ns = stat.started_ns,
                                 .user_ns = proc_ticks_to_ns(stat.of[STAT_USER]),
                                 .system_ns = proc_ticks_to_ns(stat.of[STAT_SYSTEM]) };
-    if (ret->started_ns > identity->first_seen_ns) /* the pid is another's by now */
+    if (ret->started_ns > alive_ns) /* the pid is another's by now */
         return false;
 
     char text[8 * KIB];

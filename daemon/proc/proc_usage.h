@@ -1,8 +1,7 @@
-/* What /proc says of a local process now. For any thread. */
+/* Reads what a local process uses of the machine at this moment. It keeps no state, so any thread may call it. */
 #pragma once
 
 #include "proc/proc.h"
-#include "stats/identity.h"
 
 struct proc_usage {
     uint64_t parent, uid, threads;
@@ -14,8 +13,9 @@ struct proc_usage {
     char unit[256], container_id[65]; /* empty if it has none */
 };
 
-/* False unless the process is local and still there. */
-bool proc_usage_read(const struct identity *identity, struct proc_usage *ret);
+/* Reads the process that had this pid at `alive_ns`, on the monotonic clock. False if it has ended since, and for a pid
+ * of 0, which stands for a process that is not local. */
+bool proc_usage_read(uint32_t pid, uint64_t alive_ns, struct proc_usage *ret);
 
 /* From the text of /proc/PID/cgroup. */
 void proc_usage_take_cgroups(struct proc_usage *usage, char *cgroups);

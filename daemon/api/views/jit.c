@@ -82,7 +82,8 @@ static json_t *latest_json(const struct detail *detail, unsigned kinds,
 static json_t *cpu_share_json(const struct detail *detail)
 {
     struct proc_usage usage;
-    bool is_known = detail_is_whole(detail) && proc_usage_read(&detail->view.summary->identity, &usage);
+    bool is_known = detail_is_whole(detail) && proc_usage_read(detail->view.summary->identity.host_pid,
+                                                               detail->view.summary->identity.first_seen_ns, &usage);
     return ratio_json((double)total_of(detail, FIGURE_JIT_TIME),
                       is_known ? (double)(usage.user_ns + usage.system_ns) : 0);
 }

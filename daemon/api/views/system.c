@@ -19,7 +19,7 @@ static void show_system(struct query *query)
     const struct identity *identity = &query->process->summary->identity;
     struct proc_usage usage;
     uint64_t timeouts = proc_file_timeouts();
-    bool is_there = proc_usage_read(identity, &usage);
+    bool is_there = proc_usage_read(identity->host_pid, identity->first_seen_ns, &usage);
     if (!is_there && proc_file_timeouts() != timeouts) {
         reply_problem(query, REFUSAL_UNAVAILABLE, "the process's files in /proc do not answer; try again");
         return;

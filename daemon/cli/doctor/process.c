@@ -6,6 +6,7 @@
 #include "eventpipe/diagnostics.h"
 #include "proc/proc.h"
 #include "proc/proc_usage.h"
+#include "stats/identity.h"
 
 #include <dirent.h>
 #include <glob.h>
