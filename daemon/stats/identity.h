@@ -1,4 +1,5 @@
-/* Who a process is, and how its events and /proc tell us. */
+/* Who a process is, and how its events and /proc tell us. An identity is a plain value that owns nothing. The worker
+ * fills in the one of its process, and other threads read copies. */
 #pragma once
 
 #include "clr/event.h"

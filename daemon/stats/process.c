@@ -13,7 +13,6 @@ struct process *process_new(const struct identity *identity, struct process_cont
     process->context = context;
     process->identity = *identity;
     process->observed_ns = identity->first_seen_ns - identity->first_seen_ns % HISTORY_BUCKET;
-    process->pidfd = -1;
     tally_init(&process->tally);
     journals_init(&process->journals, &context->pool);
     return process;
@@ -21,7 +20,6 @@ struct process *process_new(const struct identity *identity, struct process_cont
 
 void process_free(struct process *process)
 {
-    process_touch(process);
     spans_clear(&process->gc.suspensions);
     journals_clear(&process->journals);
     modules_clear(&process->modules);
@@ -33,15 +31,37 @@ void process_free(struct process *process)
     shared_unref(process->verdicts);
     free(process->before_repeats);
     history_clear(&process->tally.history);
-    close_at(&process->pidfd);
     free(process);
 }
 
-void process_touch(struct process *process)
+bool process_take_change(struct process *process)
 {
-    if (process->summary)
-        shared_unref(process->summary);
-    process->summary = NULL;
+    bool has_changed = process->has_changed;
+    process->has_changed = false;
+    return has_changed;
+}
+
+void process_set_exit(struct process *process, uint64_t time_ns)
+{
+    process->exit_ns = time_ns;
+    process_touch(process);
+}
+
+void process_expect_repeats(struct process *process)
+{
+    process->before_repeats = must_zalloc(sizeof *process->before_repeats);
+    *process->before_repeats = process->distributions;
+    process->repeats_until_ns = process->identity.last_seen_ns;
+    process->lacks_detail = true;
+}
+
+void process_note_unusable_event(struct process *process, uint64_t time_ns)
+{
+    process_forget_starts(process); /* it may have been the end of one */
+    if (time_ns <= process->repeats_until_ns)
+        return;
+    process->identity.last_seen_ns = MAX(process->identity.last_seen_ns, time_ns); /* for the next restart */
+    process_count(process, time_ns, FIGURE_EVENTS_UNUSED, 1);
 }
 
 void process_forget_starts(struct process *process)

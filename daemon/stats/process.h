@@ -1,23 +1,20 @@
-/* One traced process and what its events add up to. Only the worker that owns it touches it. */
+/* What the events of one process add up to. It does not know where they come from or how long it is kept: its owner
+ * feeds it events and time. Only the worker that owns it touches it, and others read the copies that the worker makes.
+ */
 #pragma once
 
 #include "common/base.h"
+#include "stats/coverage.h"
 #include "stats/distributions.h"
 #include "stats/exceptions.h"
 #include "stats/gc.h"
 #include "stats/heap.h"
+#include "stats/identity.h"
 #include "stats/jit.h"
 #include "stats/loader.h"
 #include "stats/names.h"
 #include "stats/observer.h"
 #include "stats/tally.h"
-#include "tracker/detail.h"
-#include "tracker/procfs.h"
-
-struct process_key {
-    const struct host *host;
-    uint64_t pid_ns, pid;
-};
 
 /* What the processes of one worker share. */
 struct process_context {
@@ -43,32 +40,19 @@ struct process {
     struct exceptions exceptions;
     size_t table_bytes; /* as charged to the budget */
 
+    uint64_t exit_ns;      /* its end as first known; 0 until then */
+    uint64_t unwatched_ns; /* since when its events have not been recorded; 0 while they are */
     uint64_t gap_end_ns;
+    bool has_changed;  /* since process_take_change() */
+    bool has_rundown;  /* which has filled in its code map */
+    bool lacks_detail; /* some events are in its figures, but not in its tables */
+
     uint64_t observed_ns; /* the end of the last bucket that the observer has seen */
-    const void *verdicts; /* owned; a shared block of the observer's */
+    const void *verdicts; /* owned; a shared block that only the observer looks into */
 
-    /* After a restart; see saved.h. */
-    uint64_t repeats_until_ns, counted_until_ns; /* of events, and of loss */
-    struct distributions *before_repeats;        /* owned; NULL once they are over */
-    bool lacks_detail;
-    bool has_rundown; /* which has filled in its code map */
-
-    /* The tracker keeps the rest. */
-    struct process_key key;
-    struct host *host;   /* borrowed; outlives the process */
-    struct trace *trace; /* borrowed; NULL once it has exited, and while no session watches it */
-    char trace_uuid[40]; /* of the trace whose events count, since two sessions may both record it */
-    int64_t uid;
-    uint64_t contested_ns;     /* the first event that only another trace has shown; 0 if none */
-    uint64_t unwatched_ns;     /* since when no session watches it; 0 if one does */
-    uint64_t exit_ns, gone_ns; /* its end as first known, and as /proc showed it; 0 until then */
-    bool has_exited;           /* the watermark has passed `exit_ns` */
-    bool is_current;           /* the latest process with its key */
-    enum presence presence;
-    int pidfd;
-    const struct summary *summary; /* owned; NULL when it is out of date */
-    struct process *prev, *next;   /* in its trace's list, or in one of its host's */
-    UT_hash_handle hh, by_id;
+    /* See process_expect_repeats(). */
+    uint64_t repeats_until_ns;
+    struct distributions *before_repeats; /* owned; NULL once they are over */
 };
 
 struct process *process_new(const struct identity *identity, struct process_context *context);
@@ -76,7 +60,6 @@ void process_free(struct process *process);
 
 void process_apply(struct process *process, const struct clr_event *event);
 void process_describe_runtime(struct process *process, const struct clr_event *event);
-void process_take_rundown(struct process *process, const struct rundown *rundown);
 void process_count(struct process *process, uint64_t time_ns, enum figure figure, uint64_t amount);
 
 /* It ran unobserved in this time. Reports may overlap, and one that continues the last is the same gap. */
@@ -91,5 +74,21 @@ void process_advance(struct process *process, uint64_t now_ns);
 /* It has exited, or we give up on it. Frees what only further events would need. */
 void process_end(struct process *process, uint64_t time_ns);
 
-/* Call after any change that a summary shows. */
-void process_touch(struct process *process);
+/* An event came that could not be decoded. */
+void process_note_unusable_event(struct process *process, uint64_t time_ns);
+
+/* Its end is known by other means than its events. A time of 0 takes that back. */
+void process_set_exit(struct process *process, uint64_t time_ns);
+
+/* Its figures are already counted up to its last event, and those events may come again. They then rebuild its tables,
+ * and leave the figures alone. */
+void process_expect_repeats(struct process *process);
+
+/* Call after any change to its identity, coverage, history or distributions. */
+static inline void process_touch(struct process *process)
+{
+    process->has_changed = true;
+}
+
+/* Whether it has been touched since the last call. */
+bool process_take_change(struct process *process);

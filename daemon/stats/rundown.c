@@ -1,4 +1,5 @@
-/* Takes in what a rundown tells of a process whose start was not seen. No figure counts it. */
+#include "stats/rundown.h"
+
 #include "stats/process.h"
 
 void process_take_rundown(struct process *process, const struct rundown *rundown)
@@ -12,6 +13,8 @@ void process_take_rundown(struct process *process, const struct rundown *rundown
         else
             jit_recover(process, &event->method);
     }
+    if (rundown->exception_types)
+        exceptions_take_types(process, rundown->exception_types, rundown->since_ns);
     process->has_rundown |= rundown->is_whole;
     process_touch(process);
 }

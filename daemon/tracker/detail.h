@@ -5,6 +5,7 @@
 #include "stats/gc.h"
 #include "stats/heap.h"
 #include "stats/jit.h"
+#include "stats/rundown.h"
 #include "tracker/saved.h"
 
 /* A shared block. Each table is sorted by its first sum. */
@@ -26,16 +27,6 @@ struct detail {
     uint32_t dump_collection;
     struct topk allocated_types, pinned_types;
     struct topk exception_types, catchers;
-};
-
-/* What a process has listed of itself on request: its runtime's start, loads of modules and methods, and the types of
- * the exceptions that it threw meanwhile. */
-struct rundown {
-    const struct clr_event *const *events;
-    size_t count;
-    bool is_whole;
-    const struct topk *exception_types; /* may be NULL */
-    uint64_t since_ns;                  /* when it began to list those */
 };
 
 /* Stays the asker's, and must live until it is answered. */

@@ -1,4 +1,5 @@
-/* Finds a traced process in /proc, and reads what its events do not say. */
+/* Finds a traced process in /proc, and reads what its events do not say. It keeps no state. The worker that owns the
+ * process calls it once, and the descriptor that it returns is the caller's. */
 #pragma once
 
 #include "stats/coverage.h"

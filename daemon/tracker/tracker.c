@@ -1,222 +1,381 @@
 #include "tracker/tracker.h"
 
+#include "common/clock.h"
+#include "common/doorbell.h"
+#include "common/inbox.h"
 #include "common/log.h"
+#include "common/shared.h"
+#include "common/text.h"
+#include "tracker/attribution.h"
+#include "tracker/lifetime.h"
+#include "tracker/loss.h"
+#include "tracker/publish.h"
+#include "tracker/restore.h"
 
-#define START_KINDS (CLR_KIND(BRIDGE_START) | CLR_KIND(RUNTIME_START))
-#define EARLY_KINDS (START_KINDS | CLR_KIND(HOLD)) /* the bridge can report a hold before the runtime starts */
-#define LAST_WORDS (5 * SECOND)                    /* a few events follow the exit event */
-#define TWIN_SLACK (50 * MILLISECOND)              /* two sessions stamp the same event one after the other */
+#define SHORTEST_PUBLISH_INTERVAL (50 * MILLISECOND)
+#define LONGEST_PUBLISH_INTERVAL (250 * MILLISECOND)
 
-static struct process **list_of(struct process *process)
+struct tracker {
+    unsigned worker;
+    const struct quota *quota;
+    struct process_context context;
+    struct traces *traces;
+    struct table *table;
+    struct lifetime *lifetime;
+    struct tracker_counters counters;
+
+    /* Events come in runs, so these usually save both lookups. They are forgotten wherever they could be freed. */
+    struct trace *last_trace;
+    struct tracked *last_process;
+
+    bool has_news;
+    uint64_t published_ns, generation;
+    struct shelf snapshot;
+    struct inbox questions;
+};
+
+struct tracker *tracker_new(unsigned worker, const struct settings *settings, struct quota *quota,
+                            const struct observer *observer)
 {
-    return process->has_exited ? &process->host->exited
-           : process->trace    ? &process->trace->processes
-                               : &process->host->unwatched;
+    struct tracker *tracker = must_zalloc(sizeof *tracker);
+    *tracker = (struct tracker){
+        .worker = worker,
+        .quota = quota,
+        .context = { .pool.budget = quota_detail_budget(quota),
+                     .observer = observer,
+                     .keeps_exception_messages = settings->keeps_exception_messages },
+        .traces = traces_new(),
+        .table = table_new(quota),
+        .snapshot = SHELF_EMPTY,
+        .questions = INBOX_EMPTY,
+    };
+    tracker->lifetime = lifetime_new(tracker->table, tracker->traces, quota);
+    return tracker;
 }
 
-void tracker_unlist(struct process *process)
+static void answer_questions(struct tracker *tracker)
 {
-    struct process **list = list_of(process);
-    DL_DELETE(*list, process);
-}
-
-static void enlist(struct process *process, struct trace *trace)
-{
-    process->trace = trace;
-    process->contested_ns = 0;
-    struct process **list = list_of(process);
-    DL_APPEND(*list, process);
-    process_touch(process);
-    if (!trace)
-        return;
-    process->unwatched_ns = 0;
-    process->uid = trace->uid;
-    if (trace->host->is_local)
-        process->identity.clock_offset_ns = trace->clock_offset_ns;
-    if (trace->enabled) /* a trace that has just opened has declared nothing yet */
-        process->coverage.enabled = trace->enabled;
-    FORMAT(process->trace_uuid, "%s", trace->uuid);
-}
-
-void tracker_move(struct process *process, struct trace *trace)
-{
-    if (!trace) {
-        process->unwatched_ns = MAX(process->trace->now_ns, process->identity.last_seen_ns);
-    } else if (!text_equal(process->trace_uuid, trace->uuid)) {
-        const struct host *host = process->host;
-        uint64_t last_seen_ns = process->identity.last_seen_ns;
-        uint64_t now_ns = host->now_ns + (host->now_as_of_ns ? monotonic_ns() - host->now_as_of_ns : 0);
-        process_note_gap(process, process->unwatched_ns ?: last_seen_ns, MAX(now_ns, last_seen_ns));
+    for (struct question *question; (question = inbox_take(&tracker->questions));) {
+        struct tracked *tracked = table_find_id(tracker->table, question->process_id);
+        if (tracked && question->rundown) {
+            process_take_rundown(tracked->process, question->rundown);
+            tracker->has_news = true;
+        }
+        question->detail = tracked ? publish_detail(tracked, tracker->worker) : NULL;
+        question->answered(question);
     }
-    tracker_unlist(process);
-    enlist(process, trace);
 }
 
-void tracker_take_in(struct tracker *tracker, struct process *process, bool is_current, bool has_exited)
+void tracker_free(struct tracker *tracker)
 {
-    struct process *twin;
-    HASH_FIND(hh, tracker->current, &process->key, sizeof process->key, twin);
-    process->is_current = is_current && !twin;
-    if (process->is_current)
-        HASH_ADD(hh, tracker->current, key, sizeof process->key, process);
-    HASH_ADD(by_id, tracker->all, identity.id, sizeof process->identity.id, process);
-    tracker_set_exited(tracker, process, has_exited);
-    struct process **list = list_of(process);
-    DL_APPEND(*list, process);
+    answer_questions(tracker);
+    lifetime_free(tracker->lifetime);
+    table_free(tracker->table);
+    traces_free(tracker->traces);
+    shelf_put(&tracker->snapshot, NULL);
+    free(tracker);
 }
 
-static struct process *add_process(struct tracker *tracker, struct trace *trace, const struct process_key *key,
-                                   uint64_t time_ns)
+void tracker_restore_traces(struct tracker *tracker, const struct saved_stats *all)
 {
-    if (!tracker_make_room(tracker))
+    traces_restore_positions(tracker->traces, all->traces, all->trace_count);
+}
+
+void tracker_restore_process(struct tracker *tracker, const struct saved_stats *all, struct saved_process *saved)
+{
+    if (lifetime_make_room(tracker->lifetime))
+        restore_process(tracker->table, tracker->traces, &tracker->context, all, saved);
+}
+
+/* NULL if there is no room. */
+static struct tracked *add_process(struct tracker *tracker, const struct trace *trace, const struct event_record *first)
+{
+    if (!lifetime_make_room(tracker->lifetime)) {
+        if (tracker->counters.events_over_process_limit++ == 0)
+            log_warning("max_processes (%zu) is reached, so pid %d and later ones are left out; raise it",
+                        quota_max_processes(tracker->quota), (int)first->pid);
         return NULL;
-    struct identity identity = { .pid_ns = key->pid_ns,
-                                 .pid = (uint32_t)key->pid,
-                                 .first_seen_ns = time_ns,
-                                 .last_seen_ns = time_ns,
+    }
+    struct identity identity = { .pid_ns = first->pid_ns,
+                                 .pid = first->pid,
+                                 .first_seen_ns = first->head.time_ns,
+                                 .last_seen_ns = first->head.time_ns,
                                  .clock_offset_ns = trace->clock_offset_ns };
     FORMAT(identity.host, "%s", trace->host->key.name);
     identity_set_id(&identity, trace->host->key.boot_id);
-
-    struct process *process = process_new(&identity, &tracker->context);
-    process->key = *key;
-    process->host = trace->host;
-    process->presence = trace->host->is_local ? PRESENCE_UNCHECKED : PRESENCE_HIDDEN;
-    tracker_take_in(tracker, process, true, false);
-    tracker_unlist(process);
-    enlist(process, trace);
-    tracker_charge_open_loss(process);
-    return process;
+    struct tracked *tracked = table_add(tracker->table, process_new(&identity, &tracker->context), trace);
+    loss_charge_new_process(tracked);
+    return tracked;
 }
 
-/* True if the event cannot be this process's, so that its pid has been reused. */
-static bool is_of_a_successor(const struct process *process, const struct clr_event *event, bool is_own_trace)
-{
-    clr_kind_set kind = UINT64_C(1) << event->kind;
-    if (kind & START_KINDS) {
-        uint64_t known_until_ns =
-            is_own_trace ? process->identity.first_seen_ns : process->identity.last_seen_ns + TWIN_SLACK;
-        return event->time_ns > known_until_ns && process->coverage.seen & (kind | ~EARLY_KINDS);
-    }
-    if (process->presence == PRESENCE_FOUND)
-        return process->gone_ns && event->time_ns > process->gone_ns;
-    return process->coverage.seen & CLR_KIND(EXIT) && minus_or_zero(event->time_ns, process->exit_ns) > LAST_WORDS;
-}
-
-/* Two sessions may record one process. The first keeps it, until it closes or proves to be missing events. */
-static bool may_take_over(struct process *process, uint64_t time_ns)
-{
-    uint64_t known_until_ns = process->identity.last_seen_ns + TWIN_SLACK;
-    if (time_ns <= known_until_ns || process->has_exited)
-        return false;
-    if (!process->trace)
-        return true;
-    if (process->contested_ns <= known_until_ns)
-        process->contested_ns = time_ns;
-    return process->trace->now_ns > process->contested_ns || time_ns - process->contested_ns > MINUTE;
-}
-
-static void revive(struct tracker *tracker, struct process *process, struct trace *trace)
-{
-    tracker_unlist(process);
-    tracker_set_exited(tracker, process, false);
-    struct process **list = list_of(process);
-    DL_APPEND(*list, process);
-    tracker_move(process, trace);
-}
-
-/* NULL if the event does not count. */
-RARE static struct process *process_for(struct tracker *tracker, struct trace *trace, const struct event_record *record,
-                                        const struct clr_event *event)
+/* Acts on the event's attribution. NULL if the event does not count. */
+RARE static struct tracked *process_for(struct tracker *tracker, const struct trace *trace,
+                                        const struct event_record *record, const struct clr_event *event)
 {
     struct process_key key = { trace->host, record->pid_ns, record->pid };
-    struct process *process;
-    HASH_FIND(hh, tracker->current, &key, sizeof key, process);
-
-    bool is_own_trace = process && (process->trace == trace || text_equal(process->trace_uuid, trace->uuid));
-    if (process && process->repeats_until_ns >= event->time_ns && is_own_trace)
-        return event->time_ns >= process->identity.first_seen_ns ? process : NULL; /* else an earlier one's */
-    if (!process && event->time_ns < trace->counted_until_ns) /* it had come and gone before the restart */
+    struct tracked *known = table_find(tracker->table, &key);
+    switch (attribute_event(known, trace, event)) {
+    case ATTRIBUTION_NEW:
+        return add_process(tracker, trace, record);
+    case ATTRIBUTION_SAME:
+        if (known->trace != trace && !known->has_exited) /* the trace has been opened again */
+            table_move(tracker->table, known, trace);
+        return known;
+    case ATTRIBUTION_REPEAT:
+        return known;
+    case ATTRIBUTION_FORGOTTEN:
         return NULL;
-    if (process && is_of_a_successor(process, event, is_own_trace)) {
-        HASH_DEL(tracker->current, process);
-        process->is_current = false;
-        process->exit_ns = MIN(process->exit_ns ?: UINT64_MAX, event->time_ns);
-        tracker_retire(tracker, process);
-        process = NULL;
-    }
-    if (!process) {
-        process = add_process(tracker, trace, &key, event->time_ns);
-        if (!process && tracker->counters.events_over_process_limit++ == 0)
-            log_warning("max_processes (%zu) is reached, so pid %d and later ones are left out; raise it",
-                        tracker->rules->max_processes, (int)key.pid);
-        return process;
-    }
-
-    if (process->presence == PRESENCE_ABSENT && event->time_ns > process->gone_ns) {
-        /* We took it for dead only because we could not find it. */
-        process->presence = PRESENCE_HIDDEN;
-        process->exit_ns = process->gone_ns = 0;
-        revive(tracker, process, trace);
-    } else if (!is_own_trace && !may_take_over(process, event->time_ns)) {
+    case ATTRIBUTION_SUCCESSOR:
+        table_supersede(tracker->table, known, event->time_ns);
+        return add_process(tracker, trace, record);
+    case ATTRIBUTION_STILL_ALIVE:
+        table_revive(tracker->table, known, trace);
+        return known;
+    case ATTRIBUTION_SECOND_SESSION:
+        if (second_session_takes_over(known, event->time_ns)) {
+            table_move(tracker->table, known, trace);
+            return known;
+        }
         tracker->counters.events_duplicate++;
         return NULL;
-    } else if (process->trace != trace && !process->has_exited) {
-        tracker_move(process, trace);
     }
-    return process;
+    return NULL;
 }
 
-/* True if none of the questions of process_for() arise. */
-static bool simply_goes_on(const struct process *process, const struct trace *trace, const struct event_record *record,
-                           enum clr_kind kind)
+static struct trace *trace_of(struct tracker *tracker, const struct record *record)
 {
-    return process && process->trace == trace && process->key.pid == record->pid &&
-           process->key.pid_ns == record->pid_ns && !(process->repeats_until_ns | process->exit_ns) &&
-           !(START_KINDS >> kind & 1);
+    if (!tracker->last_trace || tracker->last_trace->id != record->trace_id)
+        tracker->last_trace = traces_find(tracker->traces, record->trace_id);
+    return tracker->last_trace;
 }
 
-static const struct clr_binding *binding_of(const struct trace *trace, const struct event_record *record)
+RARE static void add_unusable_event(struct tracker *tracker, const struct event_record *record)
 {
-    return record->class_index < trace->binding_limit ? trace->bindings[record->class_index] : NULL;
-}
-
-RARE void tracker_add_unusable_event(struct tracker *tracker, const struct event_record *record)
-{
-    struct trace *trace = tracker_trace(tracker, record->head.trace_id);
-    const struct clr_binding *binding = binding_of(trace, record);
+    const struct trace *trace = trace_of(tracker, &record->head);
+    const struct clr_binding *binding = trace_binding(trace, record->class_index);
     bool is_oversized = binding && record->head.kind == RECORD_UNUSABLE_EVENT; /* which the reader counts */
-    tracker->counters.events_malformed += !is_oversized;
+    if (!is_oversized)
+        tracker->counters.events_malformed++;
 
     struct clr_event event = { .kind = binding ? binding->kind : CLR_KIND_COUNT, .time_ns = record->head.time_ns };
-    struct process *process = tracker->last_process = process_for(tracker, trace, record, &event);
-    if (!process)
+    tracker->last_process = process_for(tracker, trace, record, &event);
+    if (!tracker->last_process)
         return;
+    struct process *process = tracker->last_process->process;
     process->coverage.keywords_seen |= binding ? binding->keyword : 0;
-    process_forget_starts(process); /* it may have been the end of one */
-    if (event.time_ns <= process->repeats_until_ns)
-        return;
-    process->identity.last_seen_ns = MAX(process->identity.last_seen_ns, event.time_ns); /* for the next restart */
-    process_count(process, event.time_ns, FIGURE_EVENTS_UNUSED, 1);
+    process_note_unusable_event(process, event.time_ns);
 }
 
-void tracker_add_event(struct tracker *tracker, const struct event_record *record)
+static void add_event(struct tracker *tracker, const struct event_record *record)
 {
-    struct trace *trace = tracker_trace(tracker, record->head.trace_id);
-    const struct clr_binding *binding = binding_of(trace, record);
+    const struct trace *trace = trace_of(tracker, &record->head);
+    const struct clr_binding *binding = trace_binding(trace, record->class_index);
     struct clr_event event;
     if (!binding || !clr_decode(binding, record->payload, &event)) {
-        tracker_add_unusable_event(tracker, record);
+        add_unusable_event(tracker, record);
         return;
     }
     event.tid = record->tid;
     event.time_ns = record->head.time_ns;
 
-    if (!simply_goes_on(tracker->last_process, trace, record, event.kind))
+    if (!event_simply_continues(tracker->last_process, trace, record, event.kind))
         tracker->last_process = process_for(tracker, trace, record, &event);
-    struct process *process = tracker->last_process;
-    if (!process)
+    if (!tracker->last_process)
         return;
+    struct process *process = tracker->last_process->process;
     process->coverage.keywords_seen |= binding->keyword;
     process_apply(process, &event);
+}
+
+/* An idle process sends nothing that would show it to be watched again, so a trace takes in those that it must cover:
+ * its own from before a reconnection, and for a new session those of the same user. */
+static void adopt_unwatched(struct tracker *tracker, const struct trace *trace)
+{
+    struct tracked *unwatched = table_unwatched(tracker->table, trace->host), *tracked, *next;
+    DL_FOREACH_SAFE(unwatched, tracked, next) {
+        bool is_same_user = trace->host->is_live && trace->uid >= 0 && tracked->uid == trace->uid;
+        if (is_same_user || text_equal(tracked->trace_uuid, trace->uuid))
+            table_move(tracker->table, tracked, trace);
+    }
+}
+
+static void set_clock_offset(const struct tracked *list, uint64_t offset_ns)
+{
+    for (const struct tracked *tracked = list; tracked; tracked = tracked->next) {
+        tracked->process->identity.clock_offset_ns = offset_ns;
+        process_touch(tracked->process);
+    }
+}
+
+static void follow_wall_clock(struct tracker *tracker, struct trace *trace)
+{
+    if (!trace_follow_wall_clock(trace))
+        return;
+    set_clock_offset(table_watched_by(tracker->table, trace), trace->clock_offset_ns);
+    set_clock_offset(table_unwatched(tracker->table, trace->host), trace->clock_offset_ns);
+    set_clock_offset(table_exited(tracker->table, trace->host), trace->clock_offset_ns);
+}
+
+static void open_trace(struct tracker *tracker, const struct trace_record *record)
+{
+    struct trace *trace = traces_open(tracker->traces, record);
+    follow_wall_clock(tracker, trace);
+    adopt_unwatched(tracker, trace);
+}
+
+static void add_class(struct tracker *tracker, const struct class_record *record)
+{
+    struct trace *trace = trace_of(tracker, &record->head);
+    if (!trace_add_class(trace, record))
+        return;
+    for (const struct tracked *tracked = table_watched_by(tracker->table, trace); tracked; tracked = tracked->next) {
+        tracked->process->coverage.enabled = trace->enabled;
+        process_touch(tracked->process);
+    }
+}
+
+static void note_loss(struct tracker *tracker, const struct loss_record *record)
+{
+    struct trace *trace = trace_of(tracker, &record->head);
+    loss_charge_all(tracker->table, trace, record);
+    trace_note_loss(trace, record);
+}
+
+static void advance_host(struct tracker *tracker, struct host *host, uint64_t now_ns)
+{
+    uint64_t before_ns = host->now_ns;
+    host_advance(host, now_ns);
+    lifetime_age(tracker->lifetime, table_unwatched(tracker->table, host), before_ns, host->now_ns);
+    lifetime_expire(tracker->lifetime, host);
+    tracker->last_process = NULL;
+}
+
+static void advance_trace(struct tracker *tracker, struct trace *trace, uint64_t watermark_ns)
+{
+    uint64_t before_ns = trace->now_ns;
+    trace_advance(trace, watermark_ns);
+    follow_wall_clock(tracker, trace);
+    lifetime_make_room_for_others(
+        tracker->lifetime); /* first, so that a process which exits now is not the one to go */
+    if (trace->host->is_local)
+        table_collect_exits(tracker->table);
+    lifetime_age(tracker->lifetime, table_watched_by(tracker->table, trace), before_ns, trace->now_ns);
+    advance_host(tracker, trace->host, trace->now_ns);
+}
+
+static void close_trace(struct tracker *tracker, const struct closing_record *record)
+{
+    struct trace *trace = trace_of(tracker, &record->head);
+    const struct host *host = trace->host;
+    advance_trace(tracker, trace, record->head.time_ns);
+    struct tracked *watched = table_watched_by(tracker->table, trace), *tracked, *next;
+    DL_FOREACH_SAFE(watched, tracked, next)
+        table_unwatch(tracker->table, tracked);
+    traces_close(tracker->traces, trace, record->whole_until_ns);
+    tracker->last_trace = NULL;
+    for (const struct trace *other = host->traces; other; other = other->next)
+        adopt_unwatched(tracker, other);
+}
+
+RARE static void consume_other(struct tracker *tracker, const struct record *record)
+{
+    switch ((enum record_kind)record->kind) {
+    case RECORD_EVENT:
+        break;
+    case RECORD_UNUSABLE_EVENT:
+        add_unusable_event(tracker, (const struct event_record *)record);
+        break;
+    case RECORD_TRACE_OPENED:
+        open_trace(tracker, (const struct trace_record *)record);
+        break;
+    case RECORD_CLASS:
+        add_class(tracker, (const struct class_record *)record);
+        break;
+    case RECORD_WATERMARK:
+        advance_trace(tracker, trace_of(tracker, record), record->time_ns);
+        break;
+    case RECORD_LOSS:
+        note_loss(tracker, (const struct loss_record *)record);
+        break;
+    case RECORD_TRACE_CLOSED:
+        close_trace(tracker, (const struct closing_record *)record);
+        break;
+    case RECORD_SYNC:
+        tracker_publish(tracker);
+        break;
+    }
+}
+
+void tracker_consume(struct tracker *tracker, const struct record *record)
+{
+    tracker->has_news = true;
+    if (record->kind == RECORD_EVENT)
+        add_event(tracker, (const struct event_record *)record);
+    else
+        consume_other(tracker, record);
+}
+
+/* A live host with no open trace gets no watermarks, so our own clock moves its time. Returns whether there are any. */
+static bool advance_unwatched_hosts(struct tracker *tracker)
+{
+    bool found = false;
+    for (struct host *host = traces_first_host(tracker->traces), *next; host; host = next) {
+        next = host_next(host);
+        if (!host->is_live || host->traces)
+            continue;
+        if (!table_unwatched(tracker->table, host) && !table_exited(tracker->table, host)) {
+            traces_remove_host(tracker->traces, host);
+            continue;
+        }
+        found = true;
+        uint64_t elapsed_ns = monotonic_ns() - host->now_as_of_ns;
+        if (elapsed_ns < SECOND || monotonic_ns() < host->waits_until_ns)
+            continue;
+        if (host->is_local)
+            table_collect_exits(tracker->table);
+        advance_host(tracker, host, host->now_ns + elapsed_ns);
+        tracker->has_news = true;
+    }
+    return found;
+}
+
+uint64_t tracker_rest(struct tracker *tracker)
+{
+    answer_questions(tracker);
+    journal_pool_trim(&tracker->context.pool);
+    uint64_t sleep_ns = advance_unwatched_hosts(tracker) ? SECOND : WAIT_FOREVER;
+    if (!tracker->has_news)
+        return sleep_ns;
+    /* A snapshot costs a few microseconds for each process that has changed. */
+    uint64_t interval_ns =
+        MIN(MAX(table_count(tracker->table) * MILLISECOND, SHORTEST_PUBLISH_INTERVAL), LONGEST_PUBLISH_INTERVAL);
+    uint64_t due_in_ns = minus_or_zero(tracker->published_ns + interval_ns, monotonic_ns());
+    if (due_in_ns)
+        return due_in_ns;
+    tracker_publish(tracker);
+    return sleep_ns;
+}
+
+void tracker_publish(struct tracker *tracker)
+{
+    tracker->published_ns = monotonic_ns();
+    struct snapshot *snapshot = publish_snapshot(tracker->table, tracker->traces, tracker->worker);
+    snapshot->generation = ++tracker->generation;
+    snapshot->taken_ns = tracker->published_ns;
+    snapshot->counters = tracker->counters;
+    snapshot->counters.processes_evicted = lifetime_evictions(tracker->lifetime);
+    snapshot->counters.detail_evicted = tracker->context.pool.records_evicted;
+    shelf_put(&tracker->snapshot, snapshot);
+    tracker->has_news = false;
+}
+
+const struct snapshot *tracker_snapshot(struct tracker *tracker)
+{
+    return shelf_get(&tracker->snapshot);
+}
+
+void tracker_ask(struct tracker *tracker, struct question *question)
+{
+    /* Each thread waits for its answer, which is limit enough. */
+    inbox_put(&tracker->questions, question, SIZE_MAX);
 }

@@ -1,4 +1,6 @@
-/* The statistics stage: the workers that turn records into figures, and the way to read them from other threads. */
+/* The statistics stage as the rest of the daemon sees it. It owns the workers, each a thread with a tracker of its own,
+ * and the quota that they share. The main thread makes and frees it, the reader feeds it, and any thread may read it.
+ */
 #pragma once
 
 #include "config/settings.h"

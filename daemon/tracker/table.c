@@ -1,0 +1,281 @@
+#include "tracker/table.h"
+
+#include "common/clock.h"
+#include "common/shared.h"
+#include "common/text.h"
+
+/* The processes of one trace or one host. It exists only while there are any. */
+struct group {
+    const void *owner;
+    struct tracked *living;
+    struct tracked *exited; /* only a host has these */
+    UT_hash_handle hh;
+};
+
+struct table {
+    struct quota *quota;
+    struct exit_watches *watches;
+    struct tracked *current; /* by key */
+    struct tracked *all;     /* by id */
+    struct group *groups;    /* by owner */
+    size_t exited_count;
+};
+
+struct table *table_new(struct quota *quota)
+{
+    struct table *table = must_zalloc(sizeof *table);
+    table->quota = quota;
+    table->watches = exit_watches_new();
+    return table;
+}
+
+void table_free(struct table *table)
+{
+    while (table->all)
+        table_drop(table, table->all); /* NOLINT(clang-analyzer-unix.Malloc): which unlinks it */
+    exit_watches_free(table->watches);
+    free(table);
+}
+
+size_t table_count(const struct table *table)
+{
+    return HASH_CNT(by_id, table->all);
+}
+
+size_t table_exited_count(const struct table *table)
+{
+    return table->exited_count;
+}
+
+struct tracked *table_find(const struct table *table, const struct process_key *key)
+{
+    struct tracked *tracked;
+    HASH_FIND(hh, table->current, key, sizeof *key, tracked);
+    return tracked;
+}
+
+struct tracked *table_find_id(const struct table *table, const char *id)
+{
+    struct tracked *tracked;
+    HASH_FIND(by_id, table->all, id, strlen(id), tracked);
+    return tracked;
+}
+
+static struct group *find_group(const struct table *table, const void *owner)
+{
+    struct group *group;
+    HASH_FIND_PTR(table->groups, &owner, group);
+    return group;
+}
+
+struct tracked *table_watched_by(const struct table *table, const struct trace *trace)
+{
+    const struct group *group = find_group(table, trace);
+    return group ? group->living : NULL;
+}
+
+struct tracked *table_unwatched(const struct table *table, const struct host *host)
+{
+    const struct group *group = find_group(table, host);
+    return group ? group->living : NULL;
+}
+
+struct tracked *table_exited(const struct table *table, const struct host *host)
+{
+    const struct group *group = find_group(table, host);
+    return group ? group->exited : NULL;
+}
+
+static struct group *group_for(struct table *table, const struct tracked *tracked)
+{
+    const void *owner = tracked->trace ? (const void *)tracked->trace : tracked->key.host;
+    struct group *group = find_group(table, owner);
+    if (!group) {
+        group = must_zalloc(sizeof *group);
+        group->owner = owner;
+        HASH_ADD_PTR(table->groups, owner, group);
+    }
+    return group;
+}
+
+/* `trace` and `has_exited` choose the list, so they change only between unlist() and enlist(). */
+static void enlist(struct table *table, struct tracked *tracked)
+{
+    struct group *group = group_for(table, tracked);
+    if (tracked->has_exited) {
+        DL_APPEND(group->exited, tracked);
+        table->exited_count++;
+        quota_add_exited(table->quota);
+    } else {
+        DL_APPEND(group->living, tracked);
+    }
+    process_touch(tracked->process);
+}
+
+static void unlist(struct table *table, struct tracked *tracked)
+{
+    struct group *group = group_for(table, tracked);
+    if (tracked->has_exited) {
+        DL_DELETE(group->exited, tracked);
+        table->exited_count--;
+        quota_remove_exited(table->quota);
+    } else {
+        DL_DELETE(group->living, tracked);
+    }
+    if (!group->living && !group->exited) {
+        HASH_DEL(table->groups, group);
+        free(group);
+    }
+}
+
+static void attach(struct tracked *tracked, const struct trace *trace)
+{
+    struct process *process = tracked->process;
+    tracked->trace = trace;
+    tracked->contested_ns = 0;
+    tracked->uid = trace->uid;
+    FORMAT(tracked->trace_uuid, "%s", trace->uuid);
+    process->unwatched_ns = 0;
+    if (trace->host->is_local)
+        process->identity.clock_offset_ns = trace->clock_offset_ns;
+    if (trace->enabled) /* a trace that has just opened has declared nothing yet */
+        process->coverage.enabled = trace->enabled;
+}
+
+static struct tracked *add_unlisted(struct table *table, struct process *process, const struct host *host,
+                                    bool is_current)
+{
+    struct tracked *tracked = must_zalloc(sizeof *tracked);
+    const struct identity *identity = &process->identity;
+    tracked->process = process;
+    tracked->key = (struct process_key){ host, identity->pid_ns, identity->pid };
+    tracked->is_current = is_current && !table_find(table, &tracked->key);
+    if (tracked->is_current)
+        HASH_ADD(hh, table->current, key, sizeof tracked->key, tracked);
+    HASH_ADD_KEYPTR(by_id, table->all, identity->id, strlen(identity->id), tracked);
+    quota_add_process(table->quota);
+    return tracked;
+}
+
+struct tracked *table_add(struct table *table, struct process *process, const struct trace *trace)
+{
+    struct tracked *tracked = add_unlisted(table, process, trace->host, true);
+    tracked->watch = exit_watch_for(process, trace->host->is_local);
+    attach(tracked, trace);
+    enlist(table, tracked);
+    return tracked;
+}
+
+void table_add_restored(struct table *table, struct process *process, const struct host *host,
+                        const struct tracking_state *state)
+{
+    struct tracked *tracked = add_unlisted(table, process, host, state->is_current);
+    tracked->watch = exit_watch_for(process, host->is_local && !state->has_exited);
+    tracked->uid = state->uid;
+    tracked->counted_until_ns = state->now_ns;
+    tracked->has_exited = state->has_exited;
+    FORMAT(tracked->trace_uuid, "%s", state->trace_uuid);
+    enlist(table, tracked);
+}
+
+void table_move(struct table *table, struct tracked *tracked, const struct trace *trace)
+{
+    struct process *process = tracked->process;
+    if (!text_equal(tracked->trace_uuid, trace->uuid)) {
+        uint64_t last_seen_ns = process->identity.last_seen_ns;
+        uint64_t now_ns = trace->host->now_ns + host_silence_ns(trace->host);
+        process_note_gap(process, process->unwatched_ns ?: last_seen_ns, MAX(now_ns, last_seen_ns));
+    }
+    unlist(table, tracked);
+    tracked->has_exited = false;
+    attach(tracked, trace);
+    enlist(table, tracked);
+}
+
+void table_unwatch(struct table *table, struct tracked *tracked)
+{
+    tracked->process->unwatched_ns = MAX(tracked->trace->now_ns, tracked->process->identity.last_seen_ns);
+    unlist(table, tracked);
+    tracked->trace = NULL;
+    enlist(table, tracked);
+}
+
+void table_retire(struct table *table, struct tracked *tracked)
+{
+    if (!tracked->is_current)
+        exit_watch_stop(table->watches, &tracked->watch);
+    if (tracked->has_exited)
+        return;
+    process_end(tracked->process, tracked->process->exit_ns);
+    unlist(table, tracked);
+    tracked->trace = NULL;
+    tracked->has_exited = true;
+    enlist(table, tracked);
+}
+
+void table_supersede(struct table *table, struct tracked *tracked, uint64_t time_ns)
+{
+    HASH_DEL(table->current, tracked);
+    tracked->is_current = false;
+    process_set_exit(tracked->process, MIN(tracked->process->exit_ns ?: UINT64_MAX, time_ns));
+    table_retire(table, tracked);
+}
+
+void table_revive(struct table *table, struct tracked *tracked, const struct trace *trace)
+{
+    exit_watch_retract(&tracked->watch);
+    table_move(table, tracked, trace);
+}
+
+void table_drop(struct table *table, struct tracked *tracked)
+{
+    if (tracked->is_current)
+        HASH_DEL(table->current, tracked);
+    /* NOLINTNEXTLINE(clang-analyzer-*): it does not know that a process is always in that table */
+    HASH_DELETE(by_id, table->all, tracked);
+    quota_remove_process(table->quota);
+    unlist(table, tracked);
+    exit_watch_stop(table->watches, &tracked->watch);
+    shared_unref(tracked->summary);
+    process_free(tracked->process);
+    free(tracked);
+}
+
+void table_watch_for_exit(struct table *table, struct tracked *tracked)
+{
+    exit_watch_start(table->watches, &tracked->watch);
+}
+
+void table_collect_exits(struct table *table)
+{
+    exit_watches_collect(table->watches);
+}
+
+void tracked_contest(struct tracked *tracked, uint64_t known_until_ns, uint64_t time_ns)
+{
+    if (tracked->contested_ns <= known_until_ns)
+        tracked->contested_ns = time_ns;
+}
+
+static void release_summary(void *block)
+{
+    history_clear(&((struct summary *)block)->history);
+}
+
+const struct summary *tracked_summary(struct tracked *tracked)
+{
+    struct process *process = tracked->process;
+    if (process_take_change(process)) {
+        shared_unref(tracked->summary);
+        struct summary *summary = shared_new(sizeof *summary, release_summary);
+        tally_fold(&process->tally);
+        *summary = (struct summary){ process->identity, process->coverage, history_share(&process->tally.history),
+                                     *(process->before_repeats ?: &process->distributions) };
+        enum presence presence = tracked->watch.presence;
+        summary->coverage.is_in_proc = presence == PRESENCE_FOUND && !process->exit_ns;
+        summary->coverage.is_hidden =
+            tracked->key.host->is_local && presence == PRESENCE_HIDDEN && !process->identity.host_pid;
+        tracked->summary = summary;
+    }
+    return shared_ref(tracked->summary);
+}
