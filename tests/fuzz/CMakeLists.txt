@@ -31,11 +31,18 @@ endforeach()
 add_library(fuzzed STATIC harness.c ${needed})
 target_compile_definitions(fuzzed PUBLIC $<TARGET_PROPERTY:clrwatch_daemon,COMPILE_DEFINITIONS>)
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl) # reads the URLs of a configuration
-target_link_libraries(fuzzed PUBLIC clrwatch_common PkgConfig::CURL)
+target_link_libraries(fuzzed PUBLIC ${EV_LIBRARY} clrwatch_common PkgConfig::CURL)
 
 foreach(fuzzer IN LISTS fuzzers)
     get_filename_component(name ${fuzzer} NAME_WE)
     add_executable(${name} ${fuzzer})
     target_link_libraries(${name} PRIVATE fuzzed)
     target_link_options(${name} PRIVATE -fsanitize=fuzzer -Wl,--undefined=LLVMFuzzerInitialize)
+
+    # A "Wraps:" line names the functions that the fuzzer replaces with its own __wrap_NAME.
+    file(STRINGS ${fuzzer} line REGEX "^ \\* Wraps: ")
+    string(REPLACE " * Wraps: " "" line "${line}")
+    separate_arguments(wrapped UNIX_COMMAND "${line}")
+    list(TRANSFORM wrapped PREPEND -Wl,--wrap=)
+    target_link_options(${name} PRIVATE ${wrapped})
 endforeach()

@@ -8,6 +8,7 @@ import lzma
 import re
 import struct
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -169,6 +170,27 @@ def viewer_seeds(text, stream, run):
     yield struct.pack(">BBQI500s", 6, 13, 500, ok, text)
 
 
+def relay_seeds() -> Iterator[bytes]:
+    """Sessions that run their course, from both kinds of relay, and the usual ways in which they do not."""
+    def answer(status: int, detail: int = 0, *streams: int) -> bytes:
+        return bytes([0, status, detail, *streams])
+
+    ok, no_news, index_hup, index_beacon, ending, metadata_stream = 1, 2, 3, 5, 4, 0x80
+    tick, second, silence, hang_up = bytes([4, 1]), bytes([4, 10]), bytes([4, 60]), bytes([5])
+    for minor in 13, 15:
+        listed = tick + answer(ok, minor) + answer(ok) + answer(100, 1)
+        attached = listed + answer(ok, 2, metadata_stream, 1)
+        reading = attached + answer(ok, 50) + answer(ok, 80) + answer(ok) + answer(ok, 20)
+        idle = reading + answer(index_beacon)
+        yield idle + second + answer(100) + answer(ending) + answer(index_hup) + tick + answer(ok) + answer(100)
+        yield idle + second + answer(100, 3) + answer(ok, 2, metadata_stream | 0x12, 0x13) + answer(no_news) + tick
+        yield reading + hang_up + listed
+        yield reading + silence + listed
+        yield listed + answer(2) + second + answer(100, 1) + answer(4)  # it has another viewer; it is not live
+        for choice in 1, 2, 4, 8:
+            yield attached + bytes([6, choice]) + reading[len(attached):] + tick + bytes([6, 0]) + second + answer(ok)
+
+
 def nettrace_seeds():
     stream = lzma.decompress((DATA / "net8-stacks.nettrace.xz").read_bytes())
     return [bytes([kind, 0]) + stream for kind in range(4)]
@@ -196,7 +218,8 @@ def main(folder):
     seeds = {"ini": ini_seeds(),
              "metadata": [*metadata_seeds(text, runs), *ctf2_metadata_seeds(fragments, ctf2_packet)],
              "ctf2": ctf2_edit_seeds(ctf2_packet), "packets": packet_seeds(runs), "clr": clr_seeds(classes, runs),
-             "viewer": viewer_seeds(text, streams[0], runs[0]), "nettrace": nettrace_seeds()}
+             "viewer": viewer_seeds(text, streams[0], runs[0]), "relay": relay_seeds(),
+             "nettrace": nettrace_seeds()}
     for fuzzer, inputs in seeds.items():
         (folder / fuzzer).mkdir(parents=True)
         for number, seed in enumerate(inputs):
