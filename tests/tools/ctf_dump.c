@@ -2,7 +2,7 @@
  * A string is {"text": HEX} and a sequence {"bytes": HEX}, so that nothing is repaired on the way to the comparison. */
 #include "common/log.h"
 #include "ctf/merge.h"
-#include "lttng/recording/recording.h"
+#include "lttng/recording/recording_open.h"
 
 #include <inttypes.h>
 

@@ -1,3 +1,4 @@
+/* Unpacks a recording that comes as an archive. It keeps no state, and runs on the thread that opens the recording. */
 #pragma once
 
 #include "lttng/recording/recording.h"

@@ -1,4 +1,5 @@
-/* Finds out whether files of a recorded trace are missing or cut short, which their own packets cannot tell. */
+/* Finds out whether files of a recorded trace are missing or cut short, which their own packets cannot tell. It
+ * keeps no state, and runs on the thread that opens the recording. */
 #pragma once
 
 #include "lttng/recording/recording.h"

@@ -1,14 +1,11 @@
 #include "lttng/recording/recording.h"
 
 #include "common/text.h"
-#include "lttng/recording/archive.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <stdarg.h>
-#include <sys/stat.h>
 
 bool recording_note_fault(struct recording *recording, const char *format, ...)
 {
@@ -68,21 +65,7 @@ struct recording_file *recording_files_in(const struct recording *recording, con
     return first;
 }
 
-static void list_folder(struct recording *recording, const char *path)
-{
-    FTS *walk = must(fts_open((char *const[]){ (char *)path, NULL }, FTS_LOGICAL | FTS_NOCHDIR, NULL));
-    for (FTSENT *entry; (entry = fts_read(walk));) {
-        if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS)
-            recording_note_fault(recording, "%s: %s", entry->fts_path, strerror(entry->fts_errno));
-        else if (entry->fts_info == FTS_F && entry->fts_name[0] != '.')
-            APPEND(recording->files, recording->file_count,
-                   (struct recording_file){
-                       .path = must_strdup(entry->fts_path), .size = (uint64_t)entry->fts_statp->st_size, .fd = -1 });
-    }
-    fts_close(walk);
-}
-
-static void find_traces(struct recording *recording)
+void recording_find_traces(struct recording *recording)
 {
     if (!recording->file_count)
         return;
@@ -97,29 +80,11 @@ static void find_traces(struct recording *recording)
     }
 }
 
-struct recording *recording_open(const char *path, struct error *error)
+struct recording *recording_new(void)
 {
-    struct stat status;
-    if (stat(path, &status) < 0) {
-        fail(error, "cannot open %s: %m", path);
-        return NULL;
-    }
     struct recording *recording = must_zalloc(sizeof *recording);
     recording->spool_fd = -1;
-    if (S_ISDIR(status.st_mode))
-        list_folder(recording, path);
-    else
-        archive_unpack(recording, path, S_ISREG(status.st_mode));
-    find_traces(recording);
-    if (recording->trace_count)
-        return recording;
-
-    if (recording->fault_count)
-        fail(error, "%s", recording->faults[0]);
-    else
-        fail(error, "%s holds no trace: there is no file named \"metadata\" at any depth", path);
-    recording_free(recording);
-    return NULL;
+    return recording;
 }
 
 void recording_free(struct recording *recording)

@@ -1,4 +1,6 @@
-/* The files of a recording: a folder with traces at any depth, or an archive of one, such as perfcollect's zip. */
+/* The files of a recording: a folder with traces at any depth, or an archive of one, such as perfcollect's zip. It
+ * hides which of the two a file is read from. Whoever opens it (recording_open.h) owns it, and uses it on one thread at
+ * a time. */
 #pragma once
 
 #include "common/base.h"
@@ -32,9 +34,11 @@ struct recording {
     size_t fault_count;                 /* of which only the first have their text kept */
 };
 
-/* NULL if there is no trace at that path. */
-struct recording *recording_open(const char *path, struct error *error);
+struct recording *recording_new(void); /* with no files yet */
 void recording_free(struct recording *recording);
+
+/* Call once, when all files are listed. It sorts them, which the searches below rely on. */
+void recording_find_traces(struct recording *recording);
 
 /* LTTng ends the name of each stream file with a number. */
 bool recording_is_stream_name(const char *path);

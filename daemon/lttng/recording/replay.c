@@ -3,6 +3,7 @@
 #include "common/log.h"
 #include "lttng/feed.h"
 #include "lttng/recording/inventory.h"
+#include "lttng/recording/recording_open.h"
 
 #define STEP_BYTES (8 * MIB)
 #define HEADER_BYTES 512 /* more than any packet header and context that LTTng writes */
@@ -109,7 +110,9 @@ static struct ctf_packet *read_bytes(struct replay *replay, struct file_stream *
     ssize_t got = recording_read(replay->recording, stream->file, stream->offset, packet->data, packet->size);
     packet->file_offset = stream->offset;
     packet->size = (size_t)MAX(got, 0);
-    if (got < 0 ? fail(error, "%s", strerror((int)-got)) : ctf_packet_parse(packet, stream->stream.trace->ctf, error))
+    if (got < 0)
+        fail(error, "%s", strerror((int)-got));
+    else if (ctf_packet_parse(packet, stream->stream.trace->ctf, error))
         return packet;
     free(packet);
     return NULL;
