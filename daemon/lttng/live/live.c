@@ -5,8 +5,6 @@
 #include "lttng/live/live_control.h"
 #include "lttng/live/live_health.h"
 
-#include <utlist.h>
-
 #define PUBLISH_INTERVAL (50 * MILLISECOND)
 #define REVIEW_INTERVAL (500 * MILLISECOND)
 
@@ -39,6 +37,11 @@ struct live {
     ev_timer review;
 };
 
+static struct session_facts facts_of(const struct live_relay *relay, const struct live_session *session)
+{
+    return live_session_facts(session, relay_listed_ns(relay->viewer));
+}
+
 /* Returns how many of its sessions are of use. An unusable one shows in the status, but does not hold up the others. */
 static size_t describe_relay(const struct live_relay *relay, struct ingest_status *status, struct source_status *source)
 {
@@ -52,15 +55,15 @@ static size_t describe_relay(const struct live_relay *relay, struct ingest_statu
         ingest_status_note_unready(status, "%s", relay->problem ?: "connecting to the relay");
 
     size_t usable = 0;
-    const struct live_session *session;
-    DL_FOREACH(relay->sessions, session) {
-        if (session->is_kernel)
+    for (const struct live_session *session = relay->sessions; session; session = live_session_next(session)) {
+        struct session_facts facts = facts_of(relay, session);
+        if (facts.is_kernel)
             continue;
         struct session_status described;
-        if (!live_health_status(session, &described) && !session->refusal)
+        if (!live_health_status(&facts, &described) && !facts.refusal)
             ingest_status_note_unready(status, "session %s: %s", described.name, described.problem ?: "catching up");
         ingest_status_note_lag(status, described.lag_ns);
-        usable += !session->refusal;
+        usable += !facts.refusal;
         APPEND(source->sessions, source->session_count, described);
     }
     return usable;
@@ -110,14 +113,16 @@ static void describe(const void *source, struct ingest_status *status)
 
 static void tell_supervisor(const struct live_relay *relay)
 {
-    const struct live_session *session, *newest = NULL;
-    DL_FOREACH(relay->sessions, session)
-        if (!session->is_kernel && (!newest || session->about.id > newest->about.id))
-            newest = session;
+    struct session_facts newest = { 0 };
+    for (const struct live_session *session = relay->sessions; session; session = live_session_next(session)) {
+        struct session_facts facts = facts_of(relay, session);
+        if (!facts.is_kernel && (!newest.about || facts.about->id > newest.about->id))
+            newest = facts;
+    }
     struct session_report report = { .view = relay->is_connected ? VIEW_ABSENT : VIEW_UNKNOWN,
                                      .as_of_ns = relay_listed_ns(relay->viewer) };
-    if (relay->is_connected && newest)
-        report = live_health_report(newest, report.as_of_ns);
+    if (relay->is_connected && newest.about)
+        report = live_health_report(&newest);
     supervisor_report(relay->live->supervisor, &report);
 }
 
@@ -141,14 +146,16 @@ static void review_connection(struct live_relay *relay)
 static void review_supply(struct live *live)
 {
     bool has_sessions = false, has_attached = false, all_connected = true;
-    const struct live_session *session, *taken = NULL;
+    const struct viewer_session *taken = NULL;
     for (size_t i = 0; i < live->relay_count; i++) {
-        all_connected &= live->relays[i].is_connected;
-        DL_FOREACH(live->relays[i].sessions, session) {
+        const struct live_relay *relay = &live->relays[i];
+        all_connected &= relay->is_connected;
+        for (const struct live_session *session = relay->sessions; session; session = live_session_next(session)) {
+            struct session_facts facts = facts_of(relay, session);
             has_sessions = true;
-            has_attached |= session->is_attached && !session->is_kernel;
-            if (session->has_other_viewer)
-                taken = session;
+            has_attached |= facts.is_attached && !facts.is_kernel;
+            if (facts.has_other_viewer)
+                taken = facts.about;
         }
     }
     if (live->has_had_sessions && !has_sessions && all_connected)
@@ -159,7 +166,7 @@ static void review_supply(struct live *live)
     if (taken && !has_attached)
         outage_note(&live->outages, OUTAGE_SESSION_TAKEN,
                     "another viewer reads the session %s of %s, and a session takes only one; end that viewer",
-                    taken->about.name, taken->about.hostname);
+                    taken->name, taken->hostname);
 }
 
 static void review_wall_clock(struct live *live)
@@ -176,13 +183,13 @@ static void review_wall_clock(struct live *live)
 static void review_relay(struct live_relay *relay, const struct supervisor_status *supervisor)
 {
     review_connection(relay);
-    struct live_session *session;
-    DL_FOREACH(relay->sessions, session) {
+    for (struct live_session *session = relay->sessions; session; session = live_session_next(session)) {
+        struct session_facts facts = facts_of(relay, session);
         if (supervisor) {
-            live_health_review_own(session, supervisor, &relay->outages);
+            live_health_review_own(session, &facts, supervisor, &relay->outages);
         } else {
-            struct inspection inspection = inspector_find(relay->live->inspector, session->about.name);
-            live_health_review_attached(session, &inspection, relay_listed_ns(relay->viewer), &relay->outages);
+            struct inspection inspection = inspector_find(relay->live->inspector, facts.about->name);
+            live_health_review_attached(session, &facts, &inspection, &relay->outages);
         }
     }
     outages_expire(&relay->outages);
@@ -208,8 +215,7 @@ static void on_settle(void *context)
 {
     struct live_relay *relay = context;
     struct live *live = relay->live;
-    struct live_session *session;
-    DL_FOREACH(relay->sessions, session)
+    for (struct live_session *session = relay->sessions; session; session = live_session_next(session))
         live_session_settle(session);
     pipeline_flush_events(live->feeds.ingest->pipeline);
     if (live->must_publish || monotonic_ns() - live->published_ns >= PUBLISH_INTERVAL)

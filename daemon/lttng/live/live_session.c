@@ -1,11 +1,119 @@
 #include "lttng/live/live_session.h"
 
 #include "common/log.h"
-#include "lttng/live/live_health.h"
+#include "lttng/live/early_packets.h"
 
 #include <utlist.h>
 
 #define READ_AHEAD (2 * MIB) /* for each stream */
+
+/* The merge stops waiting for a stream early, which costs little if the host was only busy. Calling it stalled costs a
+ * session. */
+#define STALL_BEYOND_DOUBT (3 * SECOND)
+
+/* A session that is destroyed closes its streams too, and then ends within this. */
+#define STOP_BEYOND_DOUBT SECOND
+
+/* A user's streams follow its metadata at once, unless the host is very busy. */
+#define BUFFERS_BEYOND_DOUBT (3 * SECOND)
+
+#define USER_TRACE_PATH "ust/uid/"
+
+/* Times are on the trace's clock unless they say otherwise. */
+struct live_trace {
+    struct live_session *session;
+    struct feed_trace *trace;
+    char path[256];
+    uint64_t opened_ns; /* on our own clock */
+    bool has_buffers;   /* the relay has offered a stream of events for it */
+    bool damage_is_logged;
+    struct live_trace *prev, *next;
+};
+
+struct live_stream {
+    struct feed_stream stream;
+    struct live_session *session;
+    struct early_packets early;
+    uint64_t next_sequence; /* of packets */
+    size_t queued_bytes;    /* as of `waiting_since_ns` */
+    bool is_quiet;          /* its last answer was "nothing now" */
+    enum {
+        STALL_NONE,
+        STALL_WITH_ALL, /* a daemon is held up, and a beacon shows that it goes on */
+        STALL_ALONE,    /* its buffer is stuck. Clearing revives the beacons and nothing else, so only events count */
+    } stall;
+    uint64_t stalled_since_ns;
+
+    /* On our own clock; 0 for never. */
+    uint64_t moved_ns;         /* when its watermark last moved */
+    uint64_t excused_ns;       /* when we stopped waiting for it, if it has not moved since */
+    uint64_t waiting_since_ns; /* when its queue last became non-empty or got shorter */
+    uint64_t quiet_ns;         /* when it last answered "nothing now" */
+    struct live_stream *prev, *next;
+};
+
+struct live_session {
+    struct feed feed;
+    struct viewer_session about;
+    struct live_trace *traces;
+    struct live_stream *streams; /* the open ones */
+    char *refusal;               /* owned; why its events are of no use, or NULL */
+    bool is_attached, is_kernel, has_caught_up, has_news;
+    bool is_local, has_other_viewer;
+    uint64_t clock_offset_ns;
+    uint64_t watermark_ns, watermark_moved_ns; /* the second on our own clock */
+
+    uint64_t closed_ns, opened_ns;         /* the last sign that it was stopped, and the last that it records */
+    uint64_t gap_noted_ns, gap_settled_ns; /* how far live_session_note_gap() has marked */
+    bool seems_stopped;                    /* as of the last review */
+    bool was_cleared, has_wrapped;         /* since the last review */
+
+    struct live_session **list; /* its relay's */
+    struct live_session *prev, *next;
+};
+
+/* A healthy stream gives a packet or a beacon at every tick of the live timer. */
+static uint64_t patience_ns(const struct live_session *session)
+{
+    return 3 * session->about.live_timer_ns + SECOND;
+}
+
+static uint64_t trace_now_ns(const struct live_session *session)
+{
+    return session->is_local ? monotonic_ns() : session->watermark_ns + (monotonic_ns() - session->watermark_moved_ns);
+}
+
+static bool is_current(const struct live_stream *stream)
+{
+    return stream->quiet_ns && monotonic_ns() - stream->quiet_ns <= patience_ns(stream->session);
+}
+
+static bool all_are_current(const struct live_session *session)
+{
+    const struct live_stream *stream;
+    DL_FOREACH(session->streams, stream)
+        if (!is_current(stream))
+            return false;
+    return true;
+}
+
+/* Those in doubt too. */
+static size_t count_stalled(const struct live_session *session)
+{
+    size_t count = 0;
+    const struct live_stream *stream;
+    DL_FOREACH(session->streams, stream)
+        count += stream->excused_ns || stream->stall;
+    return count;
+}
+
+static size_t count_streams(const struct live_session *session)
+{
+    size_t count;
+    const struct live_stream *stream;
+    DL_COUNT(session->streams, stream, count);
+    return count;
+}
 
 static void refuse(struct live_session *session, const char *why)
 {
@@ -34,9 +142,22 @@ static void on_attached(void *handle)
     log_info("attached to session %s of %s", session->about.name, session->about.hostname);
 }
 
-static bool is_dead(void *handle)
+/* The remains of a stalled session, which the relay goes on listing beside the one that has replaced it. */
+static bool is_superseded(void *handle)
 {
-    return live_health_is_superseded(handle);
+    const struct live_session *session = handle;
+    /* The streams that have not stalled are closed, but go on sending beacons. */
+    bool is_closed = session->closed_ns > session->opened_ns;
+    size_t stalled = count_stalled(session);
+    if (!stalled || (stalled < count_streams(session) && !is_closed) || !all_are_current(session))
+        return false;
+    const struct live_session *other;
+    DL_FOREACH(*session->list, other)
+        if (other->about.id > session->about.id && other->is_attached && !other->is_kernel &&
+            text_equal(other->about.name, session->about.name) &&
+            text_equal(other->about.hostname, session->about.hostname))
+            return true;
+    return false;
 }
 
 static void on_session_closed(void *handle)
@@ -125,6 +246,35 @@ static uint64_t believable(const struct live_session *session, uint64_t time_ns,
     return session->is_local && time_ns > now_ns ? now_ns : time_ns;
 }
 
+/* The live timer sends a beacon where there is no event, so a packet without one marks an edge: at the start of a file
+ * the session has begun or been cleared, and anywhere else it has been stopped. */
+static void inspect_packet(struct live_stream *stream, const struct ctf_packet *packet)
+{
+    struct live_session *session = stream->session;
+    const struct ctf_packet_info *info = &packet->info;
+    bool is_empty = info->events_at_bits >= info->content_bits;
+    bool was_followed = stream->next_sequence || stream->quiet_ns;
+
+    if (was_followed && info->has_sequence && info->sequence > stream->next_sequence) {
+        if (is_empty || (stream->is_quiet && is_current(stream)))
+            session->was_cleared = true;
+        else
+            session->has_wrapped = true;
+        uint64_t known_until_ns = ctf_stream_watermark(stream->stream.merged);
+        feed_note_gap(&session->feed, MIN(known_until_ns, info->begin_ns), info->begin_ns);
+    }
+    stream->next_sequence = info->sequence + 1;
+    if (!is_empty)
+        stream->stall = STALL_NONE;
+
+    if (!is_empty || !packet->file_offset) {
+        session->opened_ns = MAX(session->opened_ns, info->begin_ns);
+    } else if (stream->stream.trace->ctf->uid >= 0) { /* a process's own buffers close when it exits */
+        session->closed_ns = MAX(session->closed_ns, info->end_ns);
+        feed_note_gap(&session->feed, info->end_ns, info->end_ns);
+    }
+}
+
 static void take_in(struct live_stream *stream, struct ctf_packet *packet, const struct viewer_index *index)
 {
     /* When files wrap under a slow viewer, the relay can serve other bytes than the index meant, and call that a
@@ -137,7 +287,7 @@ static void take_in(struct live_stream *stream, struct ctf_packet *packet, const
         return;
     }
     packet->info.end_ns = believable(stream->session, packet->info.end_ns, monotonic_ns());
-    live_health_inspect_packet(stream, packet);
+    inspect_packet(stream, packet);
     feed_push(&stream->stream, packet);
 }
 
@@ -183,7 +333,7 @@ static void on_quiet(void *handle, uint64_t watermark_ns)
         stream->moved_ns = now_ns;
         stream->excused_ns = 0;
         feed_promise(&stream->stream, watermark_ns);
-    } else if (now_ns - stream->moved_ns > live_session_patience_ns(stream->session)) {
+    } else if (now_ns - stream->moved_ns > patience_ns(stream->session)) {
         stream->excused_ns = stream->excused_ns ?: now_ns;
         ctf_merge_excuse(stream->stream.merged);
     }
@@ -207,7 +357,7 @@ static void release_if_overdue(struct live_stream *stream, bool others_are_curre
     if (!stream->queued_bytes || queued < stream->queued_bytes || !others_are_current)
         stream->waiting_since_ns = now_ns;
     stream->queued_bytes = queued;
-    if (queued && now_ns - stream->waiting_since_ns > 2 * live_session_patience_ns(stream->session))
+    if (queued && now_ns - stream->waiting_since_ns > 2 * patience_ns(stream->session))
         ctf_merge_release(stream->stream.merged);
 }
 
@@ -247,7 +397,7 @@ void live_session_fill_listener(struct relay_listener *listener)
 {
     listener->session_attached = on_attached;
     listener->session_refused = on_refused;
-    listener->session_is_dead = is_dead;
+    listener->session_is_dead = is_superseded;
     listener->session_closed = on_session_closed;
     listener->trace_opened = on_trace_opened;
     listener->metadata = on_metadata;
@@ -257,4 +407,132 @@ void live_session_fill_listener(struct relay_listener *listener)
     listener->packet = on_packet;
     listener->quiet = on_quiet;
     listener->stream_closed = on_stream_closed;
+}
+
+static void judge_stall(struct live_stream *stream, bool others_move)
+{
+    if (stream->stall == STALL_WITH_ALL && !stream->excused_ns)
+        stream->stall = STALL_NONE;
+    if (!stream->stall && stream->excused_ns && stream->quiet_ns > stream->excused_ns + STALL_BEYOND_DOUBT) {
+        stream->stall = others_move ? STALL_ALONE : STALL_WITH_ALL;
+        stream->stalled_since_ns = ctf_stream_watermark(stream->stream.merged);
+    }
+}
+
+/* Returns whether a stream is stalled. Only the processes that share its buffer are blind. */
+static bool review_stall(struct live_session *session)
+{
+    bool others_move = count_stalled(session) < count_streams(session), has_stall = false;
+    struct live_stream *stream;
+    DL_FOREACH(session->streams, stream) {
+        judge_stall(stream, others_move);
+        if (stream->stall && stream->stream.trace->id)
+            feed_trace_note_gap(stream->stream.trace, stream->stalled_since_ns, trace_now_ns(session));
+        has_stall |= stream->stall != STALL_NONE;
+    }
+    return has_stall;
+}
+
+/* A process that started in the gap may not be known yet, so the gap is marked again once its events have been read. */
+void live_session_note_gap(struct live_session *session, uint64_t since_ns, uint64_t until_ns)
+{
+    bool is_settled = session->watermark_ns >= until_ns;
+    if (!session->has_caught_up || until_ns <= (is_settled ? session->gap_settled_ns : session->gap_noted_ns))
+        return;
+    feed_note_gap(&session->feed, since_ns, until_ns);
+    session->gap_noted_ns = until_ns;
+    if (is_settled)
+        session->gap_settled_ns = until_ns;
+}
+
+struct session_signs live_session_review(struct live_session *session)
+{
+    struct session_signs signs = { .has_stall = review_stall(session),
+                                   .was_cleared = session->was_cleared,
+                                   .has_wrapped = session->has_wrapped };
+    session->was_cleared = session->has_wrapped = false;
+    return signs;
+}
+
+/* A start leaves no sign of its own, so this holds until the next event. */
+static bool seems_stopped(const struct live_session *session)
+{
+    return session->closed_ns > session->opened_ns && all_are_current(session) &&
+           trace_now_ns(session) > session->closed_ns + STOP_BEYOND_DOUBT;
+}
+
+bool live_session_review_stop(struct live_session *session)
+{
+    session->seems_stopped = !count_stalled(session) && seems_stopped(session);
+    if (session->seems_stopped)
+        feed_note_gap(&session->feed, session->closed_ns, trace_now_ns(session));
+    return session->seems_stopped;
+}
+
+/* A buffer that is stalled beyond doubt, once all that the relay holds has been read. */
+static const struct live_stream *find_stuck(const struct live_session *session)
+{
+    const struct live_stream *stream;
+    DL_FOREACH(session->streams, stream)
+        if (stream->stall)
+            return all_are_current(session) ? stream : NULL;
+    return NULL;
+}
+
+/* LTTng sends a user's metadata as soon as its first process registers, and then makes its buffers. So a trace with no
+ * stream of events is a user whose processes have registered and are not recorded, whatever the cause. */
+static int64_t user_without_buffers(const struct live_session *session, uint64_t listed_ns)
+{
+    const struct live_trace *trace;
+    DL_FOREACH(session->traces, trace) {
+        const char *user = strstr(trace->path, USER_TRACE_PATH);
+        if (user && !trace->has_buffers && listed_ns > trace->opened_ns + BUFFERS_BEYOND_DOUBT)
+            return strtoll(user + strlen(USER_TRACE_PATH), NULL, 10);
+    }
+    return -1;
+}
+
+static uint64_t lag_ns(const struct live_session *session)
+{
+    uint64_t now_ns = monotonic_ns();
+    if (!session->streams)
+        return 0;
+    if (session->is_local && session->watermark_ns)
+        return minus_or_zero(now_ns, session->watermark_ns);
+    /* Another host's clock may be off, so it is consulted only while there is a backlog. */
+    if (all_are_current(session) || !session->watermark_ns)
+        return now_ns - session->watermark_moved_ns;
+    return minus_or_zero(clock_ns(CLOCK_REALTIME), session->watermark_ns + session->clock_offset_ns);
+}
+
+struct session_facts live_session_facts(const struct live_session *session, uint64_t listed_ns)
+{
+    const struct live_stream *stuck = find_stuck(session);
+    struct session_facts facts = {
+        .about = &session->about,
+        .refusal = session->refusal,
+        .is_attached = session->is_attached,
+        .is_kernel = session->is_kernel,
+        .is_local = session->is_local,
+        .has_other_viewer = session->has_other_viewer,
+        .has_caught_up = session->has_caught_up,
+        .seems_stopped = session->seems_stopped,
+        .streams = count_streams(session),
+        .streams_stalled = count_stalled(session),
+        .is_stuck = stuck != NULL,
+        .stuck_uid = stuck ? stuck->stream.trace->ctf->uid : -1,
+        .uid_without_buffers = user_without_buffers(session, listed_ns),
+        .lag_ns = lag_ns(session),
+        .patience_ns = patience_ns(session),
+        .closed_ns = session->closed_ns,
+        .listed_ns = listed_ns,
+    };
+    const struct live_trace *trace;
+    DL_COUNT(session->traces, trace, facts.traces);
+    return facts;
+}
+
+struct live_session *live_session_next(const struct live_session *session)
+{
+    return session->next;
 }

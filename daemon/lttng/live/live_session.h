@@ -1,69 +1,34 @@
-/* One live session's feed. live_session.c takes in what the relay gives and decides how long to wait for a stream;
- * live_health.c judges from that whether we are blind. Times are on the trace's clock unless they say otherwise. */
+/* One live session's feed. It takes in what the relay gives, decides how long to wait for a stream, and marks the times
+ * in which events went unrecorded. What that means for an operator is for live_health.h to say. A session belongs to
+ * its relay, which closes it through the listener. Only the reader's thread calls these. */
 #pragma once
 
 #include "lttng/feed.h"
-#include "lttng/live/early_packets.h"
 #include "lttng/relay/relay.h"
 
-struct live_trace {
-    struct live_session *session;
-    struct feed_trace *trace;
-    char path[256];
-    uint64_t opened_ns; /* on our own clock */
-    bool has_buffers;   /* the relay has offered a stream of events for it */
-    bool damage_is_logged;
-    struct live_trace *prev, *next;
+struct live_session;
+
+/* The pointers are borrowed from the session. */
+struct session_facts {
+    const struct viewer_session *about;
+    const char *refusal; /* why its events are of no use, or NULL */
+    bool is_attached, is_kernel, is_local, has_other_viewer;
+    bool has_caught_up; /* what the relay held when we attached has been read */
+    bool seems_stopped; /* as of live_session_review_stop() */
+    bool is_stuck;      /* a buffer has stalled beyond doubt, and all that the relay holds has been read */
+    size_t traces, streams;
+    size_t streams_stalled;                 /* those in doubt too */
+    int64_t stuck_uid, uid_without_buffers; /* -1 for none */
+    uint64_t lag_ns;
+    uint64_t patience_ns; /* how long a healthy stream may be silent */
+    uint64_t closed_ns;   /* the last sign that it was stopped, on the trace's clock */
+    uint64_t listed_ns;   /* as far as the relay has answered, on our own clock */
 };
 
-struct live_stream {
-    struct feed_stream stream;
-    struct live_session *session;
-    struct early_packets early;
-    uint64_t next_sequence; /* of packets */
-    size_t queued_bytes;    /* as of `waiting_since_ns` */
-    bool is_quiet;          /* its last answer was "nothing now" */
-    enum {
-        STALL_NONE,
-        STALL_WITH_ALL, /* a daemon is held up, and a beacon shows that it goes on */
-        STALL_ALONE,    /* its buffer is stuck. Clearing revives the beacons and nothing else, so only events count */
-    } stall;
-    uint64_t stalled_since_ns;
-
-    /* On our own clock; 0 for never. */
-    uint64_t moved_ns;         /* when its watermark last moved */
-    uint64_t excused_ns;       /* when we stopped waiting for it, if it has not moved since */
-    uint64_t waiting_since_ns; /* when its queue last became non-empty or got shorter */
-    uint64_t quiet_ns;         /* when it last answered "nothing now" */
-    struct live_stream *prev, *next;
+struct session_signs {
+    bool has_stall;
+    bool was_cleared, has_wrapped; /* since the review before */
 };
-
-struct live_session {
-    struct feed feed;
-    struct viewer_session about;
-    struct live_trace *traces;
-    struct live_stream *streams; /* the open ones */
-    char *refusal;               /* owned; why its events are of no use, or NULL */
-    bool is_attached, is_kernel, has_caught_up, has_news;
-    bool is_local, has_other_viewer;
-    uint64_t clock_offset_ns;
-    uint64_t watermark_ns, watermark_moved_ns; /* the second on our own clock */
-
-    uint64_t closed_ns, opened_ns; /* the last sign that it was stopped, and the last that it records */
-    uint64_t gap_noted_ns,
-        gap_settled_ns;            /* how far the gaps that LTTng has told us of are marked; see note_told_gap() */
-    bool seems_stopped;            /* as of the last review */
-    bool was_cleared, has_wrapped; /* since the last review */
-
-    struct live_session **list; /* its relay's */
-    struct live_session *prev, *next;
-};
-
-/* A healthy stream gives a packet or a beacon at every tick of the live timer. */
-static inline uint64_t live_session_patience_ns(const struct live_session *session)
-{
-    return 3 * session->about.live_timer_ns + SECOND;
-}
 
 /* Fills in the listener's entries for sessions, traces and streams, but for `session_opened`. */
 void live_session_fill_listener(struct relay_listener *listener);
@@ -71,6 +36,18 @@ void live_session_fill_listener(struct relay_listener *listener);
 /* Joins the list, and leaves it when the relay closes it. */
 struct live_session *live_session_new(struct feed_set *feeds, const struct viewer_session *about,
                                       struct live_session **list);
+struct live_session *live_session_next(const struct live_session *session); /* in that list, or NULL */
 
 /* Passes on what has become safe to. */
 void live_session_settle(struct live_session *session);
+
+/* Marks the time for which streams have stalled. Call it at least once a second. */
+struct session_signs live_session_review(struct live_session *session);
+
+/* For a session whose daemon we cannot ask: tells from its packets whether it is stopped, and marks that time. */
+bool live_session_review_stop(struct live_session *session);
+
+/* Marks a time in which LTTng says that the session was off. It may be told again, or longer. */
+void live_session_note_gap(struct live_session *session, uint64_t since_ns, uint64_t until_ns);
+
+struct session_facts live_session_facts(const struct live_session *session, uint64_t listed_ns);
