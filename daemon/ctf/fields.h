@@ -61,11 +61,19 @@ static inline uint64_t ctf_load(const uint8_t *at, uint8_t size)
     uint64_t u64;
     uint32_t u32;
     uint16_t u16;
-    return size == 8   ? (memcpy(&u64, at, 8), u64)
-           : size == 4 ? (memcpy(&u32, at, 4), u32)
-           : size == 2 ? (memcpy(&u16, at, 2), u16)
-           : size == 1 ? *at
-                       : 0;
+    if (size == 8) {
+        memcpy(&u64, at, 8);
+        return u64;
+    }
+    if (size == 4) {
+        memcpy(&u32, at, 4);
+        return u32;
+    }
+    if (size == 2) {
+        memcpy(&u16, at, 2);
+        return u16;
+    }
+    return size == 1 ? *at : 0;
 }
 
 #define CTF_OVERRUN SIZE_MAX

@@ -2,7 +2,7 @@
  *
  * A stream with nothing queued holds the others back at its watermark, the time before which it has promised no more
  * events. How long to wait for it is the caller's decision: see ctf_merge_excuse().
- */
+ * A feed owns the merge, and the merge owns its streams. Every call is on the reader's thread. */
 #pragma once
 
 #include "common/clock.h"

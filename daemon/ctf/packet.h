@@ -1,4 +1,5 @@
-/* Splits a packet into events. */
+/* Splits a packet into events.
+ * A packet belongs to whoever holds it, and an event points into it. The reader's thread calls these. */
 #pragma once
 
 #include "ctf/shortcut.h"

@@ -2,7 +2,7 @@
  *
  * Neighbouring fixed-size fields fuse into one block with one bounds check, so on x86 a usual event is a handful of
  * steps: header, contexts, and a block or a string for each run of its fields.
- */
+ * A plan belongs to its trace, and runs on the reader's thread. */
 #pragma once
 
 #include "common/base.h"

@@ -1,5 +1,6 @@
 /* Remembers how far each stream has been read, to find what was lost and to read nothing twice. It outlives
- * connections and files: a relay replays a session from its beginning, and a stream can be split over many files. */
+ * connections and files: a relay replays a session from its beginning, and a stream can be split over many files.
+ * A source owns it, and uses it on the reader's thread. */
 #pragma once
 
 #include "ctf/packet.h"

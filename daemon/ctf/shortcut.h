@@ -2,7 +2,7 @@
  *
  * LTTng's header is an id and a variant, whose first choice serves all but one event in thousands. Where that path and
  * the contexts after it lie at fixed offsets, the plan need only be run for the rest.
- */
+ * It is a plain value inside a stream's class, and is used on the reader's thread. */
 #pragma once
 
 #include "ctf/plan.h"

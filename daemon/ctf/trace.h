@@ -1,5 +1,6 @@
 /* What a trace's metadata says, compiled. It may be CTF 1.8 or CTF 2, bare or in packets; it may arrive in pieces of
- * any size, and grows while a session runs. */
+ * any size, and grows while a session runs.
+ * Its feed owns it, and only the reader's thread calls these. */
 #pragma once
 
 #include "common/buffer.h"

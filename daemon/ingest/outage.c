@@ -41,13 +41,21 @@ void outages_expire(struct outages *outages)
     }
 }
 
+/* An open one comes first, and then the later one. */
+static bool matters_more(const struct outage *outage, const struct outage *other)
+{
+    if (outage->is_open != other->is_open)
+        return outage->is_open;
+    return outage->began_ns > other->began_ns;
+}
+
 void outages_add(struct outages *sum, const struct outages *more)
 {
     for (enum outage_kind kind = 0; kind < OUTAGE_KIND_COUNT; kind++) {
         struct outage *into = &sum->of[kind];
         const struct outage *from = &more->of[kind];
         uint64_t count = into->count + from->count;
-        if (from->is_open == into->is_open ? from->began_ns > into->began_ns : from->is_open)
+        if (matters_more(from, into))
             *into = *from;
         into->count = count;
     }

@@ -1,4 +1,5 @@
-/* The worker threads and the rings that feed them. What a worker does with its records is the stage's business. */
+/* The worker threads and the rings that feed them. What a worker does with its records is the stage's business.
+ * The statistics own the pipeline, and each worker has one ring, which only the reader's thread writes. */
 #pragma once
 
 #include "common/base.h"

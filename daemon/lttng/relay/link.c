@@ -210,7 +210,10 @@ void link_flush(struct link *link)
             link->progress_ns = monotonic_ns();
         link->is_first_send &= sent <= 0;
         buffer_consume(&link->out, (size_t)MAX(sent, 0));
-        (link->out.size ? ev_io_start : ev_io_stop)(link->loop, &link->writable);
+        if (link->out.size)
+            ev_io_start(link->loop, &link->writable);
+        else
+            ev_io_stop(link->loop, &link->writable);
     }
     if (is_overdue(link)) {
         disconnect(link);

@@ -1,4 +1,5 @@
-/* One non-blocking connection to a relay, on a libev loop: queues requests and matches replies to them. */
+/* One non-blocking connection to a relay, on a libev loop: queues requests and matches replies to them.
+ * Its viewer (relay.h) owns it. Every call, in either direction, is on the loop's thread. */
 #pragma once
 
 #include "common/endpoint.h"

@@ -25,7 +25,8 @@ void viewer_encode(struct buffer *out, const struct viewer_request *request)
     enum viewer_command command = request->command;
     bool is_bare = command == VIEWER_LIST_SESSIONS || command == VIEWER_CREATE_SESSION;
     bool is_long = command == VIEWER_CONNECT || command == VIEWER_ATTACH || command == VIEWER_GET_PACKET;
-    put64(out, is_bare ? 0 : is_long ? 20 : 8);
+    uint64_t body_size = is_long ? 20 : 8;
+    put64(out, is_bare ? 0 : body_size);
     put32(out, command);
     put32(out, 0);
     if (!is_bare)

@@ -1,5 +1,6 @@
 /* The bytes of the LTTng live viewer protocol. The viewer asks and the relay answers, in order; integers are
- * big-endian, and a reply has no header, so only the request tells how to read it. */
+ * big-endian, and a reply has no header, so only the request tells how to read it.
+ * These keep no state, so any thread may call them. A reply points into the caller's bytes. */
 #pragma once
 
 #include "common/buffer.h"

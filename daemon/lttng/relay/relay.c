@@ -162,8 +162,10 @@ static void on_reply(void *context, const struct viewer_request *asked, struct v
     case VIEWER_ATTACH:
     case VIEWER_GET_NEW_STREAMS:
         HASH_FIND(hh, relay->sessions, &asked->id, sizeof asked->id, session);
-        if (session)
-            (asked->command == VIEWER_ATTACH ? on_attach : on_new_streams)(relay, session, reply);
+        if (session && asked->command == VIEWER_ATTACH)
+            on_attach(relay, session, reply);
+        else if (session)
+            on_new_streams(relay, session, reply);
         break;
     case VIEWER_DETACH:
         break;

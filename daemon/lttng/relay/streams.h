@@ -1,4 +1,5 @@
-/* Reads the traces of the sessions that one viewer is attached to: index, then metadata if flagged, then packet. */
+/* Reads the traces of the sessions that one viewer is attached to: index, then metadata if flagged, then packet.
+ * The viewer (relay.h) owns the table and the groups, and calls these on its loop's thread. */
 #pragma once
 
 #include "lttng/relay/link.h"
