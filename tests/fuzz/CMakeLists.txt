@@ -21,6 +21,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${fuzzers})
 foreach(fuzzer IN LISTS fuzzers)
     file(STRINGS ${fuzzer} line REGEX "^ \\* Needs: ")
     string(REPLACE " * Needs: " "" line "${line}")
+    string(REPLACE ";" " " line "${line}") # there may be several such lines
     separate_arguments(parts UNIX_COMMAND "${line}")
     foreach(part IN LISTS parts)
         file(GLOB found CONFIGURE_DEPENDS LIST_DIRECTORIES false
@@ -31,7 +32,8 @@ endforeach()
 add_library(fuzzed STATIC harness.c ${needed})
 target_compile_definitions(fuzzed PUBLIC $<TARGET_PROPERTY:clrwatch_daemon,COMPILE_DEFINITIONS>)
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl) # reads the URLs of a configuration
-target_link_libraries(fuzzed PUBLIC ${EV_LIBRARY} clrwatch_common PkgConfig::CURL)
+pkg_check_modules(RESTORING REQUIRED IMPORTED_TARGET zlib libsystemd) # for checkpoints
+target_link_libraries(fuzzed PUBLIC ${EV_LIBRARY} clrwatch_common PkgConfig::CURL PkgConfig::RESTORING)
 
 foreach(fuzzer IN LISTS fuzzers)
     get_filename_component(name ${fuzzer} NAME_WE)

@@ -205,6 +205,21 @@ def ini_seeds():
     yield b"[alertmanager]\nurl = http://[::1]:1, http://localhost:2\n[rule JitStorm for [ab]*]\nthreshold = '5'"
 
 
+def checkpoint_seeds():
+    """The stored checkpoint, its first line alone, and each state and queue that an alert can be in."""
+    head, *processes, end = map(json.loads, (DATA / "checkpoints" / "format-1.jsonl").read_text().splitlines())
+    [firing] = head["alerts"]
+    pending = {**firing, "rule": "FeedDown", "state": "pending", "process_id": None, "pid": None}
+    resolved = {**firing, "state": "resolved", "ended": firing["started"], "resolution": "calm"}
+    with_callers = {**firing, "rule": "Gone", "callers": [{"method": "Shop.Pay", "share": 1.0}],
+                    "callers_summary": "Called from Shop.Pay (100 %).", "callers_problem": None}
+    unsent = {"changes": [firing], "queues": {"webhook chat": [{"text": "[FIRING]", "alert": firing}],
+                                              "alertmanager localhost": [resolved]}}
+    for lines in ([head, *processes], [head], [{**head, "alerts": [pending, resolved, with_callers]}, processes[0]],
+                  [{**head, "alerts": [], "unsent": unsent}]):
+        yield "".join(json.dumps(line, separators=",:") + "\n" for line in [*lines, end]).encode()
+
+
 def main(folder):
     text = with_unrecorded_classes(metadata_text(metadata_of(KILLED.folder).read_bytes()))
     classes = [EventClass(index, block) for index, block in enumerate(EVENT_CLASS.findall(text))]
@@ -215,7 +230,7 @@ def main(folder):
     runs = short_runs(events)
     fragments, ctf2_packet = ctf2_sample()
 
-    seeds = {"ini": ini_seeds(),
+    seeds = {"ini": ini_seeds(), "checkpoint": checkpoint_seeds(),
              "metadata": [*metadata_seeds(text, runs), *ctf2_metadata_seeds(fragments, ctf2_packet)],
              "ctf2": ctf2_edit_seeds(ctf2_packet), "packets": packet_seeds(runs), "clr": clr_seeds(classes, runs),
              "viewer": viewer_seeds(text, streams[0], runs[0]), "relay": relay_seeds(),
