@@ -1,4 +1,7 @@
-/* Many small objects that are freed together. A zeroed struct is empty. */
+/* Many small objects that are freed together. A zeroed struct is empty.
+ *
+ * The arena owns all that it hands out, until arena_clear(). It has no lock, so one thread uses it at a time.
+ */
 #pragma once
 
 #include <stddef.h>

@@ -1,4 +1,8 @@
-/* Scope-bound cleanup, allocation and the few macros that every module uses. */
+/* Scope-bound cleanup, allocation and the few macros that every module uses.
+ *
+ * A variable marked AUTO_FREE, AUTO_CLOSE or CLEANUP() owns its value and releases it when its scope ends, so a
+ * function can return early. The caller frees what the must functions return. Any thread may call these.
+ */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,8 @@
-/* A byte queue: append at the back, consume at the front. A zeroed struct is empty. */
+/* A byte queue: append at the back, consume at the front. A zeroed struct is empty.
+ *
+ * The buffer owns its bytes until buffer_clear(), and appending may move them. It has no lock, so one thread uses it at
+ * a time.
+ */
 #pragma once
 
 #include <stddef.h>

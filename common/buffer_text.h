@@ -1,4 +1,8 @@
-/* Building text in a buffer. */
+/* Building text in a buffer.
+ *
+ * The buffer stays the caller's, and is used by one thread at a time. Taking the text hands it to the caller to free,
+ * and leaves the buffer empty for the next one.
+ */
 #pragma once
 
 #include "common/base.h"

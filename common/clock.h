@@ -1,4 +1,7 @@
-/* Clocks, and times and durations as people write them. All values are nanoseconds. */
+/* Clocks, and times and durations as people write them. All values are nanoseconds.
+ *
+ * Texts are returned by value, so there is nothing to free. Any thread may call these.
+ */
 #pragma once
 
 #include <stdbool.h>

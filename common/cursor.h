@@ -1,4 +1,7 @@
 /* Checked reading of outside bytes. A read past the end gives zeros and sets `overrun`, so one test at the end will do.
+ *
+ * A cursor borrows its bytes, and what it returns points into them. It is a plain value, so a copy reads on by itself,
+ * on any thread.
  */
 #pragma once
 

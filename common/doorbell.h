@@ -1,6 +1,9 @@
 /* Lets one thread sleep until another has work for it. Ringing costs a system call only if the sleeper is asleep.
  *
  *    sleeper:  doorbell_arm();  if (no work) doorbell_wait();        ringer:  make work;  doorbell_ring();
+ *
+ * Arming comes before the last look for work, so that a ring between the look and the wait is not lost. One thread
+ * sleeps on a doorbell and any may ring it. Its owner keeps it until all of them have stopped.
  */
 #pragma once
 

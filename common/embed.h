@@ -1,4 +1,7 @@
-/* Builds a file into the program. CMake's clrwatch_embed() has to name it too, so that a change to it rebuilds. */
+/* Builds a file into the program. CMake's clrwatch_embed() has to name it too, so that a change to it rebuilds.
+ *
+ * The bytes are constant and last as long as the program, so any thread may read them.
+ */
 #pragma once
 
 #include <stddef.h>

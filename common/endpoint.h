@@ -1,4 +1,8 @@
-/* A TCP host and port. */
+/* A TCP host and port.
+ *
+ * An endpoint is a plain value. The caller closes the sockets that it gets. Any thread may call these, but those that
+ * resolve a name can block for as long as the resolver does.
+ */
 #pragma once
 
 #include "common/base.h"

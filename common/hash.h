@@ -1,4 +1,8 @@
-/* uthash and utlist, with a seeded hash: traced programs choose the keys. */
+/* uthash and utlist, with a seeded hash: traced programs choose the keys.
+ *
+ * The seed is chosen at each start, so that no program can make its keys collide; a hash therefore means nothing to
+ * another run. Any thread may hash. A table has no lock, and whoever holds it owns its entries.
+ */
 #pragma once
 
 #define XXH_INLINE_ALL

@@ -1,4 +1,8 @@
-/* Durations from a microsecond to 100 s, in ten buckets per decade. A zeroed struct is empty. */
+/* Durations from a microsecond to 100 s, in ten buckets per decade. A zeroed struct is empty.
+ *
+ * A histogram is a plain value with no pointers, so a copy can go to another thread. All have the same buckets, so
+ * merging them loses nothing.
+ */
 #pragma once
 
 #include <stddef.h>

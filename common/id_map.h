@@ -1,4 +1,7 @@
-/* A map from 64-bit ids to 64-bit values, with a ceiling. The id 0 is never in it. A zeroed struct is empty. */
+/* A map from 64-bit ids to 64-bit values, with a ceiling. The id 0 is never in it. A zeroed struct is empty.
+ *
+ * The map owns its slots until id_map_clear(). It has no lock, so one thread uses it at a time.
+ */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,8 @@
-/* Jansson, with constructors that cannot fail on what traces hold. Each returns a new reference. */
+/* Jansson, with constructors that cannot fail on what traces hold. Each returns a new reference.
+ *
+ * The caller owns that reference, unless it passes the value to a function that takes it over. Any thread may build
+ * values of its own.
+ */
 #pragma once
 
 #include "common/buffer.h"

@@ -1,4 +1,7 @@
-/* One line per message on standard error, from any thread. Control characters in a message are made harmless. */
+/* One line per message on standard error, from any thread. Control characters in a message are made harmless.
+ *
+ * Its only state is the style of the lines, which the main thread chooses before it starts any other.
+ */
 #pragma once
 
 #include "common/base.h"

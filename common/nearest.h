@@ -1,4 +1,7 @@
-/* Finds the valid word that a misspelt one most likely meant. */
+/* Finds the valid word that a misspelt one most likely meant.
+ *
+ * The struct lives on the caller's stack, on any thread, and borrows every word.
+ */
 #pragma once
 
 #include <stddef.h>

@@ -6,6 +6,9 @@
  *
  * A record never straddles the end. Each side works on a private position and shares it once per batch, so the two
  * cores trade a cache line per batch and not per record.
+ *
+ * The ring owns its memory and lends each record, first to the producer and then to the consumer. Whoever made it
+ * destroys it once both have stopped.
  */
 #pragma once
 

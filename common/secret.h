@@ -1,3 +1,7 @@
+/* Tokens and other secrets, read from files and compared in ways that do not give them away.
+ *
+ * Nothing is kept here: the caller owns the secret. Any thread may call these.
+ */
 #pragma once
 
 #include "common/base.h"

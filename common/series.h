@@ -2,6 +2,8 @@
  *
  * Buckets live in shared pages that are copied on write. A snapshot for another thread therefore costs a reference per
  * page, and a time with no events costs no memory.
+ *
+ * A series belongs to one thread and holds a reference to each of its pages. Its shape is borrowed, and outlives it.
  */
 #pragma once
 

@@ -1,4 +1,8 @@
-/* Reference-counted blocks that are immutable once a second thread can see them, and a shelf to hand them over. */
+/* Reference-counted blocks that are immutable once a second thread can see them, and a shelf to hand them over.
+ *
+ * This is how a thread publishes its state without sharing it. Each holder owns one reference, and the block is freed
+ * by whichever thread drops the last, so `release` must be safe on any of them.
+ */
 #pragma once
 
 #include "common/base.h"

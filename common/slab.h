@@ -1,5 +1,8 @@
 /* Blocks of one size, cut from huge pages: a page fault for every 4 KiB would cost more than filling it does.
- * For any thread. Their memory is used again, but never given back. */
+ *
+ * Any thread may take a block, and owns it until it gives it back. The memory is then used again, and never returns to
+ * the system.
+ */
 #pragma once
 
 #include "common/base.h"

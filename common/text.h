@@ -1,4 +1,7 @@
-/* Text from traces and users. It stays in its raw encoding until something has to show or keep it. */
+/* Text from traces and users. It stays in its raw encoding until something has to show or keep it.
+ *
+ * The caller frees each `char *` that is returned; short texts come back by value. Any thread may call these.
+ */
 #pragma once
 
 #include <stdbool.h>

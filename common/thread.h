@@ -1,3 +1,8 @@
+/* Starts threads with signals blocked, so that only the main thread is interrupted by them.
+ *
+ * Any thread may start another. The caller joins a thread that is not detached, and keeps its argument alive for as
+ * long as it runs.
+ */
 #pragma once
 
 #include <pthread.h>

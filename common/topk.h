@@ -3,6 +3,8 @@
  * When the table is full, a newcomer takes the lightest row's place and its rank. A name with more than 1/limit of the
  * weight is therefore always in the table. A row's sums cover only its time in the table, so they are never too high,
  * and with `others` they add up to the exact totals.
+ *
+ * The table owns its rows and their names. It has no lock, so another thread gets a topk_copy().
  */
 #pragma once
 

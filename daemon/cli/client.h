@@ -1,4 +1,7 @@
-/* Asks a running daemon over HTTP, for the commands that are its clients. */
+/* Asks a running daemon over HTTP, for the commands that are its clients.
+ *
+ * The command owns its client, which keeps the connection and the token. Calls block, on the main thread.
+ */
 #pragma once
 
 #include "cli/command.h"

@@ -1,4 +1,8 @@
-/* A subcommand, and the parsing of its arguments. Help and parsing come from the same tables. */
+/* A subcommand, and the parsing of its arguments. Help and parsing come from the same tables.
+ *
+ * Each command is a constant that names its options and its function. command_main() owns the invocation, and lends it
+ * to that function on the main thread.
+ */
 #pragma once
 
 #include "config/flags.h"

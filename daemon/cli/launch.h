@@ -1,3 +1,8 @@
+/* Finds the bridge that belongs to this program.
+ *
+ * `run` and `env` preload it, and `doctor` looks beside it for the drop-ins. This keeps no state, and is called on the
+ * main thread.
+ */
 #pragma once
 
 #include "common/base.h"

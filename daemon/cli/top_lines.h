@@ -1,4 +1,8 @@
-/* What `clrwatch top` shows, as lines that are safe for a terminal. */
+/* What `clrwatch top` shows, as lines that are safe for a terminal.
+ *
+ * They know nothing of curses, so the screen and the plain table show the same. The caller owns the lines until
+ * top_lines_clear(). Fetching blocks, on the main thread.
+ */
 #pragma once
 
 #include "cli/client.h"

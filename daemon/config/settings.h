@@ -1,4 +1,8 @@
-/* Everything that an operator can set. One table gives each setting its key, flag, default, limits and help. */
+/* Everything that an operator can set. One table gives each setting its key, flag, default, limits and help.
+ *
+ * The file's reader, the flags, --help and the shipped configuration all follow that table, so a new setting is a field
+ * and a row. The tables are constant. A struct settings is a plain value, so a thread that needs one can keep a copy.
+ */
 #pragma once
 
 #include "common/endpoint.h"

@@ -1,4 +1,8 @@
-/* The kinds of value that a setting can have. */
+/* The kinds of value that a setting can have.
+ *
+ * Each kind parses what a person typed into a field of the caller's struct, or says what a good value looks like. The
+ * kinds are constant and keep no text, so any thread may use them.
+ */
 #pragma once
 
 #include "config/settings.h"
