@@ -4,35 +4,35 @@
 
 #include <utlist.h>
 
-struct letter {
+struct inbox_node {
     const void *item;
-    struct letter *prev, *next;
+    struct inbox_node *prev, *next;
 };
 
 bool inbox_put(struct inbox *inbox, const void *item, size_t limit)
 {
-    struct letter *letter = must_zalloc(sizeof *letter);
-    letter->item = item;
+    struct inbox_node *node = must_zalloc(sizeof *node);
+    node->item = item;
     pthread_mutex_lock(&inbox->lock);
     bool has_room = inbox->count < limit;
     if (has_room) {
-        DL_APPEND(inbox->letters, letter);
+        DL_APPEND(inbox->nodes, node);
         inbox->count++;
     }
     pthread_mutex_unlock(&inbox->lock);
     if (!has_room)
-        free(letter);
+        free(node);
     return has_room;
 }
 
 void *inbox_take(struct inbox *inbox)
 {
     pthread_mutex_lock(&inbox->lock);
-    AUTO_FREE struct letter *letter = inbox->letters;
-    if (letter) {
-        DL_DELETE(inbox->letters, letter);
+    AUTO_FREE struct inbox_node *node = inbox->nodes;
+    if (node) {
+        DL_DELETE(inbox->nodes, node);
         inbox->count--;
     }
     pthread_mutex_unlock(&inbox->lock);
-    return letter ? (void *)letter->item : NULL;
+    return node ? (void *)node->item : NULL;
 }

@@ -1,4 +1,8 @@
-/* A queue of pointers between threads, for what is rare. The lock covers a link or an unlink and nothing else. */
+/* A queue of pointers between threads, for what is rare. The lock covers a link or an unlink and nothing else.
+ *
+ * Any thread may put or take. An item passes from the thread that puts it to the one that takes it; the inbox never
+ * reads or frees one, and wakes nobody.
+ */
 #pragma once
 
 #include <pthread.h>
@@ -7,7 +11,7 @@
 
 struct inbox {
     pthread_mutex_t lock;
-    struct letter *letters;
+    struct inbox_node *nodes;
     size_t count;
 };
 #define INBOX_EMPTY ((struct inbox){ .lock = PTHREAD_MUTEX_INITIALIZER })

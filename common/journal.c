@@ -81,8 +81,10 @@ static void evict_from(struct journal *journal)
 static struct journal_chunk *least_needed(const struct journal_pool *pool)
 {
     struct journal_chunk *const *queues = pool->queues;
+    if (queues[JOURNAL_SPARE])
+        return queues[JOURNAL_SPARE];
     bool passing_has_enough = pool->queued[JOURNAL_PASSING] > pool->queued[JOURNAL_LASTING] / 3;
-    return queues[JOURNAL_SPARE] ?: queues[passing_has_enough ? JOURNAL_PASSING : JOURNAL_LASTING];
+    return queues[passing_has_enough ? JOURNAL_PASSING : JOURNAL_LASTING];
 }
 
 void journal_pool_trim(struct journal_pool *pool)

@@ -89,8 +89,10 @@ void json_set_path(json_t *object, const char *path, json_t *value)
 {
     for (const char *dot; (dot = strchr(path, '.')); path = dot + 1) {
         json_t *child = json_object_getn(object, path, (size_t)(dot - path));
-        if (!child)
-            json_object_setn_new_nocheck(object, path, (size_t)(dot - path), child = json_object());
+        if (!child) {
+            child = json_object();
+            json_object_setn_new_nocheck(object, path, (size_t)(dot - path), child);
+        }
         object = child;
     }
     json_object_set_new_nocheck(object, path, value);

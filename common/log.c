@@ -19,6 +19,18 @@ void log_as_daemon(void)
     style = journal && text_equal(journal, ours) ? STYLE_JOURNAL : STYLE_TIMED;
 }
 
+static const char *level_prefix(int priority)
+{
+    switch (priority) {
+    case LOG_ERR:
+        return "error: ";
+    case LOG_WARNING:
+        return "warning: ";
+    default:
+        return "";
+    }
+}
+
 void log_at(int priority, const char *format, ...)
 {
     char raw[4096];
@@ -28,7 +40,7 @@ void log_at(int priority, const char *format, ...)
     va_end(arguments);
 
     AUTO_FREE char *message = text_printable(raw);
-    const char *level = priority <= LOG_ERR ? "error: " : priority == LOG_WARNING ? "warning: " : "";
+    const char *level = level_prefix(priority);
     if (style == STYLE_JOURNAL)
         fprintf(stderr, "<%d>%s\n", priority, message);
     else if (style == STYLE_TIMED)

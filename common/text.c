@@ -107,10 +107,12 @@ bool text_to_number(const char *text, uint64_t *ret)
 
 bool text_to_bool(const char *text, bool *ret)
 {
-    static const char *const words[] = { "no", "yes", "false", "true", "off", "on", "0", "1" };
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strcasecmp(text, words[i]) == 0) {
-            *ret = i % 2;
+    static const struct {
+        const char *yes, *no;
+    } pairs[] = { { "yes", "no" }, { "true", "false" }, { "on", "off" }, { "1", "0" } };
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        if (strcasecmp(text, pairs[i].yes) == 0 || strcasecmp(text, pairs[i].no) == 0) {
+            *ret = strcasecmp(text, pairs[i].yes) == 0;
             return true;
         }
     return false;

@@ -1,4 +1,7 @@
-/* How far the wall clock is ahead of the monotonic one. Both are slewed alike, so only a step or a suspend moves it. */
+/* How far the wall clock is ahead of the monotonic one. Both are slewed alike, so only a step or a suspend moves it.
+ *
+ * Any thread may ask. Nothing is kept here: a caller that watches for steps keeps the offset that it last saw.
+ */
 #pragma once
 
 #include "common/clock.h"
@@ -15,5 +18,6 @@ static inline uint64_t wall_clock_offset_ns(void)
 
 static inline bool wall_clock_has_stepped(uint64_t old_offset_ns, uint64_t offset_ns)
 {
-    return offset_ns - old_offset_ns + SECOND / 2 > SECOND; /* in either direction, by wrapping */
+    int64_t step_ns = (int64_t)(offset_ns - old_offset_ns), tolerance_ns = SECOND / 2;
+    return step_ns > tolerance_ns || step_ns < -tolerance_ns;
 }

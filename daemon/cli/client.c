@@ -62,7 +62,8 @@ struct api_client *client_new(const struct invocation *invocation, struct error 
 
     curl_global_init(CURL_GLOBAL_DEFAULT);
     struct api_client *client = must_zalloc(sizeof *client);
-    client->url = url ? must_strdup(url) : configured_url(system ? &system->settings : &invocation->settings);
+    const struct settings *settings = system ? &system->settings : &invocation->settings;
+    client->url = url ? must_strdup(url) : configured_url(settings);
     while (text_ends_with(client->url, "/"))
         client->url[strlen(client->url) - 1] = '\0';
     if (token) {

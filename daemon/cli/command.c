@@ -41,7 +41,12 @@ static bool takes(const struct command *command, const struct setting *setting)
 
 static void print_option(const char *name, const char *placeholder, const char *help, const char *fallback)
 {
-    printf("  --%s%s%s\n      %s", name, placeholder ? " " : "", placeholder ?: fallback ? "[=yes|no]" : "", help);
+    printf("  --%s", name);
+    if (placeholder)
+        printf(" %s", placeholder);
+    else if (fallback) /* a switch */
+        printf("[=yes|no]");
+    printf("\n      %s", help);
     if (fallback)
         printf(" Default: %s.", fallback);
     putchar('\n');
@@ -64,9 +69,10 @@ static struct option *options_of(const struct command *command)
     struct option *options = NULL;
     size_t count = 0;
     APPEND(options, count, (struct option){ "help", no_argument, NULL, OPTION_HELP });
-    for (int i = 0; command->options[i].name; i++)
-        APPEND(options, count,
-               (struct option){ command->options[i].name, !!command->options[i].placeholder, NULL, FIRST_OWN + i });
+    for (int i = 0; command->options[i].name; i++) {
+        int argument = command->options[i].placeholder ? required_argument : no_argument;
+        APPEND(options, count, (struct option){ command->options[i].name, argument, NULL, FIRST_OWN + i });
+    }
     for (int i = 0; setting_table[i].key; i++)
         if (takes(command, &setting_table[i]))
             APPEND(options, count,

@@ -20,9 +20,12 @@ static char *find_process(struct api_client *client, const char *wanted, struct 
     for (size_t i = 0; answer && i < COUNT_OF(fields); i++) {
         const json_t *process, *found = NULL;
         size_t index, matches = 0;
+        const json_t *value = text_equal(fields[i], "id") ? as_text : as_number;
         json_array_foreach(json_object_get(answer, "processes"), index, process)
-            if (json_equal(json_object_get(process, fields[i]), i ? as_number : as_text) && !matches++)
+            if (json_equal(json_object_get(process, fields[i]), value)) {
                 found = process;
+                matches++;
+            }
         if (matches == 1)
             return must_strdup(json_string_value(json_object_get(found, "id")) ?: "");
         if (matches) {

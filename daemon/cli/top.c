@@ -21,7 +21,11 @@ static int print_once(struct api_client *client)
 /* Messages wrap, and the table's rows are cut. */
 static void draw(const struct top_lines *lines)
 {
-    const int attributes[] = { A_NORMAL, A_REVERSE, A_BOLD | COLOR_PAIR(1) };
+    const int attributes[] = {
+        [STYLE_PLAIN] = A_NORMAL,
+        [STYLE_HEADING] = A_REVERSE,
+        [STYLE_ALARM] = A_BOLD | COLOR_PAIR(1),
+    };
     bool is_in_table = false;
     erase();
     for (int i = 0, row = 0; (size_t)i < lines->count && row < LINES - 1; i++) {
@@ -61,7 +65,10 @@ static int top(struct invocation *invocation)
     size_t column = 0;
     for (int key = 0; key != 'q' && isatty(STDIN_FILENO); key = getch()) { /* a terminal that has hung up is none */
         CLEANUP(top_lines_clear) struct top_lines lines = { 0 };
-        column = (column + (key == KEY_RIGHT) + (key == KEY_LEFT ? top_column_count - 1 : 0)) % top_column_count;
+        if (key == KEY_RIGHT)
+            column = (column + 1) % top_column_count;
+        else if (key == KEY_LEFT)
+            column = (column + top_column_count - 1) % top_column_count;
         top_lines_fetch(&lines, client, column, (size_t)LINES);
         draw(&lines);
     }

@@ -72,8 +72,9 @@ static void append_figure(struct buffer *text, const json_t *window, const struc
     const json_t *amount = json_get_path(window, column->figure);
     double seconds = json_number_value(json_object_get(window, "seconds"));
     double value = seconds > 0 ? json_number_value(amount) / seconds * scales[column->scale] : 0;
+    int decimals = value < 1000 ? 1 : 0;
     if (json_is_number(amount))
-        buffer_format(text, " %6.*f", value < 1000, value);
+        buffer_format(text, " %6.*f", decimals, value);
     else
         buffer_format(text, " %6s", "-");
 }

@@ -88,12 +88,14 @@ static bool add_webhook(const struct ini *ini, const struct ini_section *section
     settings_apply_defaults(target_setting_table, webhook);
     if (!ini_apply(ini, section, target_setting_table, "webhook", webhook, error))
         return false;
-    if (section->entry_count && !*webhook->urls == !*webhook->url_file)
+    bool has_url = *webhook->urls, has_url_file = *webhook->url_file;
+    if (section->entry_count && has_url == has_url_file)
         return ini_fail(ini, section->line, error, "a webhook needs either url or url_file");
     for (size_t i = 0; i < settings->webhook_count; i++)
         if (text_equal(settings->webhooks[i].name, webhook->name))
             return ini_fail(ini, section->line, error, "there is already a webhook named %s", webhook->name);
-    settings->webhook_count += section->entry_count > 0;
+    if (section->entry_count) /* an empty section, as in the shipped file, is no webhook */
+        settings->webhook_count++;
     return true;
 }
 

@@ -45,7 +45,7 @@ bool quantity_parse(const char *text, struct quantity *ret)
     AUTO_FREE char *plain = without_digit_groups(text);
     char *per = plain, *unit;
     strsep(&per, "/");
-    *ret = (struct quantity){ strtod(plain, &unit), QUANTITY_PLAIN, per };
+    *ret = (struct quantity){ .value = strtod(plain, &unit), .kind = QUANTITY_PLAIN, .is_per_second = per != NULL };
     if (unit == plain || (per && strcasecmp(per, "s") != 0 && strcasecmp(per, "sec") != 0))
         return false;
     unit += strspn(unit, " \t");
@@ -134,7 +134,11 @@ static bool parse_path(const struct setting *setting, const char *text, void *fi
     AUTO_FREE char *folder = realpath(start, NULL);
     if (!folder)
         return fail(error, "cannot find %s: %m", start);
-    const char *rest = text + length + (text_starts_with(text + length, "./") ? 2 : text[length] == '/');
+    const char *rest = text + length;
+    if (text_starts_with(rest, "./"))
+        rest += strlen("./");
+    else if (*rest == '/')
+        rest++;
     AUTO_FREE char *path = must_format("%s/%s", text_equal(folder, "/") ? "" : folder, rest);
     return parse_text(setting, path, field, error);
 }
@@ -274,19 +278,23 @@ static bool parse_labels(const struct setting *setting, const char *text, void *
     return parse_each(setting, text, ",", field, parse_label, error);
 }
 
-const struct setting_type type_count = { "N", parse_count, false, false };
-const struct setting_type type_size = { "SIZE", parse_size, false, false };
-const struct setting_type type_duration = { "DURATION", parse_duration, false, false };
-const struct setting_type type_real = { "NUMBER", parse_real, false, false };
-const struct setting_type type_text = { "TEXT", parse_text, false, false };
-const struct setting_type type_path = { "PATH", parse_path, false, false };
-const struct setting_type type_switch = { NULL, parse_switch, false, false };
-const struct setting_type type_profile = { "NAME", parse_profile, false, false };
-const struct setting_type type_endpoint = { "HOST:PORT", parse_endpoint, false, false };
-const struct setting_type type_relay_list = { "net://HOST[:PORT]", parse_relay_list, true, false };
-const struct setting_type type_url = { "URL", parse_url, false, true };
-const struct setting_type type_base_url = { "URL", parse_base_url, false, true };
-const struct setting_type type_urls = { "URL", parse_urls, true, true };
-const struct setting_type type_header = { "HEADER", parse_header, true, true };
-const struct setting_type type_labels = { "NAME=VALUE", parse_labels, true, false };
-const struct setting_type type_words = { "WORD", parse_words, true, false };
+const struct setting_type type_count = { .placeholder = "N", .parse = parse_count };
+const struct setting_type type_size = { .placeholder = "SIZE", .parse = parse_size };
+const struct setting_type type_duration = { .placeholder = "DURATION", .parse = parse_duration };
+const struct setting_type type_real = { .placeholder = "NUMBER", .parse = parse_real };
+const struct setting_type type_text = { .placeholder = "TEXT", .parse = parse_text };
+const struct setting_type type_path = { .placeholder = "PATH", .parse = parse_path };
+const struct setting_type type_switch = { .parse = parse_switch };
+const struct setting_type type_profile = { .placeholder = "NAME", .parse = parse_profile };
+const struct setting_type type_endpoint = { .placeholder = "HOST:PORT", .parse = parse_endpoint };
+const struct setting_type type_relay_list = { .placeholder = "net://HOST[:PORT]",
+                                              .parse = parse_relay_list,
+                                              .is_list = true };
+const struct setting_type type_url = { .placeholder = "URL", .parse = parse_url, .is_secret = true };
+const struct setting_type type_base_url = { .placeholder = "URL", .parse = parse_base_url, .is_secret = true };
+const struct setting_type type_urls = { .placeholder = "URL", .parse = parse_urls, .is_list = true, .is_secret = true };
+const struct setting_type type_header = {
+    .placeholder = "HEADER", .parse = parse_header, .is_list = true, .is_secret = true
+};
+const struct setting_type type_labels = { .placeholder = "NAME=VALUE", .parse = parse_labels, .is_list = true };
+const struct setting_type type_words = { .placeholder = "WORD", .parse = parse_words, .is_list = true };
