@@ -1,13 +1,10 @@
 #include "app/engine.h"
 #include "app/input.h"
 #include "cli/command.h"
+#include "cli/report_json.h"
 #include "cli/report_text.h"
 #include "cli/report_view.h"
 
-#include "alerts/alert_json.h"
-#include "api/process_json.h"
-#include "api/status.h"
-#include "api/views/findings.h"
 #include "common/log.h"
 
 #include <inttypes.h>
@@ -34,53 +31,13 @@ static void read_with_progress(struct reader *reader, struct engine *engine)
         fputs(ERASE_LINE, stderr);
 }
 
-/* What never got past pending was never raised. Loss is dated to the recording's end. */
-static json_t *raised_alerts(struct engine *engine, const struct roster *roster)
+static int print_summary(struct engine *engine, bool is_json)
 {
-    uint64_t end_ns = 0;
-    for (size_t i = 0; i < roster->count; i++)
-        end_ns = MAX(end_ns, roster->views[i]->now_ns + roster->views[i]->summary->identity.clock_offset_ns);
-    engine_watch_self(engine, "", end_ns);
-
-    CLEANUP(alerts_clear) struct alerts all = alert_list_by_urgency(engine->alerts);
-    json_t *alerts = json_array();
-    for (size_t i = 0; i < all.count; i++) {
-        struct alert *alert = all.items[i];
-        if (!alert_is_about_process(alert))
-            alert_set_text(&alert->host, NULL); /* which would be ours, not the recording's */
-        if (alert->state != ALERT_PENDING)
-            json_array_append_new(alerts, alert_json(alert));
-    }
-    return alerts;
-}
-
-static void add_findings(json_t *rows, const struct api *api, const struct process_view *process)
-{
-    AUTO_UNREF const struct detail *detail = stats_ask_and_wait(api->stats, process, NULL);
-    CLEANUP(findings_clear) struct findings findings = detail ? findings_of(detail) : (struct findings){ 0 };
-    for (size_t i = 0; i < findings.count; i++) {
-        json_t *row = finding_json(api, &findings.items[i]);
-        json_object_set_new(row, "process_id", json_string(process->summary->identity.id));
-        json_array_append_new(rows, row);
-    }
-}
-
-static int print_report(struct engine *engine, const struct roster *roster, bool is_json)
-{
-    AUTO_UNREF const struct ingest_status *status = ingest_status(&engine->ingest);
-    json_t *processes = json_array(), *findings = json_array();
-    for (size_t i = 0; i < roster->count; i++) {
-        json_array_append_new(processes, process_json(&engine->api, roster->views[i], DEFAULT_WINDOW));
-        add_findings(findings, &engine->api, roster->views[i]);
-    }
-    json_auto_t *report = json_pack("{s:o, s:o, s:o, s:o}", "ingest", ingest_json(status, roster), "processes",
-                                    processes, "alerts", raised_alerts(engine, roster), "findings", findings);
-    if (is_json) {
-        AUTO_FREE char *text = json_render(report, true);
-        fputs(text, stdout);
-    } else {
-        report_print(report);
-    }
+    CLEANUP(report_summary_clear) struct report_summary summary = report_summary_of(engine);
+    if (is_json)
+        report_print_json(&summary, &engine->api);
+    else
+        report_print_text(&summary, engine->api.links);
     return finish_output();
 }
 
@@ -95,9 +52,10 @@ static int read_and_print(struct engine *engine, const struct invocation *invoca
     }
     read_with_progress(reader, engine);
     reader_free(reader);
+    if (!view)
+        return print_summary(engine, is_json);
     CLEANUP(roster_clear) struct roster roster = stats_roster(engine->stats);
-    return view ? report_view_print(view, &roster, invocation_option(invocation, "process"))
-                : print_report(engine, &roster, is_json);
+    return report_view_print(view, &roster, invocation_option(invocation, "process"));
 }
 
 static int report(struct invocation *invocation)
@@ -119,9 +77,11 @@ static int report(struct invocation *invocation)
     struct engine engine = { 0 };
     CLEANUP(report_view_clear) struct report_view view = { 0 };
     engine_start(&engine, configuration, NULL);
-    int status = path && !report_view_parse(&view, &engine.api, path, &error)
-                     ? usage_error(invocation->command, "--view \"%s\": %s", path, error.text)
-                     : read_and_print(&engine, invocation, path ? &view : NULL, text_equal(format, "json"));
+    int status;
+    if (path && !report_view_parse(&view, &engine.api, path, &error))
+        status = usage_error(invocation->command, "--view \"%s\": %s", path, error.text);
+    else
+        status = read_and_print(&engine, invocation, path ? &view : NULL, text_equal(format, "json"));
     engine_stop(&engine);
     return status;
 }

@@ -1,6 +1,6 @@
+/* Prints a report's summary to standard output, for people. It borrows all, on the main thread. */
 #pragma once
 
-#include "common/json.h"
+#include "cli/report_summary.h"
 
-/* Prints the JSON report for people, so that the two formats cannot disagree. */
-void report_print(const json_t *report);
+void report_print_text(const struct report_summary *summary, const struct links *links);
