@@ -1,4 +1,5 @@
-/* One process as a line of a checkpoint. */
+/* Writes one process as a line of a checkpoint, and reads it back. The keys belong to the file's format, so they stay
+ * when the code's names change. It keeps no state: any thread may call it, and what it returns is the caller's. */
 #pragma once
 
 #include "alerts/rules/judge.h"

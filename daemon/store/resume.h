@@ -1,4 +1,5 @@
-/* Going on from a checkpoint. */
+/* Goes on from a checkpoint: loads it, and puts its alerts back. The main thread calls it once, before the workers
+ * start. The checkpoint and the lock are the caller's. */
 #pragma once
 
 #include "alerts/rules/self_watch.h"

@@ -1,4 +1,5 @@
-/* What a checkpoint brings back into the workers.
+/* What a checkpoint brings back into the workers. The main thread reads it from the file, owns it, and hands it to the
+ * trackers before their threads start.
  *
  * After a restart the relay serves its files from the beginning. A restored process takes the events up to its
  * `last_seen_ns` as repeats: they rebuild its detail, and leave its figures and rules alone.
