@@ -40,9 +40,6 @@ void jit_loaded(struct process *process, const struct clr_event *event, uint64_t
 void jit_unloaded(struct process *process, const struct clr_event *event, uint64_t *row);
 void jit_decided(struct process *process, const struct clr_event *event);
 
-/* Puts a method from a rundown into the code map. */
-void jit_recover(struct process *process, const struct clr_method *method);
-
 /* Nothing reports a failed compilation, but bad IL is followed at once by this exception. */
 void jit_note_throw(struct process *process, const struct clr_event *event);
 

@@ -1,5 +1,6 @@
 #include "stats/rundown.h"
 
+#include "stats/method_log.h"
 #include "stats/process.h"
 
 void process_take_rundown(struct process *process, const struct rundown *rundown)
@@ -11,7 +12,7 @@ void process_take_rundown(struct process *process, const struct rundown *rundown
         else if (event->kind == CLR_MODULE_LOAD)
             modules_recover(&process->modules, event);
         else
-            jit_recover(process, &event->method);
+            method_log_listed(process, &event->method);
     }
     if (rundown->exception_types)
         exceptions_take_types(process, rundown->exception_types, rundown->since_ns);
