@@ -23,7 +23,7 @@ static class Program
             "text-json" => () => Serve(6, mended ? AuditLog.WithSharedOptions : AuditLog.WithNewOptions),
             "dynamic-linq" => () => Serve(25, mended ? OrderFilter.ParsedOnce : OrderFilter.ParsedEachTime),
             "castle" => () => Serve(6, mended ? Payments.WithSharedGenerator : Payments.WithNewGenerator),
-            "roslyn" => () => Serve(4, mended ? new Discounts().RunKept : Discounts.Evaluate),
+            "roslyn" => () => Serve(5, mended ? new Discounts().RunKept : Discounts.Evaluate),
             "xslt" => () => Serve(6, mended ? new Receipts().WithKeptTransform : Receipts.WithNewTransform),
             "call-site" => () => Serve(30, mended ? new Inbox().ReadByInterface : new Inbox().ReadDynamically),
             "as-queryable" => () => Serve(25, mended ? Catalogue.CountDirectly : Catalogue.CountAsQueryable),
