@@ -9,13 +9,14 @@
 #define FIRST_CHUNK KIB /* small, as most journals stay short */
 #define FULL_CHUNK (SLAB_BLOCK - sizeof(struct journal_chunk))
 #define CHUNK_GROWTH 4
+#define SPARE_RANK (JOURNAL_RANKS - 1)
 
 /* Another thread reads only the data and the capacity. */
 struct journal_chunk {
     atomic_size_t references;
     struct journal *journal;
     struct journal_chunk *younger;     /* in its journal */
-    struct journal_chunk *prev, *next; /* in its pool's queue */
+    struct journal_chunk *prev, *next; /* in its owner's queue */
     size_t capacity;
     size_t size; /* set once it is no longer the last */
     uint64_t records_before;
@@ -42,16 +43,52 @@ static void charge(struct journal_pool *pool, size_t change)
     atomic_fetch_add_explicit(&pool->budget->used, change, memory_order_relaxed);
 }
 
+static size_t bytes_of(const struct journal_owner *owner)
+{
+    return owner->queued[JOURNAL_PASSING] + owner->queued[JOURNAL_LASTING] + owner->queued[JOURNAL_ESSENTIAL];
+}
+
+static unsigned rank_of(const struct journal_owner *owner)
+{
+    size_t quarters = bytes_of(owner) / (FIRST_CHUNK / 4); /* at least 4, so there are two bits below the highest */
+    if (!quarters)
+        return 0;
+    unsigned shift = 61 - (unsigned)__builtin_clzll(quarters);
+    return owner->is_spare ? SPARE_RANK : MIN(4 * shift + (unsigned)(quarters >> shift), SPARE_RANK - 1);
+}
+
+static void leave_rank(struct journal_owner *owner)
+{
+    DL_DELETE(owner->pool->owners[owner->rank], owner);
+    atomic_fetch_sub_explicit(&owner->pool->budget->owner_counts[owner->rank], 1, memory_order_relaxed);
+}
+
+static void update_rank(struct journal_owner *owner)
+{
+    unsigned rank = rank_of(owner);
+    if (rank == owner->rank)
+        return;
+    if (rank) /* first, so that other pools never miss it */
+        atomic_fetch_add_explicit(&owner->pool->budget->owner_counts[rank], 1, memory_order_relaxed);
+    if (owner->rank)
+        leave_rank(owner);
+    if (rank)
+        DL_APPEND(owner->pool->owners[rank], owner);
+    owner->rank = rank;
+}
+
 static void enqueue(struct journal *journal, struct journal_chunk *chunk)
 {
-    DL_APPEND(journal->pool->queues[journal->worth], chunk);
-    journal->pool->queued[journal->worth] += chunk->capacity;
+    DL_APPEND(journal->owner->queues[journal->worth], chunk);
+    journal->owner->queued[journal->worth] += chunk->capacity;
+    update_rank(journal->owner);
 }
 
 static void dequeue(struct journal *journal, struct journal_chunk *chunk)
 {
-    DL_DELETE(journal->pool->queues[journal->worth], chunk);
-    journal->pool->queued[journal->worth] -= chunk->capacity;
+    DL_DELETE(journal->owner->queues[journal->worth], chunk);
+    journal->owner->queued[journal->worth] -= chunk->capacity;
+    update_rank(journal->owner);
 }
 
 /* Returns how many records went with it. */
@@ -60,13 +97,13 @@ static uint64_t drop_first_chunk(struct journal *journal)
     struct journal_chunk *chunk = journal->first;
     uint64_t records = (chunk->younger ? chunk->younger->records_before : journal->records) - chunk->records_before;
     dequeue(journal, chunk);
-    charge(journal->pool, -chunk->capacity);
+    charge(journal->owner->pool, -chunk->capacity);
     journal->bytes -= chunk->capacity;
     journal->records_evicted += records;
     journal->first = chunk->younger;
     if (!journal->first) {
         journal->last = NULL;
-        journal->free_at = journal->free_end = NULL;
+        journal->last_start = journal->free_at = journal->free_end = NULL;
     }
     release(chunk);
     return records;
@@ -74,26 +111,41 @@ static uint64_t drop_first_chunk(struct journal *journal)
 
 static void evict_from(struct journal *journal)
 {
-    journal->pool->records_evicted += drop_first_chunk(journal);
+    journal->owner->pool->records_evicted += drop_first_chunk(journal);
 }
 
-/* What is recent keeps a quarter, so that lasting records cannot take all. */
-static struct journal_chunk *least_needed(const struct journal_pool *pool)
+/* What is recent keeps a small part, so that records that stay cannot take all. */
+static struct journal_chunk *least_needed(const struct journal_owner *owner)
 {
-    struct journal_chunk *const *queues = pool->queues;
-    if (queues[JOURNAL_SPARE])
-        return queues[JOURNAL_SPARE];
-    bool passing_has_enough = pool->queued[JOURNAL_PASSING] > pool->queued[JOURNAL_LASTING] / 3;
-    return queues[passing_has_enough ? JOURNAL_PASSING : JOURNAL_LASTING];
+    bool has_lasting = owner->queues[JOURNAL_LASTING];
+    if (owner->queued[JOURNAL_PASSING] > bytes_of(owner) / (has_lasting ? 4 : 16))
+        return owner->queues[JOURNAL_PASSING];
+    return owner->queues[has_lasting ? JOURNAL_LASTING : JOURNAL_ESSENTIAL];
+}
+
+/* NULL if there is room, or if another pool has to make it. */
+static struct journal_owner *next_to_give_way(const struct journal_pool *pool)
+{
+    const struct journal_budget *budget = pool->budget;
+    size_t limit = atomic_load_explicit(&budget->limit, memory_order_relaxed);
+    size_t used = atomic_load_explicit(&budget->used, memory_order_relaxed);
+    if (used <= limit)
+        return NULL;
+    /* Another pool's thread may be busy or asleep, and memory must not grow without end meanwhile. */
+    bool can_wait = used - limit <= limit / 4 || pool->used <= limit / budget->pool_count;
+    for (unsigned rank = SPARE_RANK; rank; rank--) {
+        if (pool->owners[rank])
+            return pool->owners[rank];
+        if (can_wait && atomic_load_explicit(&budget->owner_counts[rank], memory_order_relaxed))
+            break;
+    }
+    return NULL;
 }
 
 void journal_pool_trim(struct journal_pool *pool)
 {
-    struct journal_budget *budget = pool->budget;
-    size_t limit = atomic_load_explicit(&budget->limit, memory_order_relaxed);
-    while (pool->used > limit / budget->pool_count &&
-           atomic_load_explicit(&budget->used, memory_order_relaxed) > limit && least_needed(pool))
-        evict_from(least_needed(pool)->journal);
+    for (struct journal_owner *owner; (owner = next_to_give_way(pool));)
+        evict_from(least_needed(owner)->journal);
 }
 
 void journal_pool_charge(struct journal_pool *pool, size_t *charged, size_t bytes)
@@ -112,8 +164,8 @@ void journal_add_chunk(struct journal *journal, size_t record_size)
         journal->last->size = (size_t)(journal->free_at - journal->last->data);
     while (journal->first && journal->bytes + capacity > journal->limit)
         evict_from(journal);
-    charge(journal->pool, capacity);
-    journal_pool_trim(journal->pool);
+    charge(journal->owner->pool, capacity);
+    journal_pool_trim(journal->owner->pool);
 
     struct journal_chunk *chunk = capacity == FULL_CHUNK ? slab_take() : must(malloc(sizeof *chunk + capacity));
     *chunk = (struct journal_chunk){
@@ -122,18 +174,15 @@ void journal_add_chunk(struct journal *journal, size_t record_size)
     *(journal->last ? &journal->last->younger : &journal->first) = chunk;
     journal->last = chunk;
     journal->bytes += capacity;
-    journal->free_at = chunk->data;
+    journal->last_start = journal->free_at = chunk->data;
     journal->free_end = chunk->data + capacity;
     enqueue(journal, chunk);
 }
 
-void journal_set_worth(struct journal *journal, enum journal_worth worth)
+void journal_owner_set_spare(struct journal_owner *owner)
 {
-    for (struct journal_chunk *chunk = journal->first; chunk; chunk = chunk->younger)
-        dequeue(journal, chunk);
-    journal->worth = worth;
-    for (struct journal_chunk *chunk = journal->first; chunk; chunk = chunk->younger)
-        enqueue(journal, chunk);
+    owner->is_spare = true;
+    update_rank(owner);
 }
 
 void journal_clear(struct journal *journal)

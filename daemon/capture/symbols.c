@@ -170,7 +170,7 @@ struct symbols *symbols_new(const struct detail *detail, const struct capture *c
         .knows_all_lasting_code =
             capture->samples.has_whole_rundown ||
             (detail_knows_all_code(detail) && mappings->count && detail->view.now_ns >= capture->ended_ns &&
-             !(detail->journals.logs[LOG_STARTUP].records_evicted | detail->journals.logs[LOG_CODE].records_evicted)),
+             !journals_lost_lasting_code(&detail->journals)),
         .code_map = code_map_at(&detail->journals, capture->ended_ns),
     };
     for (size_t i = 0; i < capture->samples.rundown_count; i++) {

@@ -48,7 +48,13 @@ typedef uint64_t clr_kind_set;
 _Static_assert(CLR_KIND_COUNT <= 64, "a set of kinds is one 64-bit word");
 #define CLR_KIND(name) (UINT64_C(1) << CLR_##name)
 
-enum { METHOD_DYNAMIC = 0x1, METHOD_JITTED = 0x8, METHOD_PRECOMPILED_REJECTED = 0x60 };
+enum {
+    METHOD_DYNAMIC = 0x1,
+    METHOD_GENERIC = 0x2,
+    METHOD_SHARED_GENERIC = 0x4,
+    METHOD_JITTED = 0x8,
+    METHOD_PRECOMPILED_REJECTED = 0x60
+};
 enum { ASSEMBLY_DYNAMIC = 0x2, ASSEMBLY_COLLECTIBLE = 0x8, ASSEMBLY_READY_TO_RUN = 0x10 };
 enum { MODULE_DYNAMIC = 0x4, MODULE_READY_TO_RUN = 0x20 };
 enum { SUSPEND_FOR_GC = 1, SUSPEND_FOR_GC_PREP = 6 };

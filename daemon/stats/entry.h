@@ -3,6 +3,8 @@
  * may read them.
  *
  *     | entry | the body of its kind, if any | u16 size and encoding, text | u16 ..., text | ...
+ *
+ * In place of a text that its chunk holds already, a method may have the u16 distance from there to the entry.
  */
 #pragma once
 
@@ -73,6 +75,8 @@ struct root_body {
 
 #define ENTRY_MAX_TEXT 4000 /* bytes; longer text is cut */
 #define ENTRY_UTF16 0x8000
+#define ENTRY_REPEATED 0x4000
+#define METHOD_TEXTS 3
 
 static inline size_t entry_body_size(enum entry_kind kind)
 {
@@ -112,6 +116,21 @@ static inline __attribute__((always_inline)) struct entry *entry_append(struct j
     }
     return entry;
 }
+
+/* Where in its chunk a text was last written, by its hash. These are only hints, and are checked against the chunk, so
+ * the journals of one thread can share them and nothing has to reset them. */
+struct text_places {
+    uint16_t offsets[4096];
+};
+
+/* As entry_append() for a method, in about half the room: ASCII takes a byte for each letter, and a text that the chunk
+ * holds already is not written again. Journals with different salts keep out of each other's places. */
+struct entry *entry_append_compact(struct journal *journal, struct entry head,
+                                   const struct raw_text texts[static METHOD_TEXTS], struct text_places *places,
+                                   uint64_t salt);
+
+/* A copy of a method's entry that needs no journal. The caller frees it. */
+struct entry *entry_duplicate(const struct entry *entry);
 
 static inline void *entry_body(const struct entry *entry)
 {

@@ -51,6 +51,5 @@ void jit_give_up_caught_before(struct process *process, uint64_t time_ns);
 /* Takes the compilations that started before this time, and never ended, to have failed. */
 void jit_give_up_before(struct process *process, uint64_t time_ns);
 
-struct entry *entry_duplicate(const struct entry *entry);
 size_t jit_bytes(const struct jit *jit);
 void jit_clear(struct jit *jit);

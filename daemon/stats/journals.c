@@ -12,6 +12,7 @@ static const struct {
 } shapes[LOG_COUNT] = {
     [LOG_STARTUP] = { JOURNAL_LASTING, 4, LOADER_KINDS },
     [LOG_CODE] = { JOURNAL_LASTING, 2, LOADER_KINDS },
+    [LOG_OWN] = { JOURNAL_ESSENTIAL, 2, LOADER_KINDS },
     [LOG_RECENT] = { JOURNAL_PASSING, 32, LOADER_KINDS },
     [LOG_DECISIONS] = { JOURNAL_PASSING, 32, ENTRY_BIT(DECISION) },
     [LOG_COLLECTIONS] = { JOURNAL_PASSING, 256, ENTRY_BIT(COLLECTION) },
@@ -20,9 +21,9 @@ static const struct {
 
 void journals_init(struct journals *journals, struct journal_pool *pool)
 {
-    *journals = (struct journals){ 0 };
+    *journals = (struct journals){ .owner.pool = pool };
     for (enum log log = 0; log < LOG_COUNT; log++)
-        journals->logs[log] = (struct journal){ .pool = pool,
+        journals->logs[log] = (struct journal){ .owner = &journals->owner,
                                                 .worth = shapes[log].worth,
                                                 .limit = pool->budget->ceiling / shapes[log].part_of_budget };
 }
@@ -35,8 +36,7 @@ void journals_clear(struct journals *journals)
 
 void journals_close(struct journals *journals)
 {
-    for (enum log log = LOG_COUNT; log-- > 0;)
-        journal_set_worth(&journals->logs[log], JOURNAL_SPARE);
+    journal_owner_set_spare(&journals->owner);
 }
 
 struct journal *journals_journal(struct journals *journals, uint64_t time_ns, enum permanence permanence)
@@ -63,6 +63,12 @@ void journals_copy_clear(struct journals_copy *copy)
 {
     for (enum log log = 0; log < LOG_COUNT; log++)
         journal_copy_clear(&copy->logs[log]);
+}
+
+bool journals_lost_lasting_code(const struct journals_copy *copy)
+{
+    return copy->logs[LOG_STARTUP].records_evicted || copy->logs[LOG_CODE].records_evicted ||
+           copy->logs[LOG_OWN].records_evicted;
 }
 
 static int by_end(const void *left, const void *right)

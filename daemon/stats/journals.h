@@ -8,9 +8,10 @@
 #define STARTUP_SPAN MINUTE
 
 enum log {
-    LOG_STARTUP, /* all JIT and loader work of the first minute */
+    LOG_STARTUP, /* JIT and loader work of the first minute */
     LOG_CODE,    /* after that, the methods and assemblies that stay */
-    LOG_RECENT,  /* and the rest of that work, as a ring */
+    LOG_OWN,     /* the application's own methods, from any time, which name its callers */
+    LOG_RECENT,  /* the rest of that work, as a ring */
     LOG_DECISIONS,
     LOG_COLLECTIONS,
     LOG_ROOTS, /* of the latest heap dump */
@@ -25,9 +26,10 @@ enum permanence {
 };
 
 struct journals {
+    struct journal_owner owner;
     struct journal logs[LOG_COUNT];
     uint64_t startup_until_ns; /* 0 if its start was not seen */
-    size_t transient_in_startup;
+    size_t transient_in_startup, own_modules, own_instantiations;
 };
 
 struct journals_copy {
@@ -46,6 +48,9 @@ struct journal *journals_journal(struct journals *journals, uint64_t time_ns, en
 
 struct journals_copy journals_copy(const struct journals *journals);
 void journals_copy_clear(struct journals_copy *copy);
+
+/* Whether methods that were meant to stay have had to make room. */
+bool journals_lost_lasting_code(const struct journals_copy *copy);
 
 /* Borrowed from a copy; the array is the caller's to free. */
 struct entries {

@@ -3,12 +3,8 @@
 #include "stats/process.h"
 
 #define MAX_LASTING_DYNAMIC 12000
-#define LONGEST_NARROWED 1024
-
-struct entry *entry_duplicate(const struct entry *entry)
-{
-    return memcpy(must(malloc(entry->size)), entry, entry->size);
-}
+#define MAX_OWN_MODULES 512
+#define MAX_OWN_INSTANTIATIONS 2000
 
 static uint64_t duration_of(const struct entry *entry)
 {
@@ -26,40 +22,61 @@ static void keep_if_slow(struct jit *jit, const struct entry *entry)
     jit->slowest[at] = entry_duplicate(entry);
 }
 
-/* ASCII takes half the room as UTF-8, so that the code map of a large application fits. */
-static struct raw_text narrowed(struct raw_text text, uint8_t out[static LONGEST_NARROWED])
+static bool starts_with(struct raw_text text, const char *prefix)
 {
-    uint32_t length = text.size / 2;
-    unsigned high_bits = !text.is_utf16 || length > LONGEST_NARROWED;
-    for (size_t i = 0; i < length && !high_bits; i++) {
-        out[i] = text.data[2 * i];
-        high_bits = (out[i] & 0x80) | text.data[2 * i + 1];
-    }
-    return high_bits ? text : (struct raw_text){ out, length, false };
+    size_t step = text.is_utf16 ? 2 : 1, at = 0;
+    for (; *prefix && at < text.size && text.data[at] == (uint8_t)*prefix; at += step)
+        prefix++;
+    return !*prefix;
 }
 
-static const struct entry *append_method(struct journal *journal, struct entry head, const struct clr_method *method,
-                                         const struct module *module, uint32_t il_size)
+/* Where the module is unknown, the namespace usually tells. */
+static bool is_of_framework(const struct clr_method *method, const struct module *module)
 {
-    struct raw_text texts[] = { method->name.space, method->name.name, method->name.signature };
-    uint8_t narrow[COUNT_OF(texts)][LONGEST_NARROWED];
-    for (size_t i = 0; i < COUNT_OF(texts) && journal->worth == JOURNAL_LASTING; i++)
-        texts[i] = narrowed(texts[i], narrow[i]);
-    struct entry *entry = entry_append(journal, head, texts, 3);
+    if (module->name)
+        return text_starts_with(module->name, "System.") || text_starts_with(module->name, "Microsoft.");
+    return starts_with(method->name.space, "System.") || starts_with(method->name.space, "Microsoft.");
+}
+
+/* Whether the method is kept as the application's own. A storm can bring modules and generic instantiations without
+ * end. Only the first of those count, or they would push out the method that causes them. */
+static bool admit_as_own(struct journals *journals, const struct clr_method *method, struct module *module)
+{
+    if (method->flags & METHOD_DYNAMIC || module->traits & TRAIT_SUSPECT || is_of_framework(method, module))
+        return false;
+    if (!(module->traits & TRAIT_OWN) && journals->own_modules++ >= MAX_OWN_MODULES)
+        return false;
+    module->traits |= TRAIT_OWN;
+    bool is_instantiation = method->flags & METHOD_GENERIC && !(method->flags & METHOD_SHARED_GENERIC);
+    return !is_instantiation || journals->own_instantiations++ < MAX_OWN_INSTANTIATIONS;
+}
+
+/* A storm's methods soon leave their ring, so they are not worth the time to compact. */
+static const struct entry *append_method(struct process *process, struct journal *journal, struct entry head,
+                                         const struct clr_method *method, const struct module *module, uint32_t il_size)
+{
+    const struct raw_text texts[METHOD_TEXTS] = { method->name.space, method->name.name, method->name.signature };
+    struct entry *entry = journal->worth == JOURNAL_PASSING
+                              ? entry_append(journal, head, texts, METHOD_TEXTS)
+                              : entry_append_compact(journal, head, texts, &process->context->text_places,
+                                                     process->identity.first_seen_ns + journal->worth);
     *(struct method_body *)entry_body(entry) =
         (struct method_body){ method->id, method->address, method->size, method->flags, il_size, module->serial };
     return entry;
 }
 
 void method_log_compiled(struct process *process, const struct clr_event *event, struct entry head,
-                         const struct module *module, uint32_t il_size)
+                         struct module *module, uint32_t il_size)
 {
+    struct journals *journals = &process->journals;
     const struct clr_method *method = &event->method;
     bool is_dynamic = method->flags & METHOD_DYNAMIC;
     bool is_transient = is_dynamic ? jit_class_of(method, false) != CLASS_STUB : module->traits & TRAIT_TRANSIENT;
     struct journal *journal =
-        journals_journal(&process->journals, head.end_ns, is_transient ? WORK_TRANSIENT : WORK_LASTING);
-    const struct entry *entry = append_method(journal, head, method, module, il_size);
+        admit_as_own(journals, method, module)
+            ? &journals->logs[LOG_OWN]
+            : journals_journal(journals, head.end_ns, is_transient ? WORK_TRANSIENT : WORK_LASTING);
+    const struct entry *entry = append_method(process, journal, head, method, module, il_size);
     if (is_dynamic && journal->worth == JOURNAL_LASTING)
         id_map_add(&process->jit.lasting_dynamic, method->address, MAX_LASTING_DYNAMIC);
     keep_if_slow(&process->jit, entry);
@@ -72,8 +89,10 @@ void method_log_listed(struct process *process, const struct clr_method *method)
         !id_map_add(&process->jit.lasting_dynamic, method->address, MAX_LASTING_DYNAMIC))
         return;
     uint64_t time_ns = minus_or_zero(process->identity.first_seen_ns, 1);
-    append_method(&process->journals.logs[LOG_CODE], (struct entry){ 0, ENTRY_LISTED_METHOD, 0, 0, time_ns, time_ns },
-                  method, modules_get(&process->modules, method->module_id), 0);
+    struct module *module = modules_get(&process->modules, method->module_id);
+    enum log log = admit_as_own(&process->journals, method, module) ? LOG_OWN : LOG_CODE;
+    append_method(process, &process->journals.logs[log],
+                  (struct entry){ 0, ENTRY_LISTED_METHOD, 0, 0, time_ns, time_ns }, method, module, 0);
 }
 
 void method_log_unloaded(struct process *process, const struct clr_event *event)

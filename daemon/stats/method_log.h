@@ -7,7 +7,7 @@
 struct process;
 
 void method_log_compiled(struct process *process, const struct clr_event *event, struct entry head,
-                         const struct module *module, uint32_t il_size);
+                         struct module *module, uint32_t il_size);
 
 /* A method from a rundown. */
 void method_log_listed(struct process *process, const struct clr_method *method);

@@ -81,7 +81,9 @@ static struct journal *journal_for_load(struct journals *journals, const struct 
 /* An unload has to stay for as long as what it unloads. */
 static void log_unload(struct journals *journals, struct entry entry, uint64_t traits, uint64_t key)
 {
-    struct journal *journal = &journals->logs[traits & TRAIT_LOGGED_TO_STAY ? LOG_CODE : LOG_RECENT];
+    struct journal *journal = &journals->logs[traits & TRAIT_OWN              ? LOG_OWN
+                                              : traits & TRAIT_LOGGED_TO_STAY ? LOG_CODE
+                                                                              : LOG_RECENT];
     *(struct unload_body *)entry_body(entry_append(journal, entry, NULL, 0)) = (struct unload_body){ key };
 }
 
@@ -121,7 +123,7 @@ static struct raw_text file_name(struct raw_text path)
 void module_describe(struct module *module, struct raw_text name, unsigned traits)
 {
     module->name = text_decoded(name, MAX_NAME_BYTES);
-    module->traits = traits;
+    module->traits = traits | (module->traits & TRAIT_OWN);
     if (!(traits & TRAIT_GENERATED))
         return;
     struct family family;
@@ -177,8 +179,8 @@ void modules_remove(struct modules *modules, struct journals *journals, const st
     struct module *module = modules_get(modules, event->module.id);
     if (module->name && !(module->traits & TRAIT_COLLECTIBLE))
         return;
-    log_unload(journals, instant(ENTRY_MODULE_UNLOAD, event), module->name ? module->traits : TRAIT_LOGGED_TO_STAY,
-               module->serial);
+    log_unload(journals, instant(ENTRY_MODULE_UNLOAD, event),
+               module->traits | (module->name ? 0 : TRAIT_LOGGED_TO_STAY), module->serial);
     forget_id(modules, module);
 }
 

@@ -19,6 +19,7 @@ enum {
     TRAIT_LOGGED_TO_STAY = 0x8,
     TRAIT_UNLOADED = 0x10,
     TRAIT_SUSPECT = 0x20, /* generated, but for the age */
+    TRAIT_OWN = 0x1000,   /* it has methods in LOG_OWN */
 };
 
 struct module {

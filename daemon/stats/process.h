@@ -19,6 +19,7 @@
 /* What the processes of one worker share. */
 struct process_context {
     struct journal_pool pool;
+    struct text_places text_places;
     const struct observer *observer; /* may be NULL */
     bool keeps_exception_messages;
     struct figures unread_row;

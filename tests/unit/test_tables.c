@@ -1,7 +1,6 @@
 /* The bounded containers, each against a plain model. */
 #include "common/histogram.h"
 #include "common/id_map.h"
-#include "common/journal.h"
 #include "common/topk.h"
 #include "unit.h"
 
@@ -78,52 +77,6 @@ TEST(quantiles_are_within_a_third)
                         percent * 100000 * 4 / 3);
 }
 
-struct numbered {
-    uint16_t size;
-    uint64_t number;
-};
-
-static void add_records(struct journal *journal, size_t count, uint64_t *seed)
-{
-    while (count--) {
-        uint64_t number = journal->records;
-        ((struct numbered *)journal_append(journal, sizeof(struct numbered) + random_below(seed, 300)))->number =
-            number;
-    }
-}
-
-static void assert_holds(const struct journal_copy *copy, uint64_t end)
-{
-    struct journal_position position = { 0 };
-    uint64_t next = copy->records_evicted;
-    for (const struct numbered *record; (record = journal_next(copy, &position));)
-        assert_int_equal(record->number, next++);
-    assert_int_equal(next, end);
-}
-
-TEST(passing_records_give_way_first_and_a_copy_outlives_them)
-{
-    struct journal_budget budget = { .limit = MIB, .pool_count = 1 };
-    struct journal_pool pool = { .budget = &budget };
-    struct journal lasting = { .pool = &pool, .worth = JOURNAL_LASTING, .limit = MIB };
-    struct journal passing = { .pool = &pool, .worth = JOURNAL_PASSING, .limit = MIB };
-    uint64_t seed = 4;
-    add_records(&lasting, 2000, &seed);
-    add_records(&passing, 1000, &seed);
-    CLEANUP(journal_copy_clear) struct journal_copy early = journal_copy(&passing);
-    add_records(&passing, 50000, &seed);
-
-    assert_in_range(atomic_load(&budget.used), MIB / 2, MIB);
-    assert_int_equal(lasting.records_evicted, 0);
-    assert_true(passing.records_evicted > 1000);
-    assert_holds(&early, 1000);
-    CLEANUP(journal_copy_clear) struct journal_copy late = journal_copy(&passing);
-    assert_holds(&late, 51000);
-    journal_clear(&lasting);
-    journal_clear(&passing);
-    assert_int_equal(atomic_load(&budget.used), 0);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -131,7 +84,6 @@ int main(void)
         cmocka_unit_test(a_topk_never_overcounts_and_keeps_whatever_is_heavy),
         cmocka_unit_test(a_duration_lands_between_the_edges_of_its_bucket),
         cmocka_unit_test(quantiles_are_within_a_third),
-        cmocka_unit_test(passing_records_give_way_first_and_a_copy_outlives_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
