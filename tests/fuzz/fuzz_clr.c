@@ -17,8 +17,7 @@ static const struct clr_binding *binding_of(const struct ctf_event_class *class)
 {
     static struct clr_binding bindings[MAX_CLASSES];
     struct clr_binding *binding = &bindings[class->index];
-    return binding->type || (class->layout && clr_bind(class->name, WIRE_CTF, class->layout, binding)) ? binding
-                                                                                                          : NULL;
+    return binding->type || (class->layout && clr_bind(class->name, WIRE_CTF, class->layout, binding)) ? binding : NULL;
 }
 
 static void apply(struct process *process, const struct ctf_event_class *class, struct cursor chunk, uint32_t tid,
