@@ -19,5 +19,5 @@ struct distributions {
     struct histogram jit;
     struct histogram pauses[PAUSE_GENERATIONS]; /* by the oldest generation collected in them */
     uint64_t causes[CAUSE_COUNT][TOPK_SUMS];
-    struct clr_heap_stats heap; /* after the latest collection */
+    struct clr_heap_stats heap; /* after the latest collection; read its sizes from the gauges */
 };

@@ -111,6 +111,14 @@ static json_t *without_induced_json(const struct detail *detail)
                      "by_generation", parts_json(FIGURE_GEN0, counts, COUNT_OF(counts)));
 }
 
+static json_t *heap_size_json(const struct figures *totals)
+{
+    uint64_t sizes[HEAP_PARTS];
+    for (size_t part = 0; part < HEAP_PARTS; part++)
+        sizes[part] = figure_amount(totals, FIGURE_HEAP_GEN0 + part);
+    return parts_json(FIGURE_HEAP_GEN0, sizes, HEAP_PARTS);
+}
+
 static void show_gc(struct query *query)
 {
     const struct detail *detail = query->detail;
@@ -131,7 +139,7 @@ static void show_gc(struct query *query)
         "without_induced", json_if(has_reasons, without_induced_json(detail)),
         "by_reason", json_if(has_reasons, counts_json(gc_reason_names, detail->gc.by_reason, GC_REASONS, false)),
         "by_type", json_if(has_reasons, counts_json(gc_type_names, detail->gc.by_type, 3, true)),
-        "size_bytes", json_if(summary->coverage.seen & CLR_KIND(HEAP_STATS), parts_json(FIGURE_PEAK_GEN0, summary->distributions.heap.size, HEAP_PARTS)),
+        "size_bytes", json_if(summary->coverage.seen & CLR_KIND(HEAP_STATS), heap_size_json(&summary->history.totals)),
         "pauses", json_if(view_has(detail, view, "pauses", ASPECT_GC_PAUSES), pauses_json(detail)),
         "allocation", json_if(has_allocation, allocation_json(detail)),
         "collections", rows,
