@@ -29,7 +29,7 @@ void process_free(struct process *process)
     exceptions_clear(&process->exceptions);
     journal_pool_charge(&process->context->pool, &process->table_bytes, 0);
     shared_unref(process->verdicts);
-    free(process->before_repeats);
+    free(process->repeats.before);
     history_clear(&process->tally.history);
     free(process);
 }
@@ -47,18 +47,40 @@ void process_set_exit(struct process *process, uint64_t time_ns)
     process_touch(process);
 }
 
-void process_expect_repeats(struct process *process)
+void process_set_unwatched(struct process *process, uint64_t since_ns)
 {
-    process->before_repeats = must_zalloc(sizeof *process->before_repeats);
-    *process->before_repeats = process->distributions;
-    process->repeats_until_ns = process->identity.last_seen_ns;
+    process->unwatched_ns = since_ns;
+    process_touch(process);
+}
+
+void process_note_missing_detail(struct process *process, uint64_t until_ns)
+{
+    process->lacks_detail |= until_ns >= process->identity.first_seen_ns;
+}
+
+void process_resume(struct process *process, const struct process_memory *memory)
+{
+    process->coverage = *memory->coverage;
+    process->tally.history = history_share(memory->history);
+    process->distributions = *memory->distributions;
+    process->modules = *memory->modules;
+    *memory->modules = (struct modules){ 0 };
+    process->verdicts = shared_ref(memory->verdicts);
+    process->observed_ns = memory->observed_ns;
+    process->gap_end_ns = memory->gap_end_ns;
+    process_set_unwatched(process, memory->unwatched_ns);
+    process_set_exit(process, memory->exit_ns);
+
+    process->repeats.before = must_zalloc(sizeof *process->repeats.before);
+    *process->repeats.before = process->distributions;
+    process->repeats.until_ns = process->identity.last_seen_ns;
     process->lacks_detail = true;
 }
 
 void process_note_unusable_event(struct process *process, uint64_t time_ns)
 {
     process_forget_starts(process); /* it may have been the end of one */
-    if (time_ns <= process->repeats_until_ns)
+    if (process_has_counted(process, time_ns))
         return;
     process->identity.last_seen_ns = MAX(process->identity.last_seen_ns, time_ns); /* for the next restart */
     process_count(process, time_ns, FIGURE_EVENTS_UNUSED, 1);
@@ -180,7 +202,7 @@ RARE static void on_module(struct process *process, const struct clr_event *even
 RARE static void follow_holds(struct process *process, const struct clr_event *event)
 {
     struct history *history = &process->tally.history;
-    if (process->before_repeats)
+    if (process->repeats.before)
         return;
     if (event->kind == CLR_GC_START) {
         holds_note_collection(&history->holds);
@@ -199,19 +221,19 @@ RARE static void follow_holds(struct process *process, const struct clr_event *e
 /* A repeated event counts into a row that nobody reads. What it adds to the distributions is undone afterwards. */
 RARE static uint64_t *row_after_restart(struct process *process, uint64_t time_ns)
 {
-    if (time_ns <= process->repeats_until_ns)
+    if (process_has_counted(process, time_ns))
         return process->context->unread_row.of;
-    process->distributions = *process->before_repeats;
-    free(process->before_repeats);
-    process->before_repeats = NULL;
-    process->repeats_until_ns = 0;
+    process->distributions = *process->repeats.before;
+    free(process->repeats.before);
+    process->repeats.before = NULL;
+    process->repeats.until_ns = 0;
     return tally_row(&process->tally, time_ns);
 }
 
 void process_apply(struct process *process, const struct clr_event *event)
 {
     struct identity *identity = &process->identity;
-    uint64_t *row = process->before_repeats ? row_after_restart(process, event->time_ns)
+    uint64_t *row = process->repeats.before ? row_after_restart(process, event->time_ns)
                                             : tally_row(&process->tally, event->time_ns);
     identity->first_seen_ns = MIN(identity->first_seen_ns, event->time_ns);
     identity->last_seen_ns = MAX(identity->last_seen_ns, event->time_ns);

@@ -51,9 +51,21 @@ struct process {
     uint64_t observed_ns; /* the end of the last bucket that the observer has seen */
     const void *verdicts; /* owned; a shared block that only the observer looks into */
 
-    /* See process_expect_repeats(). */
-    uint64_t repeats_until_ns;
-    struct distributions *before_repeats; /* owned; NULL once they are over */
+    /* Only the functions of this module look into it. See process_resume(). */
+    struct {
+        uint64_t until_ns;
+        struct distributions *before; /* owned; NULL once they are over */
+    } repeats;
+};
+
+/* What a checkpoint knows of a process besides its identity. All is borrowed, but the modules are taken over. */
+struct process_memory {
+    const struct coverage *coverage;
+    const struct history *history;
+    const struct distributions *distributions;
+    struct modules *modules;
+    const void *verdicts;
+    uint64_t observed_ns, gap_end_ns, unwatched_ns, exit_ns;
 };
 
 struct process *process_new(const struct identity *identity, struct process_context *context);
@@ -81,9 +93,31 @@ void process_note_unusable_event(struct process *process, uint64_t time_ns);
 /* Its end is known by other means than its events. A time of 0 takes that back. */
 void process_set_exit(struct process *process, uint64_t time_ns);
 
-/* Its figures are already counted up to its last event, and those events may come again. They then rebuild its tables,
- * and leave the figures alone. */
-void process_expect_repeats(struct process *process);
+/* No session has recorded its events since this time. A time of 0 says that one does again. */
+void process_set_unwatched(struct process *process, uint64_t since_ns);
+
+/* Events of it up to this time may have been missed, which its tables cannot make up for. */
+void process_note_missing_detail(struct process *process, uint64_t until_ns);
+
+/* Goes on from a checkpoint. Its figures are already counted up to its last event, and those events may come again.
+ * They then rebuild its tables, and leave the figures alone. */
+void process_resume(struct process *process, const struct process_memory *memory);
+
+static inline bool process_expects_repeats(const struct process *process)
+{
+    return process->repeats.until_ns != 0;
+}
+
+static inline bool process_has_counted(const struct process *process, uint64_t time_ns)
+{
+    return time_ns <= process->repeats.until_ns;
+}
+
+/* Without what repeated events have added. */
+static inline const struct distributions *process_distributions(const struct process *process)
+{
+    return process->repeats.before ?: &process->distributions;
+}
 
 /* Call after any change to its identity, coverage, history or distributions. */
 static inline void process_touch(struct process *process)

@@ -35,7 +35,7 @@ enum attribution attribute_event(const struct tracked *known, const struct trace
 
     const struct process *process = known->process;
     bool is_own_trace = known->trace == trace || text_equal(known->trace_uuid, trace->uuid);
-    if (is_own_trace && event->time_ns <= process->repeats_until_ns)
+    if (is_own_trace && process_has_counted(process, event->time_ns))
         return event->time_ns < process->identity.first_seen_ns ? ATTRIBUTION_FORGOTTEN : ATTRIBUTION_REPEAT;
     if (is_pid_reused(known, event, is_own_trace))
         return ATTRIBUTION_SUCCESSOR;

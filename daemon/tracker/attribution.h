@@ -28,5 +28,5 @@ static inline bool event_simply_continues(const struct tracked *known, const str
                                           const struct event_record *record, enum clr_kind kind)
 {
     return known && known->trace == trace && known->key.pid == record->pid && known->key.pid_ns == record->pid_ns &&
-           !known->process->repeats_until_ns && !known->process->exit_ns && !(START_KINDS & UINT64_C(1) << kind);
+           !process_expects_repeats(known->process) && !known->process->exit_ns && !(START_KINDS & UINT64_C(1) << kind);
 }

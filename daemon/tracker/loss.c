@@ -7,7 +7,7 @@ static void charge(const struct tracked *tracked, const struct loss_record *loss
     struct process *process = tracked->process;
     process_forget_starts(process);
     if (loss->head.time_ns <= tracked->counted_until_ns) { /* counted before the restart, or missing only now */
-        process->lacks_detail |= loss->head.time_ns >= process->identity.first_seen_ns;
+        process_note_missing_detail(process, loss->head.time_ns);
         return;
     }
     /* A loss with no known end, as at a file that is cut off, is put where it starts. */

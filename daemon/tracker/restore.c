@@ -1,6 +1,5 @@
 #include "tracker/restore.h"
 
-#include "common/shared.h"
 #include "common/text.h"
 
 static uint64_t watched_until_ns(const struct tracked *tracked)
@@ -41,17 +40,18 @@ void restore_process(struct table *table, struct traces *traces, struct process_
     if (has_rebooted && !state.exit_ns)
         state.exit_ns = state.now_ns;
 
+    struct process_memory memory = {
+        .coverage = &saved->summary.coverage,
+        .history = &saved->summary.history,
+        .distributions = &saved->summary.distributions,
+        .modules = &saved->modules,
+        .verdicts = saved->verdicts,
+        .observed_ns = state.observed_ns,
+        .gap_end_ns = state.gap_end_ns,
+        .unwatched_ns = state.has_exited ? state.unwatched_ns : state.now_ns,
+        .exit_ns = state.exit_ns,
+    };
     struct process *process = process_new(identity, context);
-    process->coverage = saved->summary.coverage;
-    process->tally.history = history_share(&saved->summary.history);
-    process->distributions = saved->summary.distributions;
-    process->modules = saved->modules;
-    saved->modules = (struct modules){ 0 };
-    process->verdicts = shared_ref(saved->verdicts);
-    process->observed_ns = state.observed_ns;
-    process->gap_end_ns = state.gap_end_ns;
-    process->unwatched_ns = state.has_exited ? state.unwatched_ns : state.now_ns;
-    process_set_exit(process, state.exit_ns);
-    process_expect_repeats(process);
+    process_resume(process, &memory);
     table_add_restored(table, process, host, &state);
 }

@@ -135,7 +135,7 @@ static void attach(struct tracked *tracked, const struct trace *trace)
     tracked->contested_ns = 0;
     tracked->uid = trace->uid;
     FORMAT(tracked->trace_uuid, "%s", trace->uuid);
-    process->unwatched_ns = 0;
+    process_set_unwatched(process, 0);
     if (trace->host->is_local)
         process->identity.clock_offset_ns = trace->clock_offset_ns;
     if (trace->enabled) /* a trace that has just opened has declared nothing yet */
@@ -194,7 +194,7 @@ void table_move(struct table *table, struct tracked *tracked, const struct trace
 
 void table_unwatch(struct table *table, struct tracked *tracked)
 {
-    tracked->process->unwatched_ns = MAX(tracked->trace->now_ns, tracked->process->identity.last_seen_ns);
+    process_set_unwatched(tracked->process, MAX(tracked->trace->now_ns, tracked->process->identity.last_seen_ns));
     unlist(table, tracked);
     tracked->trace = NULL;
     enlist(table, tracked);
@@ -270,7 +270,7 @@ const struct summary *tracked_summary(struct tracked *tracked)
         struct summary *summary = shared_new(sizeof *summary, release_summary);
         tally_fold(&process->tally);
         *summary = (struct summary){ process->identity, process->coverage, history_share(&process->tally.history),
-                                     *(process->before_repeats ?: &process->distributions) };
+                                     *process_distributions(process) };
         enum presence presence = tracked->watch.presence;
         summary->coverage.is_in_proc = presence == PRESENCE_FOUND && !process->exit_ns;
         summary->coverage.is_hidden =
