@@ -74,6 +74,18 @@ def test_the_unsafe_event_of_an_earlier_release_is_switched_off_at_once(kept, lt
     assert not unsafe_rules()
 
 
+def test_a_stopped_session_is_not_started_with_the_unsafe_event(kept, lttng, relay_ports):
+    kept().ready().stop()
+    lttng.run("enable-event", "--userspace", "--session=clrwatch", "--channel=clrwatch",
+              "DotNETRuntime:ExceptionThrown_V1")
+    lttng.run("stop", "--no-wait", "clrwatch")
+
+    with other_viewer(relay_ports):
+        kept()
+        listing = wait_for(lambda: lttng.run("list", "clrwatch").stdout, until=lambda text: "[active]" in text)
+    assert not [line for line in listing.splitlines() if "Thrown_V1" in line and "[enabled]" in line]
+
+
 @pytest.mark.parametrize("flags, setting", [(("--buffer-size", "1M"), "buffer_size"),
                                             (("--live-timer", "200ms"), "live_timer")])
 def test_a_changed_setting_takes_effect(kept, flags, setting):

@@ -182,8 +182,9 @@ bool event_rules_inspect(const char *session, struct rule_findings *ret, struct 
     return is_listed;
 }
 
-static bool switch_off_others(struct lttng_handle *handle, enum profile profile, struct control_error *error)
+bool event_rules_switch_off_others(const char *session, enum profile profile, struct control_error *error)
 {
+    AUTO_HANDLE struct lttng_handle *handle = control_handle(session);
     CLEANUP(rule_list_clear) struct rule_list list = { 0 };
     if (!list_rules(handle, CONTROL_CHANNEL, &list, error))
         return false;
@@ -242,6 +243,6 @@ static bool follow_all_processes(const char *session, struct control_error *erro
 bool event_rules_apply(const char *session, enum profile profile, struct control_error *error)
 {
     AUTO_HANDLE struct lttng_handle *handle = control_handle(session);
-    return switch_off_others(handle, profile, error) && switch_on_profile(handle, profile, error) &&
+    return event_rules_switch_off_others(session, profile, error) && switch_on_profile(handle, profile, error) &&
            switch_on_channel(handle, error) && follow_all_processes(session, error);
 }

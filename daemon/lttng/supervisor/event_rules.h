@@ -20,5 +20,8 @@ bool event_rules_compare(const char *session, enum profile profile, struct rule_
 /* For somebody else's, which may record what it likes, but for an event of ours that it has had and now leaves out. */
 bool event_rules_inspect(const char *session, struct rule_findings *ret, struct control_error *error);
 
+/* Switches off each rule of our own session that is not the profile's. */
+bool event_rules_switch_off_others(const char *session, enum profile profile, struct control_error *error);
+
 /* Gives our own session the profile's rules, switches on all that they need, and switches off any other rule. */
 bool event_rules_apply(const char *session, enum profile profile, struct control_error *error);

@@ -293,7 +293,8 @@ static bool start_again(struct managed_session *session)
     if (!managed_session_require_consumer(session))
         return false;
     struct control_error failure = { 0 };
-    if (!control_start(name, &failure))
+    /* An earlier release may have left an event that crashes a program with that release's bridge. */
+    if (!event_rules_switch_off_others(name, session->settings->profile, &failure) || !control_start(name, &failure))
         return managed_session_note_failure(session, &failure);
     note_active(session);
     supervision_note_gap(session->supervision, stopped_since_ns);
