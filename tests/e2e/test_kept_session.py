@@ -57,6 +57,7 @@ def test_a_richer_session_is_read_to_its_end_and_made_again(kept, lttng, any_wor
     process = process_of(daemon, program, has_thrown(1))
     assert process["profile"]["session"] == "standard"
     assert not process["totals"]["complete"]
+    assert daemon.metric("ingest_packets_lost_total") == 0 and "EventsLost" not in daemon.log
 
 
 def test_the_unsafe_event_of_an_earlier_release_is_switched_off_at_once(kept, lttng, relay_ports):

@@ -148,6 +148,11 @@ bool control_start(const char *name, struct control_error *error)
     return control_done(lttng_start_tracing(name), LTTNG_ERR_TRACE_ALREADY_STARTED, "start the session", error);
 }
 
+void control_stop(const char *name)
+{
+    lttng_stop_tracing_no_wait(name);
+}
+
 bool control_destroy(const char *name)
 {
     /* Clearing removes our files from the relay. It also frees a buffer that a killed application has stalled, for

@@ -42,6 +42,7 @@ bool control_create(const char *name, const struct settings *settings, struct co
 bool control_add_channel(const char *name, const struct settings *settings, const struct session_sizes *sizes,
                          struct control_error *error);
 bool control_start(const char *name, struct control_error *error);
+void control_stop(const char *name); /* sends what the buffers hold, and does not wait for that */
 
 /* False if LTTng has not finished in time. */
 bool control_destroy(const char *name);

@@ -12,6 +12,7 @@
 
 #define CREATE_INTERVAL (2 * SECOND)
 #define VIEWER_LEAVE_TIMEOUT (1500 * MILLISECOND)
+#define LAST_PACKETS_TIME (300 * MILLISECOND)
 #define VIEWER_POLL (50 * MILLISECOND)
 
 struct managed_session {
@@ -203,6 +204,17 @@ bool managed_session_replace(struct managed_session *session)
     supervision_note_destroying(session->supervision);
     control_destroy(session->state.name);
     return create(session);
+}
+
+/* Clearing a session that records throws away a packet of each stream, which the reader would rightly call lost. */
+bool managed_session_replace_working(struct managed_session *session)
+{
+    session->is_doomed = true;
+    if (!managed_session_require_consumer(session))
+        return false;
+    control_stop(session->state.name);
+    supervision_pause(session->supervision, LAST_PACKETS_TIME);
+    return managed_session_replace(session);
 }
 
 bool managed_session_replace_broken(struct managed_session *session, enum outage_kind kind, const char *what)

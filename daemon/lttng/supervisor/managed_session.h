@@ -47,6 +47,9 @@ void managed_session_expect_users(struct managed_session *session, size_t user_c
 /* Destroys ours, and creates it again. */
 bool managed_session_replace(struct managed_session *session);
 
+/* The same for one that works, whose last events are worth a moment. */
+bool managed_session_replace_working(struct managed_session *session);
+
 /* For a session that LTTng calls active and that will never deliver again: replaces ours, or reports the remedy. */
 bool managed_session_replace_broken(struct managed_session *session, enum outage_kind kind, const char *what);
 

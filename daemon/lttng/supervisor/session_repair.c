@@ -237,7 +237,7 @@ static bool replace_outdated(struct session_repair *repair)
     supervision_note_outage(repair->supervision, OUTAGE_SESSION_OUTDATED,
                             "session %s: %s; making it again once its events are read", repair->state->name,
                             repair->rules.outdated);
-    return latest.report.has_caught_up && latest.is_current && managed_session_replace(repair->session);
+    return latest.report.has_caught_up && latest.is_current && managed_session_replace_working(repair->session);
 }
 
 static bool has_new_session(const struct session_repair *repair)
