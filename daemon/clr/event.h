@@ -67,6 +67,7 @@ enum { TIER_MINOPTS = 1, TIER_1 = 4, TIER_OSR = 5, TIER_COUNT = 8 };
 /* Why the bridge holds the switch off. Checkpoints hold these numbers too. */
 enum hold_reason { HOLD_NONE, HOLD_MANY_PINS, HOLD_LIGHT_PROFILE, HOLD_LONG_NAMES, HOLD_OTHER };
 
+#define PDB_ID_BYTES 16
 #define HEAP_PARTS 5 /* generations 0 to 2, large objects, pinned objects */
 
 struct clr_method_name {
@@ -75,7 +76,7 @@ struct clr_method_name {
 
 struct clr_method {
     uint64_t id, module_id, address;
-    uint32_t size, flags;
+    uint32_t size, token, flags;
     bool is_recompiled;
     struct clr_method_name name;
 };
@@ -127,6 +128,7 @@ struct clr_event {
             uint64_t id, assembly_id;
             uint32_t flags;
             struct raw_text path;
+            const uint8_t *pdb_id; /* PDB_ID_BYTES, all 0 if it has no PDB; NULL if the event does not say */
         } module;
         struct {
             struct raw_text name, requester, result;

@@ -35,6 +35,7 @@ void clr_unpack_method_unload(struct cursor *c, struct clr_event *e)
     e->method.module_id = fields->module_id;
     e->method.address = fields->address;
     e->method.size = fields->size;
+    e->method.token = fields->token;
     e->method.flags = fields->flags;
 }
 
@@ -59,6 +60,11 @@ void clr_unpack_module(struct cursor *c, struct clr_event *e)
     e->module.flags = cursor_u32(c);
     cursor_u32(c);
     e->module.path = cursor_utf16(c);
+
+    struct cursor rest = *c; /* which the first versions of the event lack */
+    cursor_utf16(&rest);     /* the native image */
+    cursor_u16(&rest);
+    e->module.pdb_id = cursor_take(&rest, PDB_ID_BYTES);
 }
 
 void clr_unpack_bind_stop(struct cursor *c, struct clr_event *e)

@@ -47,6 +47,7 @@ struct method_body {
     uint64_t id, address;
     uint32_t size, flags, il_size;
     uint32_t module_serial; /* module ids are reused; these are not */
+    uint32_t token;         /* its row in the module's metadata and PDB */
 };
 
 struct load_body {

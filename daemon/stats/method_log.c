@@ -61,7 +61,8 @@ static const struct entry *append_method(struct process *process, struct journal
                               : entry_append_compact(journal, head, texts, &process->context->text_places,
                                                      process->identity.first_seen_ns + journal->worth);
     *(struct method_body *)entry_body(entry) =
-        (struct method_body){ method->id, method->address, method->size, method->flags, il_size, module->serial };
+        (struct method_body){ method->id, method->address, method->size, method->flags,
+                              il_size,    module->serial,  method->token };
     return entry;
 }
 

@@ -6,7 +6,9 @@
 #define MAX_ASSEMBLIES 12000
 #define MAX_FORGOTTEN_NAMES 32
 #define MAX_NAME_BYTES 255
+#define MAX_PATH_BYTES 1023
 #define USUAL_NAME_BYTES 48
+#define USUAL_FILE_BYTES 112
 
 static void add_by_name(struct topk *table, const struct module *module, uint32_t limit)
 {
@@ -29,6 +31,7 @@ static void forget_id(struct modules *modules, struct module *module)
 static void module_free(struct module *module)
 {
     free(module->name);
+    free(module->file);
     free(module->family);
     free(module);
 }
@@ -133,6 +136,25 @@ void module_describe(struct module *module, struct raw_text name, unsigned trait
     module->cause = family.cause;
 }
 
+void module_set_file(struct module *module, const char *path, const uint8_t *pdb_id)
+{
+    size_t length = strnlen(path, MAX_PATH_BYTES);
+    free(module->file);
+    module->file = must_zalloc(sizeof *module->file + length + 1);
+    memcpy(module->file->path, path, length);
+    if (pdb_id)
+        memcpy(module->file->pdb_id, pdb_id, PDB_ID_BYTES);
+}
+
+static void take_file(struct module *module, const struct clr_event *event)
+{
+    if (event->module.flags & MODULE_DYNAMIC)
+        return;
+    char path[MAX_PATH_BYTES + 1];
+    TEXT_DECODE(path, event->module.path);
+    module_set_file(module, path, event->module.pdb_id);
+}
+
 /* Past the limit of assemblies, only a leak of them can be the reason. */
 static unsigned traits_of_assembly(const struct modules *modules, uint64_t id)
 {
@@ -162,6 +184,7 @@ void modules_add(struct modules *modules, struct journals *journals, const struc
         entry_append(journal_for_load(journals, event, &traits), instant(ENTRY_MODULE, event), &path, 1);
     *(struct load_body *)entry_body(entry) = (struct load_body){ event->module.assembly_id, event->module.flags };
     module_describe(module, name, traits);
+    take_file(module, event);
 }
 
 /* A rundown does not say whether it is collectible. If it is not, it unloads only at exit. */
@@ -170,6 +193,8 @@ void modules_recover(struct modules *modules, const struct clr_event *event)
     struct module *module = modules_get(modules, event->module.id);
     if (!module->name)
         module_describe(module, file_name(event->module.path), TRAIT_COLLECTIBLE | TRAIT_LOGGED_TO_STAY);
+    if (!module->file)
+        take_file(module, event);
 }
 
 void modules_remove(struct modules *modules, struct journals *journals, const struct clr_event *event)
@@ -194,6 +219,9 @@ struct modules modules_copy(const struct modules *modules)
         struct module *twin = memcpy(must_zalloc(sizeof *twin), module, sizeof *twin);
         twin->name = module->name ? must_strdup(module->name) : NULL;
         twin->family = NULL;
+        twin->file = NULL;
+        if (module->file)
+            module_set_file(twin, module->file->path, module->file->pdb_id);
         DL_APPEND(copy.all, twin);
         *id_map_add(&copy.by_id, twin->serial, SIZE_MAX) = (uintptr_t)twin;
     }
@@ -211,8 +239,8 @@ struct topk modules_by_name(const struct modules *modules)
 
 size_t modules_bytes(const struct modules *modules)
 {
-    return modules->count * (sizeof(struct module) + USUAL_NAME_BYTES) + id_map_bytes(&modules->by_id) +
-           id_map_bytes(&modules->assemblies) + id_map_bytes(&modules->assembly_names) +
+    return modules->count * (sizeof(struct module) + USUAL_NAME_BYTES + USUAL_FILE_BYTES) +
+           id_map_bytes(&modules->by_id) + id_map_bytes(&modules->assemblies) + id_map_bytes(&modules->assembly_names) +
            topk_bytes(&modules->forgotten);
 }
 

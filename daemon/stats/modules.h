@@ -22,12 +22,19 @@ enum {
     TRAIT_OWN = 0x1000,   /* it has methods in LOG_OWN */
 };
 
+/* What it takes to find a module's PDB. */
+struct module_file {
+    uint8_t pdb_id[PDB_ID_BYTES]; /* all 0 if it has none */
+    char path[];                  /* as the process sees it */
+};
+
 struct module {
     uint64_t id;
     uint32_t serial;
     unsigned traits;
-    char *name;   /* owned; NULL if its load was not seen */
-    char *family; /* owned; with the next two, only if generated */
+    char *name;               /* owned; NULL if its load was not seen */
+    struct module_file *file; /* owned; NULL if it is emitted, or its load was not seen */
+    char *family;             /* owned; with the next two, only if generated */
     uint64_t family_key;
     enum cause cause;
     uint64_t sums[TOPK_SUMS];
@@ -59,6 +66,9 @@ void modules_recover(struct modules *modules, const struct clr_event *event); /*
 
 /* Gives a module its name, in UTF-16, and its traits. */
 void module_describe(struct module *module, struct raw_text name, unsigned traits);
+
+/* Copies both. The id may be NULL. */
+void module_set_file(struct module *module, const char *path, const uint8_t *pdb_id);
 
 /* A copy lacks the tables of assemblies, and its `by_id` goes by serial number. */
 struct modules modules_copy(const struct modules *modules);

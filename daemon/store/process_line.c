@@ -157,21 +157,40 @@ static void read_series(const json_t *rows, const struct columns *columns, struc
 }
 
 /* Only those that stay: a leak of generated ones would be most of the file. */
+/* Its id and name, then if they are known its path and the two halves of its PDB's id. */
+static json_t *module_json(const struct module *module)
+{
+    json_t *json = json_pack("[I, o]", (json_int_t)module->id, json_text(module->name));
+    if (!module->file)
+        return json;
+    json_int_t halves[2];
+    memcpy(halves, module->file->pdb_id, sizeof halves);
+    json_array_append_new(json, json_text(module->file->path));
+    json_array_append_new(json, json_integer(halves[0]));
+    json_array_append_new(json, json_integer(halves[1]));
+    return json;
+}
+
 static void write_modules(json_t *list, const struct modules *modules)
 {
     for (const struct module *module = modules->all; module; module = module->next)
         if (module->name && *module->name && !(module->traits & (TRAIT_TRANSIENT | TRAIT_UNLOADED)))
-            json_array_append_new(list, json_pack("[I, o]", (json_int_t)module->id, json_text(module->name)));
+            json_array_append_new(list, module_json(module));
 }
 
 static void read_modules(const json_t *list, struct modules *modules)
 {
     size_t index;
-    const json_t *pair;
-    json_array_foreach(list, index, pair) {
-        struct module *module = modules_get(modules, (uint64_t)json_integer_value(json_array_get(pair, 0)));
+    const json_t *row;
+    json_array_foreach(list, index, row) {
+        struct module *module = modules_get(modules, (uint64_t)json_integer_value(json_array_get(row, 0)));
         if (!module->name)
-            module_describe(module, raw_text_of(json_string_value(json_array_get(pair, 1)) ?: ""), 0);
+            module_describe(module, raw_text_of(json_string_value(json_array_get(row, 1)) ?: ""), 0);
+        const char *path = json_string_value(json_array_get(row, 2));
+        const json_int_t halves[2] = { json_integer_value(json_array_get(row, 3)),
+                                       json_integer_value(json_array_get(row, 4)) };
+        if (path)
+            module_set_file(module, path, (const uint8_t *)halves);
     }
 }
 

@@ -26,3 +26,9 @@ const char *detail_module_name(const struct detail *detail, uint32_t serial)
     const uint64_t *module = id_map_find(&detail->modules.by_id, serial);
     return module ? ((const struct module *)(uintptr_t)*module)->name : NULL;
 }
+
+const struct module_file *detail_module_file(const struct detail *detail, uint32_t serial)
+{
+    const uint64_t *module = id_map_find(&detail->modules.by_id, serial);
+    return module ? ((const struct module *)(uintptr_t)*module)->file : NULL;
+}

@@ -47,4 +47,5 @@ bool detail_covers(const struct detail *detail, enum aspect aspect);
 /* Whether every compiled method has been put into its code map. Some may have been evicted since. */
 bool detail_knows_all_code(const struct detail *detail);
 
-const char *detail_module_name(const struct detail *detail, uint32_t serial); /* NULL if unknown */
+const char *detail_module_name(const struct detail *detail, uint32_t serial);               /* NULL if unknown */
+const struct module_file *detail_module_file(const struct detail *detail, uint32_t serial); /* NULL if unknown */

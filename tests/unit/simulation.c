@@ -84,14 +84,15 @@ uint64_t simulate_method(struct simulation *s, const char *name, uint32_t flags,
     simulate_event(s, (struct clr_event){ .kind = CLR_JIT_START,
                                           .time_ns = s->now_ns - jit_ns,
                                           .jit_start = { id, 0, { none, raw_text_of(name), none } } });
-    simulate_event(s, (struct clr_event){ .kind = CLR_METHOD_LOAD,
-                                          .method = { id,
-                                                      MODULE,
-                                                      address,
-                                                      METHOD_BYTES,
-                                                      flags | METHOD_JITTED,
-                                                      false,
-                                                      { utf16_of("Space"), utf16_of(name), utf16_of("void ()") } } });
+    simulate_event(
+        s, (struct clr_event){ .kind = CLR_METHOD_LOAD,
+                               .method = { .id = id,
+                                           .module_id = MODULE,
+                                           .address = address,
+                                           .size = METHOD_BYTES,
+                                           .flags = flags | METHOD_JITTED,
+                                           .is_recompiled = false,
+                                           .name = { utf16_of("Space"), utf16_of(name), utf16_of("void ()") } } });
     return address;
 }
 

@@ -30,7 +30,10 @@ static void pair_for(enum step_kind kind, uint64_t id, struct clr_event *start, 
     struct clr_method_name name = { text, text, text };
     if (kind == STEP_JIT) {
         *start = (struct clr_event){ .kind = CLR_JIT_START, .jit_start = { id, 1, name } };
-        *end = (struct clr_event){ .kind = CLR_METHOD_LOAD, .method = { id, 1, id, 1, METHOD_JITTED, false, name } };
+        *end = (struct clr_event){
+            .kind = CLR_METHOD_LOAD,
+            .method = { .id = id, .module_id = 1, .address = id, .size = 1, .flags = METHOD_JITTED, .name = name }
+        };
     } else if (kind == STEP_BIND) {
         *start = *end = (struct clr_event){ .kind = CLR_BIND_START, .bind = { text, text, text, true, false } };
         end->kind = CLR_BIND_STOP;
