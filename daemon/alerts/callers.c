@@ -1,5 +1,6 @@
 #include "alerts/callers.h"
 
+#include "capture/stacks_text.h"
 #include "common/buffer_text.h"
 
 #define MAX_IN_ALERT 3
@@ -15,13 +16,14 @@ static void set_callers(struct alert *alert, const json_t *all)
     json_t *callers = json_array();
     for (size_t i = 0; i < MIN(json_array_size(all), MAX_IN_ALERT); i++) {
         json_t *caller = json_array_get(all, i);
-        const char *module = json_text_at(caller, "module");
         json_array_append(callers, caller);
-        buffer_format(&text, "%s %s%s%s (%.0f %%%s)", i ? "," : "Called from", json_text_at(caller, "method"),
-                      *module ? " in " : "", module, 100 * json_number_value(json_object_get(caller, "share")),
-                      json_is_true(json_object_get(caller, "uncertain")) ? ", uncertain" : "");
+        buffer_append_text(&text, i ? ", " : "Called from ");
+        caller_append_text(&text, caller);
     }
     buffer_append_text(&text, ".");
+    const char *line_problem = json_text_at(json_array_get(all, 0), "line_problem");
+    if (*line_problem)
+        buffer_format(&text, " No source line: %s", line_problem);
     AUTO_FREE char *summary = buffer_take_text(&text);
     json_decref(alert->callers);
     alert->callers = callers;

@@ -1,5 +1,6 @@
 /* Call stacks on query, as JSON, folded stacks or a speedscope profile. */
 #include "api/routes.h"
+#include "capture/stacks_text.h"
 
 enum { FORMAT_JSON, FORMAT_FOLDED, FORMAT_SPEEDSCOPE };
 static const char *const formats[] = { "json", "folded", "speedscope", NULL };
@@ -25,16 +26,10 @@ static const struct parameter rundown = {
 static void reply_folded(struct query *query, const json_t *result)
 {
     struct buffer out = { 0 };
-    size_t i, depth;
-    const json_t *stack, *frame;
+    size_t i;
+    const json_t *stack;
     json_array_foreach(json_object_get(result, "stacks"), i, stack) {
-        json_array_foreach(json_object_get(stack, "frames"), depth, frame) {
-            AUTO_FREE char *name = text_printable(json_string_value(json_object_get(frame, "name")));
-            for (char *separator; (separator = strchr(name, ';'));)
-                *separator = ':';
-            buffer_format(&out, "%s%s", depth ? ";" : "", name);
-        }
-        buffer_format(&out, " %.0f\n", json_number_value(json_object_get(stack, "weight")));
+        stack_append_folded(&out, stack);
         query_claim(query, &out, 0);
     }
     reply_buffer(query, "text/plain; charset=utf-8", &out);

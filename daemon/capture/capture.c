@@ -83,7 +83,7 @@ bool capture_run(struct capture *capture, uint32_t host_pid, const struct captur
                                            [CANCELLED] = "It ended early, because clrwatch is stopping." };
     *capture = (struct capture){ .samples = { .kind = order->kind, .compilations = order->compilations } };
     struct eventpipe_request request = { stack_kind_keywords[order->kind], order->kind == STACKS_CPU,
-                                         order->wants_rundown };
+                                         order->wants_rundown, order->wants_il_maps };
     uint64_t session;
     AUTO_CLOSE int socket_file = diagnostics_find(host_pid, error);
     AUTO_CLOSE int stream = socket_file < 0 ? -1 : eventpipe_start(socket_file, host_pid, &request, &session, error);

@@ -1,4 +1,5 @@
-/* One EventPipe session with a local process, from its start to its end. It blocks. */
+/* One EventPipe session with a local process, from its start to its end. It blocks, so it runs on a thread of the
+ * capturer's. The caller owns the capture. */
 #pragma once
 
 #include "capture/samples.h"
@@ -8,6 +9,7 @@ struct capture_order {
     enum compilations compilations;
     uint64_t duration_ns, max_bytes;
     bool wants_rundown;
+    bool wants_il_maps; /* in the rundown; runtimes before .NET 9 send them unasked */
 };
 
 struct capture {

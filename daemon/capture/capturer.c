@@ -1,6 +1,7 @@
 #include "capture/capturer.h"
 
 #include "analysis/code_map.h"
+#include "capture/callers.h"
 #include "capture/stacks_json.h"
 #include "common/log.h"
 #include "common/shared.h"
@@ -14,6 +15,7 @@
 #define REMEMBERED 64
 #define CATCH_UP_SLACK (2 * SECOND)
 #define CATCH_UP_STEP_MS 50
+#define FIRST_WITH_CHEAP_IL_MAPS 10 /* on .NET 9 they make a rundown's stall nine times as long */
 
 struct job {
     struct capturer *capturer;
@@ -79,15 +81,17 @@ static void share_exception_types(const struct job *job, const struct capture *c
     shared_unref(detail_as_of(job, 0, &news));
 }
 
-/* 0 if it cannot be captured. */
-static uint32_t host_pid_of(struct job *job)
+/* Returns its pid on this host, or 0 if it cannot be captured. */
+static uint32_t find_process(struct job *job, unsigned *ret_runtime_major)
 {
     CLEANUP(roster_clear) struct roster roster = stats_roster(job->capturer->stats);
     const struct process_view *view = roster_find(&roster, job->process_id);
     if (view && view->state != STATE_EXITED &&
         proc_usage_read(view->summary->identity.host_pid, view->summary->identity.first_seen_ns,
-                        &(struct proc_usage){ 0 }))
+                        &(struct proc_usage){ 0 })) {
+        *ret_runtime_major = identity_runtime_major(&view->summary->identity);
         return view->summary->identity.host_pid;
+    }
     return fail(&job->problem, "%s",
                 view && view->state != STATE_EXITED && !view->summary->identity.host_pid
                     ? "the process runs on another host, or in a container that clrwatch has no privilege to look into"
@@ -96,8 +100,11 @@ static uint32_t host_pid_of(struct job *job)
 
 static void do_job(struct job *job)
 {
-    uint32_t pid = host_pid_of(job);
+    unsigned runtime_major = 0;
+    uint32_t pid = find_process(job, &runtime_major);
+    job->order.wants_il_maps = runtime_major >= FIRST_WITH_CHEAP_IL_MAPS;
     CLEANUP(mappings_clear) struct mappings before = pid ? mappings_read(pid) : (struct mappings){ 0 };
+    AUTO_UNREF const struct process_files *files = pid ? process_files_open(pid) : NULL;
     CLEANUP(capture_clear) struct capture capture = { 0 };
     bool is_good = pid && capture_run(&capture, pid, &job->order, job->capturer->cancel_fd, &job->problem);
     job->has_run = capture.started_ns;
@@ -111,7 +118,8 @@ static void do_job(struct job *job)
     }
     CLEANUP(symbols_free_at)
     struct symbols *symbols = symbols_new(detail, &capture, after.count ? &after : &before, job->framework_modules);
-    job->result = stacks_json(&capture, symbols, &detail->view.summary->identity, job->order.wants_rundown);
+    json_t *callers = callers_json(&capture.samples, symbols, files, job->capturer->cancel_fd);
+    job->result = stacks_json(&capture, symbols, callers, &detail->view.summary->identity, job->order.wants_rundown);
     if (capture.samples.rundown_count && !detail_knows_all_code(detail))
         share_rundown(job, detail, &capture.samples);
     if (capture.samples.exception_types.count)

@@ -1,4 +1,5 @@
-/* Runs captures one at a time, each on a thread of its own. Belongs to the main thread. */
+/* Runs captures one at a time, each on a thread of its own, which also names the frames and finds the callers' lines.
+ * The capturer owns the waiting jobs and their results. Only the main thread calls it, and is called back. */
 #pragma once
 
 #include "capture/capture.h"

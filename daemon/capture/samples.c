@@ -1,17 +1,18 @@
 #include "capture/samples.h"
 
+#include "capture/il_map.h"
 #include "clr/packed.h"
 #include "common/clock.h"
 #include "config/profile.h"
 #include "stats/exceptions.h"
 #include "stats/names.h"
 
-#define MAX_DEPTH 100 /* as in the runtime */
 #define MAX_DISTINCT 20000
 #define MAX_RUNDOWN_BYTES (96 * MIB)
+#define MAX_IL_MAP_BYTES (32 * MIB) /* apart, so that they never cost a name */
 
 enum { EVENT_SAMPLE = 0, EVENT_ALLOCATION_TICK = 10, EVENT_EXCEPTION = 80, EVENT_JIT_START = 145 };
-enum { RUNDOWN_METHOD = 144, RUNDOWN_END = 146, RUNDOWN_MODULE = 154, RUNDOWN_RUNTIME = 187 };
+enum { RUNDOWN_METHOD = 144, RUNDOWN_END = 146, RUNDOWN_IL_MAP = 150, RUNDOWN_MODULE = 154, RUNDOWN_RUNTIME = 187 };
 enum { SAMPLE_IN_MANAGED_CODE = 2 };
 
 #define X(name, spelling, unit, keyword) spelling,
@@ -26,8 +27,8 @@ const uint64_t stack_kind_keywords[] = { STACK_KINDS(X) };
 
 static void add_stack(struct samples *samples, struct cursor stack, uint64_t thread, bool is_managed, double weight)
 {
-    uint64_t key[2 + MAX_DEPTH] = { thread, is_managed };
-    size_t depth = MIN(stack.size / sizeof *key, MAX_DEPTH), key_size = (2 + depth) * sizeof *key;
+    uint64_t key[2 + MAX_STACK_DEPTH] = { thread, is_managed };
+    size_t depth = MIN(stack.size / sizeof *key, MAX_STACK_DEPTH), key_size = (2 + depth) * sizeof *key;
     memcpy(key + 2, stack.data, depth * sizeof *key);
     struct sample *sample;
     HASH_FIND(hh, samples->table, key, key_size, sample);
@@ -65,23 +66,57 @@ static void count_exception(struct samples *samples, struct cursor payload)
     row->sample = row->sample ?: text_decoded(cursor_utf16(&payload), MAX_TABLE_NAME);
 }
 
+static struct cursor keep_payload(struct samples *samples, struct cursor payload)
+{
+    return cursor_over(memcpy(arena_zalloc(&samples->arena, payload.size), payload.data, payload.size), payload.size);
+}
+
+static void keep_il_map(struct samples *samples, struct cursor payload)
+{
+    samples->last_il_map = NULL;
+    samples->il_map_bytes += sizeof payload + payload.size;
+    if (samples->il_map_bytes > MAX_IL_MAP_BYTES)
+        return;
+    samples->last_il_map = arena_zalloc(&samples->arena, sizeof payload);
+    *samples->last_il_map = keep_payload(samples, payload);
+}
+
+/* Each tier of a method has its own code and map under one id, so only their order tells which belong together. */
+static void pair_with_il_map(struct samples *samples, const struct clr_method *method)
+{
+    if (samples->last_il_map && il_map_method(*samples->last_il_map) == method->id && method->address)
+        *id_map_add(&samples->il_maps, method->address, SIZE_MAX) = (uintptr_t)samples->last_il_map;
+    samples->last_il_map = NULL;
+}
+
+static void keep_listed(struct samples *samples, struct cursor payload, enum clr_kind kind,
+                        void (*unpack)(struct cursor *, struct clr_event *))
+{
+    struct clr_event found = { .kind = kind };
+    samples->rundown_bytes += sizeof found + payload.size;
+    if (samples->rundown_bytes > MAX_RUNDOWN_BYTES)
+        return;
+    struct cursor copy = keep_payload(samples, payload);
+    unpack(&copy, &found);
+    if (copy.overrun)
+        return;
+    APPEND(samples->rundown, samples->rundown_count, found);
+    if (kind == CLR_METHOD_LOAD)
+        pair_with_il_map(samples, &found.method);
+}
+
 static void add_to_rundown(struct samples *samples, const struct nettrace_event *event)
 {
-    struct clr_event found = { .kind = event->id == RUNDOWN_METHOD    ? CLR_METHOD_LOAD
-                                       : event->id == RUNDOWN_MODULE  ? CLR_MODULE_LOAD
-                                       : event->id == RUNDOWN_RUNTIME ? CLR_RUNTIME_START
-                                                                      : CLR_KIND_COUNT };
-    samples->has_whole_rundown |= event->id == RUNDOWN_END && samples->rundown_bytes <= MAX_RUNDOWN_BYTES;
-    if (found.kind == CLR_KIND_COUNT ||
-        (samples->rundown_bytes += sizeof found + event->payload.size) > MAX_RUNDOWN_BYTES)
-        return;
-    size_t size = event->payload.size;
-    struct cursor copy = cursor_over(memcpy(arena_zalloc(&samples->arena, size), event->payload.data, size), size);
-    (found.kind == CLR_METHOD_LOAD   ? clr_unpack_method
-     : found.kind == CLR_MODULE_LOAD ? clr_unpack_module
-                                     : clr_unpack_runtime_start)(&copy, &found);
-    if (!copy.overrun)
-        APPEND(samples->rundown, samples->rundown_count, found);
+    if (event->id == RUNDOWN_METHOD)
+        keep_listed(samples, event->payload, CLR_METHOD_LOAD, clr_unpack_method);
+    else if (event->id == RUNDOWN_MODULE)
+        keep_listed(samples, event->payload, CLR_MODULE_LOAD, clr_unpack_module);
+    else if (event->id == RUNDOWN_RUNTIME)
+        keep_listed(samples, event->payload, CLR_RUNTIME_START, clr_unpack_runtime_start);
+    else if (event->id == RUNDOWN_IL_MAP)
+        keep_il_map(samples, event->payload);
+    else if (event->id == RUNDOWN_END)
+        samples->has_whole_rundown = samples->rundown_bytes <= MAX_RUNDOWN_BYTES;
 }
 
 void samples_add(void *context, const struct nettrace_event *event)
@@ -113,6 +148,12 @@ static uint64_t value_of(const struct id_map *map, uint64_t id)
     return value ? *value : 0;
 }
 
+struct cursor samples_il_map(const struct samples *samples, uint64_t method_address)
+{
+    const struct cursor *map = (const struct cursor *)(uintptr_t)value_of(&samples->il_maps, method_address);
+    return map ? *map : cursor_over("", 0);
+}
+
 /* A sample outside managed code is usually a wait. But it may be native work, and some runtimes report nothing else,
  * so such samples are dropped only if the others can explain the thread's CPU time. */
 void samples_weigh_by_cpu(struct samples *samples, const struct id_map *cpu_ns_by_thread, uint64_t wall_ns)
@@ -138,6 +179,7 @@ void samples_clear(struct samples *samples)
 {
     HASH_CLEAR(hh, samples->table);
     topk_clear(&samples->exception_types);
+    id_map_clear(&samples->il_maps);
     free(samples->rundown);
     arena_clear(&samples->arena);
 }

@@ -1,4 +1,5 @@
-/* What a capture collects from its events: distinct stacks of addresses with their weights, and the rundown. */
+/* What a capture collects from its events: distinct stacks of addresses with their weights, and the rundown. The
+ * samples own copies of all that they keep, up to fixed ceilings. Only the capture's thread uses them. */
 #pragma once
 
 #include "clr/event.h"
@@ -6,6 +7,8 @@
 #include "common/hash.h"
 #include "common/topk.h"
 #include "eventpipe/nettrace.h"
+
+#define MAX_STACK_DEPTH 100 /* as in the runtime */
 
 /* name, spelling, unit, the runtime's keyword */
 #define STACK_KINDS(X)                                                                                                 \
@@ -44,11 +47,17 @@ struct samples {
     struct clr_event *rundown; /* the runtime's start, and loads of modules and of methods */
     size_t rundown_count, rundown_bytes;
     bool has_whole_rundown;
+    struct id_map il_maps;      /* from a method's address to a cursor in the arena */
+    struct cursor *last_il_map; /* until its method arrives */
+    size_t il_map_bytes;
     struct arena arena;
 };
 
 /* For a reader whose context is the samples. */
 void samples_add(void *context, const struct nettrace_event *event);
+
+/* For il_map_find(). It is empty unless a rundown has sent one for the method that starts there. */
+struct cursor samples_il_map(const struct samples *samples, uint64_t method_address);
 
 /* The runtime samples waiting threads too. This shares each thread's CPU time out among its samples. */
 void samples_weigh_by_cpu(struct samples *samples, const struct id_map *cpu_ns_by_thread, uint64_t wall_ns);

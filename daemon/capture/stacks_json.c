@@ -4,7 +4,6 @@
 #include <math.h>
 
 #define MAX_LISTED 1000
-#define MAX_CALLERS 10
 
 struct stack {
     double weight;
@@ -13,34 +12,18 @@ struct stack {
     const struct frame *frames[]; /* the innermost first */
 };
 
-struct caller {
-    const struct frame *frame;
-    const struct stack *heaviest;
-    double weight, uncertain_weight;
-};
-
 static int heaviest_stack_first(const struct stack *a, const struct stack *b)
 {
     return (a->weight < b->weight) - (a->weight > b->weight);
 }
 
-static int heaviest_caller_first(const void *left, const void *right)
-{
-    const struct caller *a = left, *b = right;
-    return (a->weight < b->weight) - (a->weight > b->weight);
-}
-
-/* Many stacks of addresses are one stack of names. A run of unnamed frames in one module counts as one. */
+/* Many stacks of addresses are one stack of names. */
 static struct stack *named_stacks(const struct samples *samples, struct symbols *symbols, struct arena *arena)
 {
     struct stack *table = NULL;
     for (const struct sample *sample = samples->table; sample; sample = sample->hh.next) {
         struct stack *known, *stack = arena_zalloc(arena, sizeof *stack + sample->depth * sizeof *stack->frames);
-        for (size_t i = 0; i < sample->depth; i++) {
-            const struct frame *frame = symbols_find(symbols, sample->addresses[i]);
-            if (frame->is_named || !stack->depth || stack->frames[stack->depth - 1] != frame)
-                stack->frames[stack->depth++] = frame;
-        }
+        stack->depth = symbols_name_stack(symbols, sample, stack->frames);
         HASH_FIND(hh, table, stack->frames, stack->depth * sizeof *stack->frames, known);
         if (!known)
             HASH_ADD(hh, table, frames, stack->depth * sizeof *stack->frames, stack);
@@ -50,62 +33,12 @@ static struct stack *named_stacks(const struct samples *samples, struct symbols 
     return table;
 }
 
-/* The innermost frame of the application. Failing that, the innermost that may be one. */
-static const struct frame *caller_in(const struct stack *stack, bool *ret_is_uncertain)
-{
-    const struct frame *candidate = NULL;
-    for (size_t i = 0; i < stack->depth; i++) {
-        if (stack->frames[i]->ownership == APPLICATION) {
-            *ret_is_uncertain = candidate;
-            return stack->frames[i];
-        }
-        if (stack->frames[i]->ownership == MAYBE_APPLICATION && !candidate)
-            candidate = stack->frames[i];
-    }
-    *ret_is_uncertain = true;
-    return candidate;
-}
-
-static json_t *frames_json(const struct stack *stack, bool only_names)
+static json_t *frames_json(const struct stack *stack)
 {
     json_t *frames = json_array();
     for (size_t i = stack->depth; i-- > 0;)
-        json_array_append(frames,
-                          only_names ? json_object_get(stack->frames[i]->json, "name") : stack->frames[i]->json);
+        json_array_append(frames, stack->frames[i]->json);
     return frames;
-}
-
-static json_t *callers_json(const struct stack *stacks, double total)
-{
-    AUTO_FREE struct caller *callers = must_zalloc(HASH_COUNT(stacks) * sizeof *callers);
-    CLEANUP(id_map_clear) struct id_map positions = { 0 };
-    size_t count = 0;
-    for (const struct stack *stack = stacks; stack && stack->weight > 0; stack = stack->hh.next) {
-        bool is_uncertain;
-        const struct frame *frame = caller_in(stack, &is_uncertain);
-        if (!frame)
-            continue;
-        uint64_t *position = id_map_add(&positions, (uintptr_t)frame, SIZE_MAX);
-        if (!*position) {
-            callers[count] = (struct caller){ .frame = frame, .heaviest = stack };
-            *position = ++count;
-        }
-        callers[*position - 1].weight += stack->weight;
-        callers[*position - 1].uncertain_weight += is_uncertain ? stack->weight : 0;
-    }
-    qsort(callers, count, sizeof *callers, heaviest_caller_first);
-
-    json_t *rows = json_array();
-    for (const struct caller *caller = callers; caller < callers + MIN(count, MAX_CALLERS); caller++)
-        /* clang-format off */
-        json_array_append_new(rows, json_pack("{s:O, s:O, s:f, s:b, s:o}",
-            "method", json_object_get(caller->frame->json, "name"),
-            "module", json_object_get(caller->frame->json, "module"),
-            "share", caller->weight / total,
-            "uncertain", caller->uncertain_weight > caller->weight / 10,
-            "stack", frames_json(caller->heaviest, true)));
-    /* clang-format on */
-    return rows;
 }
 
 static json_t *stack_json(double weight, json_t *frames)
@@ -126,9 +59,9 @@ static json_t *list_json(const struct stack *stacks)
         if (json_array_size(rows) == MAX_LISTED || stack->weight < 1)
             rest += stack->weight;
         else
-            json_array_append_new(rows,
-                                  stack_json(stack->weight, stack->depth ? frames_json(stack, false)
-                                                                         : placeholder_json("[no managed frames]")));
+            json_array_append_new(
+                rows,
+                stack_json(stack->weight, stack->depth ? frames_json(stack) : placeholder_json("[no managed frames]")));
     if (rest >= 1)
         json_array_append_new(rows, stack_json(rest, placeholder_json("[other stacks]")));
     return rows;
@@ -146,8 +79,8 @@ static json_t *types_json(const struct samples *samples)
     return rows;
 }
 
-json_t *stacks_json(const struct capture *capture, struct symbols *symbols, const struct identity *identity,
-                    bool has_asked_for_rundown)
+json_t *stacks_json(const struct capture *capture, struct symbols *symbols, json_t *callers,
+                    const struct identity *identity, bool has_asked_for_rundown)
 {
     CLEANUP(arena_clear) struct arena arena = { 0 };
     struct stack *stacks = named_stacks(&capture->samples, symbols, &arena);
@@ -173,7 +106,7 @@ json_t *stacks_json(const struct capture *capture, struct symbols *symbols, cons
         "total", round(total),
         "complete", !json_array_size(notes),
         "notes", notes,
-        "callers", callers_json(stacks, total),
+        "callers", callers,
         "by_type", json_if(capture->samples.kind == STACKS_EXCEPTIONS, types_json(&capture->samples)),
         "stacks", list_json(stacks));
     /* clang-format on */

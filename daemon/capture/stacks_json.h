@@ -1,8 +1,9 @@
-/* Turns a capture into named stacks, and finds the application's frame in each. */
+/* Turns a capture into the answer that the API shows, with its stacks merged by name. It runs on the capture's thread,
+ * and the answer borrows nothing. */
 #pragma once
 
 #include "capture/symbols.h"
 
-/* The object that the API shows. */
-json_t *stacks_json(const struct capture *capture, struct symbols *symbols, const struct identity *identity,
-                    bool has_asked_for_rundown);
+/* Takes over `callers`, which callers_json() has made. */
+json_t *stacks_json(const struct capture *capture, struct symbols *symbols, json_t *callers,
+                    const struct identity *identity, bool has_asked_for_rundown);

@@ -1,19 +1,35 @@
 #include "capture/symbols.h"
 
 #include "analysis/code_map.h"
-#include "proc/proc.h"
+#include "capture/il_map.h"
+#include "capture/source/name.h"
 
 #include <fnmatch.h>
 
-#define MAX_MAPPINGS 16384
+struct known_frame {
+    struct frame frame;
+    UT_hash_handle hh;
+};
 
-struct mapping {
-    uint64_t start, end;
-    char *name; /* owned */
+/* A module that the rundown lists. */
+struct listed_module {
+    const char *path;
+    const uint8_t *pdb_id;
+};
+
+/* What the code map or the rundown knows of the method at an address. All is borrowed. */
+struct method {
+    struct raw_text type, name;
+    uint64_t address;
+    uint32_t flags, token;
+    bool may_be_newer;         /* than the stack, so that another may have lain there then */
+    const char *module, *path; /* each NULL if unknown */
+    const uint8_t *pdb_id;     /* NULL if the module has none */
 };
 
 struct symbols {
     const struct detail *detail;
+    const struct samples *samples;
     const struct mappings *mappings;
     const char *framework_modules;
     uint64_t started_ns;
@@ -25,37 +41,9 @@ struct symbols {
     struct id_map listed_modules;
 
     struct id_map by_address;
-    struct frame *frames;
+    struct known_frame *frames;
+    struct arena arena; /* holds the frames, the listed modules, and their texts */
 };
-
-struct mappings mappings_read(uint32_t host_pid)
-{
-    struct mappings mappings = { 0 };
-    AUTO_FCLOSE FILE *file = fopen(proc_path(host_pid, "maps").text, "re");
-    AUTO_FREE char *line = NULL;
-    for (size_t capacity = 0; file && mappings.count < MAX_MAPPINGS && getline(&line, &capacity, file) > 0;) {
-        char *rest, *path = strchr(line, '/');
-        uint64_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
-        if (!path || !text_starts_with(rest, " r-x") || text_starts_with(path, "/memfd:")) /* which the JIT fills */
-            continue;
-        *(strstr(path, " (deleted)\n") ?: strchrnul(path, '\n')) = '\0';
-        APPEND(mappings.items, mappings.count, (struct mapping){ start, end, must_strdup(basename(path)) });
-    }
-    return mappings;
-}
-
-void mappings_clear(struct mappings *mappings)
-{
-    for (size_t i = 0; i < mappings->count; i++)
-        free(mappings->items[i].name);
-    free(mappings->items);
-}
-
-static int is_in_mapping(const void *address, const void *item)
-{
-    const struct mapping *mapping = item;
-    return *(const uint64_t *)address < mapping->start ? -1 : *(const uint64_t *)address >= mapping->end;
-}
 
 static int is_in_method(const void *address, const void *item)
 {
@@ -80,82 +68,165 @@ static bool is_framework(const struct symbols *symbols, const char *name)
     return false;
 }
 
-static struct frame *frame_of(struct symbols *symbols, const char *name, const char *module, enum ownership ownership,
-                              bool is_named)
-{
-    AUTO_FREE char *key = must_format("%s/%s", module ?: "", name);
-    struct frame *frame;
-    HASH_FIND_STR(symbols->frames, key, frame);
-    if (frame)
-        return frame;
-    frame = must_zalloc(sizeof *frame);
-    *frame = (struct frame){ .json = json_pack("{s:o, s:o, s:b}", "name", json_text(*name ? name : "?"), "module",
-                                               json_text(module), "application", ownership == APPLICATION),
-                             .ownership = ownership,
-                             .is_named = is_named,
-                             .key = must_strdup(key) };
-    HASH_ADD_STR(symbols->frames, key, frame);
-    return frame;
-}
-
-/* An emitted module has no file's name. Where the module is unknown, the namespace usually tells. */
-static struct frame *method_frame(struct symbols *symbols, struct clr_method_name name, uint32_t flags,
-                                  const char *module)
-{
-    name.signature = (struct raw_text){ 0 };
-    AUTO_FREE char *text = method_full_name(&name);
-    bool is_emitted =
-        flags & METHOD_DYNAMIC || (module && !text_ends_with(module, ".dll") && !text_ends_with(module, ".exe"));
-    return frame_of(symbols, text, module,
-                    is_emitted || is_framework(symbols, module ?: text) ? NOT_APPLICATION : APPLICATION, true);
-}
-
-static struct frame *look_in_code_map(struct symbols *symbols, uint64_t address)
+static bool look_in_code_map(const struct symbols *symbols, uint64_t address, struct method *ret)
 {
     const struct entry *entry = code_map_find(&symbols->code_map, address);
     if (!entry)
-        return NULL;
-    const struct method_body *method = entry_body(entry);
-    if (method->flags & METHOD_DYNAMIC && entry->end_ns > symbols->started_ns) /* another may have lain there first */
-        return frame_of(symbols, "[dynamic method]", NULL, NOT_APPLICATION, true);
-    return method_frame(symbols,
-                        (struct clr_method_name){ .space = entry_text(entry, 0), .name = entry_text(entry, 1) },
-                        method->flags, detail_module_name(symbols->detail, method->module_serial));
+        return false;
+    const struct method_body *body = entry_body(entry);
+    const struct module_file *file = detail_module_file(symbols->detail, body->module_serial);
+    *ret = (struct method){ .type = entry_text(entry, 0),
+                            .name = entry_text(entry, 1),
+                            .address = body->address,
+                            .flags = body->flags,
+                            .token = body->token,
+                            .may_be_newer = body->flags & METHOD_DYNAMIC && entry->end_ns > symbols->started_ns,
+                            .module = detail_module_name(symbols->detail, body->module_serial),
+                            .path = file ? file->path : NULL,
+                            .pdb_id = file ? file->pdb_id : NULL };
+    return true;
 }
 
-static struct frame *look_in_rundown(struct symbols *symbols, uint64_t address)
+static bool look_in_rundown(const struct symbols *symbols, uint64_t address, struct method *ret)
 {
     const struct clr_method **found =
         symbols->listed_count ? bsearch(&address, symbols->listed, symbols->listed_count, sizeof *found, is_in_method)
                               : NULL;
     if (!found)
-        return NULL;
-    const uint64_t *module = id_map_find(&symbols->listed_modules, (*found)->module_id);
-    AUTO_FREE char *path =
-        module ? text_decoded(((const struct clr_event *)(uintptr_t)*module)->module.path, SIZE_MAX) : NULL;
-    return method_frame(symbols, (*found)->name, (*found)->flags, path ? basename(path) : NULL);
+        return false;
+    const struct clr_method *listed = *found;
+    *ret = (struct method){ .type = listed->name.space,
+                            .name = listed->name.name,
+                            .address = listed->address,
+                            .flags = listed->flags,
+                            .token = listed->token };
+    const uint64_t *slot = id_map_find(&symbols->listed_modules, listed->module_id);
+    if (slot) {
+        const struct listed_module *module = (const struct listed_module *)(uintptr_t)*slot;
+        ret->module = basename(module->path);
+        ret->path = module->path;
+        ret->pdb_id = module->pdb_id;
+    }
+    return true;
 }
 
-static struct frame *unnamed_frame(struct symbols *symbols, uint64_t address)
+static bool look_up(const struct symbols *symbols, uint64_t address, struct method *ret)
 {
-    const struct mappings *mappings = symbols->mappings;
-    const struct mapping *mapping =
-        mappings->count ? bsearch(&address, mappings->items, mappings->count, sizeof *mapping, is_in_mapping) : NULL;
-    if (!mapping) /* a stub, a collected dynamic method, or one whose compilation we have missed */
-        return frame_of(symbols, "[unknown]", NULL,
-                        symbols->knows_all_lasting_code ? NOT_APPLICATION : MAYBE_APPLICATION, false);
-    AUTO_FREE char *name = must_format("[precompiled in %s]", mapping->name);
-    bool is_foreign = is_framework(symbols, mapping->name) || text_ends_with(mapping->name, ".so");
-    return frame_of(symbols, name, mapping->name, is_foreign ? NOT_APPLICATION : MAYBE_APPLICATION, false);
+    return look_in_code_map(symbols, address, ret) || look_in_rundown(symbols, address, ret);
+}
+
+static const char *keep(struct symbols *symbols, const char *text)
+{
+    return text ? arena_strndup(&symbols->arena, text, strlen(text)) : NULL;
+}
+
+/* Returns the one frame of that name and module, which is made from `model` if it is new. */
+static const struct frame *frame_of(struct symbols *symbols, const char *name, const char *module, struct frame model)
+{
+    AUTO_FREE char *key = must_format("%s/%s", module ?: "", model.runtime_name ?: name);
+    struct known_frame *known;
+    HASH_FIND_STR(symbols->frames, key, known);
+    if (known)
+        return &known->frame;
+    model.json = json_pack("{s:o, s:o, s:b}", "name", json_text(*name ? name : "?"), "module", json_text(module),
+                           "application", model.ownership == APPLICATION);
+    model.runtime_name = keep(symbols, model.runtime_name);
+    model.type = keep(symbols, model.type);
+    model.method = keep(symbols, model.method);
+    known = arena_zalloc(&symbols->arena, sizeof *known);
+    known->frame = model;
+    const char *kept_key = keep(symbols, key);
+    HASH_ADD_KEYPTR(hh, symbols->frames, kept_key, strlen(kept_key), known);
+    return &known->frame;
+}
+
+/* An emitted module has no file's name. Where the module is unknown, the namespace usually tells. */
+static const struct frame *method_frame(struct symbols *symbols, const struct method *method)
+{
+    if (method->may_be_newer)
+        return frame_of(symbols, "[dynamic method]", NULL, (struct frame){ .is_named = true });
+    AUTO_FREE char *type = text_decoded(method->type, SIZE_MAX);
+    AUTO_FREE char *name = text_decoded(method->name, SIZE_MAX);
+    AUTO_FREE char *runtime_name = must_format("%s%s%s", type, *type ? "." : "", name);
+    AUTO_FREE char *source_name = source_method_name(type, name);
+    const char *module = method->module, *origin = module ?: runtime_name;
+    const struct library *library = library_of(origin);
+    bool is_emitted = method->flags & METHOD_DYNAMIC ||
+                      (module && !text_ends_with(module, ".dll") && !text_ends_with(module, ".exe"));
+    bool is_foreign = is_emitted || library || is_framework(symbols, origin);
+    return frame_of(symbols, source_name, module,
+                    (struct frame){ .ownership = is_foreign ? NOT_APPLICATION : APPLICATION,
+                                    .library = library,
+                                    .runtime_name = runtime_name,
+                                    .type = type,
+                                    .method = name,
+                                    .is_named = true });
+}
+
+static const struct frame *unnamed_frame(struct symbols *symbols, uint64_t address)
+{
+    const char *file = mappings_find(symbols->mappings, address);
+    if (!file) /* a stub, a collected dynamic method, or one whose compilation we have missed */
+        return frame_of(
+            symbols, "[unknown]", NULL,
+            (struct frame){ .ownership = symbols->knows_all_lasting_code ? NOT_APPLICATION : MAYBE_APPLICATION });
+    AUTO_FREE char *name = must_format("[precompiled in %s]", file);
+    const struct library *library = library_of(file);
+    bool is_foreign = library || is_framework(symbols, file) || text_ends_with(file, ".so");
+    return frame_of(
+        symbols, name, file,
+        (struct frame){ .ownership = is_foreign ? NOT_APPLICATION : MAYBE_APPLICATION, .library = library });
 }
 
 const struct frame *symbols_find(struct symbols *symbols, uint64_t address)
 {
     uint64_t *known = id_map_add(&symbols->by_address, address ?: 1, SIZE_MAX);
+    struct method method;
     if (!*known)
-        *known = (uintptr_t)(look_in_code_map(symbols, address)
-                                 ?: look_in_rundown(symbols, address) ?: unnamed_frame(symbols, address));
+        *known = (uintptr_t)(look_up(symbols, address, &method) ? method_frame(symbols, &method)
+                                                                : unnamed_frame(symbols, address));
     return (const struct frame *)(uintptr_t)*known;
+}
+
+size_t symbols_name_stack(struct symbols *symbols, const struct sample *sample, const struct frame **ret_frames)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < sample->depth; i++) {
+        const struct frame *frame = symbols_find(symbols, sample->addresses[i]);
+        if (frame->is_named || !count || ret_frames[count - 1] != frame)
+            ret_frames[count++] = frame;
+    }
+    return count;
+}
+
+bool symbols_locate(const struct symbols *symbols, uint64_t address, struct line_query *ret, struct error *error)
+{
+    static const uint8_t no_id[PDB_ID_BYTES];
+    struct method method;
+    if (!look_up(symbols, address, &method))
+        return fail(error, "%s; a capture with a rundown would name the method.",
+                    mappings_find(symbols->mappings, address) ? "Its code is precompiled"
+                                                              : "Its code is not in the code map");
+    if (!method.path)
+        return fail(error, "The load of its module was not seen; a capture with a rundown would recover it.");
+    if (!method.pdb_id || memcmp(method.pdb_id, no_id, sizeof no_id) == 0)
+        return fail(error, "%s was built without a PDB; set DebugType to portable or embedded.", method.module);
+
+    *ret = (struct line_query){ .method_token = method.token };
+    FORMAT(ret->assembly_path, "%s", method.path);
+    memcpy(ret->pdb_id, method.pdb_id, PDB_ID_BYTES);
+    /* A return address lies just after the call, where the next statement may start. */
+    uint32_t call_offset = (uint32_t)minus_or_zero(address - method.address, 1);
+    ret->has_il_range = il_map_find(samples_il_map(symbols->samples, method.address), call_offset, &ret->il_range);
+    return true;
+}
+
+static void add_listed_module(struct symbols *symbols, const struct clr_event *event)
+{
+    AUTO_FREE char *path = text_decoded(event->module.path, SIZE_MAX);
+    struct listed_module *module = arena_zalloc(&symbols->arena, sizeof *module);
+    *module = (struct listed_module){ keep(symbols, path), event->module.pdb_id };
+    *id_map_add(&symbols->listed_modules, event->module.id, SIZE_MAX) = (uintptr_t)module;
 }
 
 struct symbols *symbols_new(const struct detail *detail, const struct capture *capture, const struct mappings *mappings,
@@ -164,6 +235,7 @@ struct symbols *symbols_new(const struct detail *detail, const struct capture *c
     struct symbols *symbols = must_zalloc(sizeof *symbols);
     *symbols = (struct symbols){
         .detail = detail,
+        .samples = &capture->samples,
         .mappings = mappings,
         .framework_modules = framework_modules,
         .started_ns = capture->started_ns,
@@ -178,27 +250,26 @@ struct symbols *symbols_new(const struct detail *detail, const struct capture *c
         if (event->kind == CLR_METHOD_LOAD)
             APPEND(symbols->listed, symbols->listed_count, &event->method);
         else if (event->kind == CLR_MODULE_LOAD && event->module.id)
-            *id_map_add(&symbols->listed_modules, event->module.id, SIZE_MAX) = (uintptr_t)event;
+            add_listed_module(symbols, event);
     }
     if (symbols->listed_count)
         qsort(symbols->listed, symbols->listed_count, sizeof *symbols->listed, by_address);
     return symbols;
 }
 
-static void frame_free(struct frame *frame)
+static void release_frame(struct known_frame *known)
 {
-    json_decref(frame->json);
-    free(frame->key);
-    free(frame);
+    json_decref(known->frame.json);
 }
 
 void symbols_free_at(struct symbols **at)
 {
     struct symbols *symbols = *at;
-    HASH_RELEASE_ALL(symbols->frames, frame_free);
+    HASH_RELEASE_ALL(symbols->frames, release_frame);
     id_map_clear(&symbols->by_address);
     id_map_clear(&symbols->listed_modules);
     entries_free(&symbols->code_map);
+    arena_clear(&symbols->arena);
     free(symbols->listed);
     free(symbols);
 }

@@ -1,11 +1,13 @@
 #include "cli/client.h"
 
 #include "capture/capturer.h"
+#include "capture/stacks_text.h"
 #include "common/buffer_text.h"
 #include "common/log.h"
 
 #include <curl/curl.h>
 
+#define CALLERS_SHOWN 3
 #define PATIENCE (MAX_CAPTURE + 3 * MINUTE) /* the capture, a rundown, and two of the longest live timers */
 
 /* A host's pid comes before one that a container shows. */
@@ -38,19 +40,56 @@ static char *find_process(struct api_client *client, const char *wanted, struct 
     return NULL;
 }
 
-static char *capture_path(const struct invocation *invocation, const char *id)
+static char *capture_path(const struct invocation *invocation, const char *id, bool is_folded)
 {
     static const char *const passed_on[] = { "kind", "duration", "format", "rundown" };
     struct buffer path = { 0 };
-    buffer_format(&path, "/api/v1/processes/%s/stacks?format=folded", id);
+    buffer_format(&path, "/api/v1/processes/%s/stacks?format=json", id);
     for (size_t i = 0; i < COUNT_OF(passed_on); i++) {
         const char *value = invocation_option(invocation, passed_on[i]);
+        if (is_folded && text_equal(passed_on[i], "format"))
+            continue;
         char *escaped = value ? curl_easy_escape(NULL, value, 0) : NULL;
         if (escaped)
             buffer_format(&path, "&%s=%s", passed_on[i], escaped);
         curl_free(escaped);
     }
     return buffer_take_text(&path);
+}
+
+static void log_callers(const json_t *callers)
+{
+    for (size_t i = 0; i < MIN(json_array_size(callers), CALLERS_SHOWN); i++) {
+        const json_t *caller = json_array_get(callers, i);
+        const char *problem = json_text_at(caller, "line_problem");
+        struct buffer out = { 0 };
+        caller_append_text(&out, caller);
+        AUTO_FREE char *text = buffer_take_text(&out);
+        log_info("called from %s%s%s", text, *problem ? ". No source line: " : "", problem);
+    }
+}
+
+static int print_folded(const char *body, const char *kind)
+{
+    json_auto_t *result = json_loads(body, 0, NULL);
+    const json_t *item, *stacks = json_object_get(result, "stacks");
+    if (!json_is_array(stacks)) {
+        log_error("the answer is not a capture of clrwatch's");
+        return EXIT_FAILURE;
+    }
+    size_t i;
+    json_array_foreach(stacks, i, item) {
+        CLEANUP(buffer_clear) struct buffer line = { 0 };
+        stack_append_folded(&line, item);
+        fwrite(buffer_data(&line), 1, line.size, stdout);
+    }
+    int status = finish_output();
+    json_array_foreach(json_object_get(result, "notes"), i, item)
+        log_warning("incomplete: %s", json_string_value(item) ?: "");
+    if (!json_array_size(stacks))
+        log_info("the process had no event of the kind %s in that time", kind);
+    log_callers(json_object_get(result, "callers"));
+    return status;
 }
 
 static int stacks(struct invocation *invocation)
@@ -62,10 +101,12 @@ static int stacks(struct invocation *invocation)
     if (!*known)
         return usage_error(invocation->command, "--kind \"%s\": expected jit, exceptions, allocations or cpu", kind);
 
+    /* Folded stacks have no place for the callers, so they are folded here, from the JSON. */
+    bool is_folded = text_equal(invocation_option(invocation, "format") ?: "folded", "folded");
     struct error error;
     AUTO_CLIENT struct api_client *client = client_new(invocation, &error);
     AUTO_FREE char *id = client ? find_process(client, invocation->operands[0], &error) : NULL;
-    AUTO_FREE char *path = id ? capture_path(invocation, id) : NULL;
+    AUTO_FREE char *path = id ? capture_path(invocation, id, is_folded) : NULL;
     AUTO_FREE char *body = path ? client_request(client, "POST", path, PATIENCE, &error) : NULL;
     if (!body) {
         log_error("%s", error.text);
@@ -73,8 +114,8 @@ static int stacks(struct invocation *invocation)
     }
     if (client_caveat(client))
         log_warning("incomplete: %s", client_caveat(client));
-    if (!*body)
-        log_info("the process had no event of the kind %s in that time", kind);
+    if (is_folded)
+        return print_folded(body, kind);
     fputs(body, stdout);
     return finish_output();
 }
@@ -89,7 +130,8 @@ const struct command command_stacks = {
                  { "duration", "DURATION", "Up to 30s. Default: the daemon's setting." },
                  { "format", "folded|json|speedscope", "Default: folded." },
                  { "rundown", NULL,
-                   "Also name precompiled frames. It can freeze a large process for seconds, and needs the token." },
+                   "Also name precompiled frames, and give exact lines. It can freeze a large process for seconds, and "
+                   "needs the token." },
                  CLIENT_OPTIONS },
     .run = stacks,
 };

@@ -19,8 +19,9 @@
 #define LEVEL_VERBOSE 5
 #define FORMAT_NETTRACE 1
 #define BUFFER_MB 16
-#define RUNDOWN_BUFFER_MB 256  /* the whole rundown has to fit; the runtime takes only what it needs */
-#define RUNDOWN_KEYWORDS 0x138 /* without the IL maps, which are most of the stall */
+#define RUNDOWN_BUFFER_MB 256 /* the whole rundown has to fit; the runtime takes only what it needs */
+#define RUNDOWN_KEYWORDS 0x138
+#define RUNDOWN_IL_MAPS 0x20000
 
 enum { EVENTPIPE_COMMANDS = 2 };
 enum { COMMAND_STOP = 1, COMMAND_START = 3, COMMAND_START_WITH_RUNDOWN_KEYWORDS = 5 };
@@ -113,7 +114,7 @@ static struct buffer start_payload(unsigned command, const struct eventpipe_requ
     if (command == COMMAND_START) {
         put(&payload, request->wants_rundown, 1);
     } else {
-        put(&payload, RUNDOWN_KEYWORDS, 8);
+        put(&payload, RUNDOWN_KEYWORDS | (request->wants_il_maps ? RUNDOWN_IL_MAPS : 0), 8);
         put(&payload, true, 1); /* with stacks */
     }
     put(&payload, 1 + request->takes_samples, 4);

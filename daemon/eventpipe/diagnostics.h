@@ -1,4 +1,6 @@
-/* The client side of a runtime's diagnostics socket. Every call may block, for a few seconds at most. */
+/* The client side of a runtime's diagnostics socket: finds it, and starts and stops EventPipe sessions over it. It
+ * keeps no state, and the caller closes each descriptor that it gets. Any thread may call it that can bear to block for
+ * a few seconds. */
 #pragma once
 
 #include "common/base.h"
@@ -10,7 +12,7 @@ int diagnostics_find(uint32_t host_pid, struct error *error);
 
 struct eventpipe_request {
     uint64_t keywords; /* of the runtime's provider */
-    bool takes_samples, wants_rundown;
+    bool takes_samples, wants_rundown, wants_il_maps;
 };
 
 /* Returns the connection on which the stream follows, or -1. */

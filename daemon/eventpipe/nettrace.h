@@ -1,4 +1,5 @@
 /* Reads EventPipe's stream, nettrace version 4, as it arrives. The traced process writes it, so none of it is trusted.
+ * The caller owns the reader, and feeds it from one thread, on which the events are then handed over.
  *
  *     stream  "Nettrace", u32 20, "!FastSerialization.1", objects, byte 1
  *     object  bytes 5 5 1, u32 version, u32 least reader version, u32 n, n bytes of name, byte 6, body, byte 6

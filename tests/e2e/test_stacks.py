@@ -163,6 +163,7 @@ def test_an_alert_gains_its_callers_or_says_why_not(watch, sandbox, any_workload
         first, second = wait_for(lambda: messages(open_one), until=lambda found: len(found) == 2)
         assert "callers" not in first["alert"] and first["alert"]["id"] == second["alert"]["id"]
         assert "Called from Workload.Culprits.Major in Workload.dll (7" in second["text"]
+        assert "No source line: Workload.dll was built without a PDB" in second["text"]
         wait_for(lambda: [alert for alert in alerts(daemon, "?state=firing")
                           if alert["pid"] == closed_one.pid and "diagnostics socket" in alert["callers_problem"]])
         assert capturing(daemon) == 2 and len(messages(closed_one)) == 1

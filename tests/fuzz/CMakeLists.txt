@@ -33,7 +33,7 @@ add_library(fuzzed STATIC harness.c ${needed})
 target_compile_definitions(fuzzed PUBLIC $<TARGET_PROPERTY:clrwatch_daemon,COMPILE_DEFINITIONS>)
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl) # reads the URLs of a configuration
 pkg_check_modules(RESTORING REQUIRED IMPORTED_TARGET zlib libsystemd) # for checkpoints
-target_link_libraries(fuzzed PUBLIC ${EV_LIBRARY} clrwatch_common PkgConfig::CURL PkgConfig::RESTORING)
+target_link_libraries(fuzzed PUBLIC ${EV_LIBRARY} clrwatch_common PkgConfig::CURL PkgConfig::RESTORING z)
 
 foreach(fuzzer IN LISTS fuzzers)
     get_filename_component(name ${fuzzer} NAME_WE)

@@ -8,6 +8,7 @@ import lzma
 import re
 import struct
 import sys
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -220,6 +221,15 @@ def checkpoint_seeds():
         yield "".join(json.dumps(line, separators=",:") + "\n" for line in [*lines, end]).encode()
 
 
+def pdb_seeds() -> list[bytes]:
+    assembly = lzma.decompress((DATA / "LinesDebug.dll.xz").read_bytes())
+    pdb_id = assembly.partition(b"RSDS")[2][:16]
+    pdb = zlib.decompressobj(-zlib.MAX_WBITS).decompress(assembly.partition(b"MPDB")[2][4:])
+    il_map = struct.pack("<17xH3i3I", 3, -2, 0, 7, 0, 12, 40)
+    names = [b"Shop.Orders`1+<>c+<<Check>g__IsValid|4_0>d[System.Int32] MoveNext", b"<A>F0__Line+<>c <<Main>$>b__0_0"]
+    return [pdb_id + file for file in (assembly, pdb, il_map, *names)]
+
+
 def main(folder):
     text = with_unrecorded_classes(metadata_text(metadata_of(KILLED.folder).read_bytes()))
     classes = [EventClass(index, block) for index, block in enumerate(EVENT_CLASS.findall(text))]
@@ -234,7 +244,7 @@ def main(folder):
              "metadata": [*metadata_seeds(text, runs), *ctf2_metadata_seeds(fragments, ctf2_packet)],
              "ctf2": ctf2_edit_seeds(ctf2_packet), "packets": packet_seeds(runs), "clr": clr_seeds(classes, runs),
              "viewer": viewer_seeds(text, streams[0], runs[0]), "relay": relay_seeds(),
-             "nettrace": nettrace_seeds()}
+             "nettrace": nettrace_seeds(), "pdb": pdb_seeds()}
     for fuzzer, inputs in seeds.items():
         (folder / fuzzer).mkdir(parents=True)
         for number, seed in enumerate(inputs):

@@ -1,6 +1,7 @@
 """Running the C# programs of tests/workloads."""
 
 import json
+from pathlib import Path
 
 from . import profiles
 from .paths import BRIDGE, BUILD, CLRWATCH, WORKLOADS
@@ -54,4 +55,4 @@ def start_workload(sandbox, dotnet, *steps, program="Workload", profile="standar
     elif launcher is not None:
         raise ValueError(f"unknown launcher {launcher!r}")
     variables.update(env or {})
-    return sandbox.spawn(*argv, env=variables, unprivileged=unprivileged, name=program, kind=Workload)
+    return sandbox.spawn(*argv, env=variables, unprivileged=unprivileged, name=Path(program).name, kind=Workload)

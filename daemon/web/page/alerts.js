@@ -7,10 +7,18 @@ import { clock, count, nameOf, percent, since, words } from "./format.js";
 const MAX_CARDS = 3, MAX_PAST = 10;
 
 /** @param {Caller} caller */
+function placeOf(caller) {
+  if (!caller.file) return caller.module && ` in ${caller.module}`;
+  return [caller.line_kind === "method" ? " starting at " : " at ", h("code", {}, `${caller.file}:${caller.line}`)];
+}
+
+/** @param {Caller} caller */
 export function callerLine(caller) {
   return h("details", {},
-    h("summary", {}, h("code", {}, h("strong", {}, caller.method)), caller.module && ` in ${caller.module}`,
+    h("summary", {}, h("code", {}, h("strong", {}, caller.method)), placeOf(caller),
+      caller.library && ` through ${caller.library}`,
       `, ${percent(caller.share)} `, caller.uncertain && badge("pending", "uncertain")),
+    caller.line_problem && h("p.muted", {}, `No source line: ${caller.line_problem}`),
     h("pre", {}, [...caller.stack].reverse().join("\n")));
 }
 

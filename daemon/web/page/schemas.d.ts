@@ -152,7 +152,13 @@ declare namespace Api {
 
   type Caller = {
     method: string;
+    runtime_method?: (string | null);
     module: (string | null);
+    file?: (string | null);
+    line?: (number | null);
+    line_kind?: ("call" | "matched_call" | "method" | null);
+    line_problem?: (string | null);
+    library?: (string | null);
     share: number;
     uncertain: boolean;
     stack: Array<string>;
