@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#define ABATED " It has since fallen below the threshold."
+
 const char *const alert_state_names[] = {
     [ALERT_PENDING] = "pending", [ALERT_FIRING] = "firing", [ALERT_RESOLVED] = "resolved", NULL
 };
@@ -74,6 +76,33 @@ void alert_add_cause(struct alert *alert, enum cause cause, const char *family, 
     *added = (struct alert_cause){ .cause = cause, .methods = methods, .jit_ns = jit_ns };
     alert_set_text(&added->family, family);
     alert_set_text(&added->sample, sample);
+}
+
+void alert_renew_evidence(struct alert *alert, const struct alert *newer)
+{
+    /* Callers may have sharpened the advice, which holds for as long as the cause does. */
+    if (!alert->callers || !text_equal(alert_main_cause(alert), alert_main_cause(newer)))
+        alert_set_text(&alert->advice, newer->advice);
+    alert_set_text(&alert->summary, newer->summary);
+    alert->has_rules_advice = newer->has_rules_advice;
+    alert->is_confirmed = newer->is_confirmed;
+    alert->lives = newer->lives;
+    while (alert->cause_count) {
+        struct alert_cause *cause = &alert->causes[--alert->cause_count];
+        free(cause->family);
+        free(cause->sample);
+    }
+    for (const struct alert_cause *cause = newer->causes; cause < newer->causes + newer->cause_count; cause++)
+        alert_add_cause(alert, cause->cause, cause->family, cause->sample, cause->methods, cause->jit_ns);
+}
+
+void alert_mark_abated(struct alert *alert, bool has_abated)
+{
+    size_t length = strlen(alert->summary);
+    if (length >= strlen(ABATED) && text_equal(alert->summary + length - strlen(ABATED), ABATED))
+        length -= strlen(ABATED);
+    AUTO_FREE char *summary = must_format("%.*s%s", (int)length, alert->summary, has_abated ? ABATED : "");
+    alert_set_text(&alert->summary, summary);
 }
 
 const char *alert_main_cause(const struct alert *alert)

@@ -50,6 +50,9 @@ struct alert {
     struct alert_cause causes[MAX_ALERT_CAUSES]; /* the largest first */
     size_t cause_count;
 
+    bool has_rules_advice; /* which an operator has written, so that nothing replaces it */
+    uint32_t lives;        /* if it is about short lives of one application, how many have stormed; else 0 */
+
     bool is_complete;  /* no events were missing from the latest value */
     bool is_confirmed; /* false for a leak that no full collection has confirmed */
     bool is_notified;  /* the notifiers have been told that it fires */
@@ -68,6 +71,12 @@ void alert_set_text(char **field, const char *text);
 /* Copies the texts. There must be room for another cause. */
 void alert_add_cause(struct alert *alert, enum cause cause, const char *family, const char *sample, uint64_t methods,
                      uint64_t jit_ns);
+
+/* Takes the summary and the causes of a newer alert about the same subject. */
+void alert_renew_evidence(struct alert *alert, const struct alert *newer);
+
+/* A summary tells of the latest value that was above the threshold. This adds or removes a sentence that says so. */
+void alert_mark_abated(struct alert *alert, bool has_abated);
 
 /* The name of the largest cause, or the empty text. */
 const char *alert_main_cause(const struct alert *alert);

@@ -52,6 +52,8 @@ json_t *alert_json(const struct alert *alert)
         "url", json_text(alert->url),
         "notified", alert->is_notified);
     /* clang-format on */
+    if (alert->lives)
+        json_object_set_new(json, "lives", json_count(alert->lives));
     if (alert->callers || *alert->callers_problem)
         json_object_set_new(json, "callers_problem", json_text(alert->callers_problem));
     if (alert->callers) {
@@ -136,6 +138,7 @@ struct alert *alert_from_json(const json_t *json)
 
     TEXT_DECODE(alert->id, raw_text_of(json_text_at(json, "id")));
     alert->pid = (uint32_t)count_at(json, "pid");
+    alert->lives = (uint32_t)count_at(json, "lives");
     alert->value = number_at(json, "value");
     alert->current_value = number_at(json, "current_value");
     alert->peak_value = number_at(json, "peak_value");

@@ -131,9 +131,14 @@ static void apply_to_firing(struct alert_list *list, struct current_alert *entry
     switch (notice->kind) {
     case NOTICE_STILL_FIRING:
         update_value(alert, notice);
+        if (notice->alert)
+            alert_renew_evidence(alert, notice->alert);
+        if (notice->has_abated)
+            alert_mark_abated(alert, true);
         break;
     case NOTICE_RESOLVED:
         update_value(alert, notice);
+        alert_mark_abated(alert, false);
         alert->state = ALERT_RESOLVED;
         alert->resolution = notice->resolution;
         alert->ended_unix_ns = MAX(notice->unix_ns, alert->started_unix_ns);

@@ -4,6 +4,7 @@
 #include "common/buffer_text.h"
 
 #define MAX_IN_ALERT 3
+#define DYNAMIC_PREFIX "dynamicClass." /* the runtime puts every dynamic method there */
 
 struct awaited_capture {
     const struct caller_search *search;
@@ -59,8 +60,14 @@ static void on_captured(void *context, json_t *result, const char *problem)
 void callers_seek(const struct caller_search *search, struct alert *alert)
 {
     const char *rule = alert->subject.rule;
-    if (alert->state != ALERT_FIRING || (!text_equal(rule, "JitStorm") && !text_equal(rule, "JitChurn")))
+    bool is_about_jit = text_equal(rule, "JitStorm") || text_equal(rule, "JitChurn") || text_equal(rule, "EndlessJit");
+    if (alert->state != ALERT_FIRING || !is_about_jit)
         return;
+    if (alert->lives) {
+        alert_set_text(&alert->callers_problem,
+                       "The process has ended. For the callers, run `clrwatch stacks` on the next one of its name.");
+        return;
+    }
     if (!search->settings->captures_on_alert) {
         AUTO_FREE char *hint =
             must_format("For the callers, run `clrwatch stacks %s` on its host, or set on_alert under [stacks].",
@@ -68,13 +75,13 @@ void callers_seek(const struct caller_search *search, struct alert *alert)
         alert_set_text(&alert->callers_problem, hint);
         return;
     }
-    enum cause cause = alert->cause_count ? alert->causes[0].cause : CAUSE_OTHER_DYNAMIC;
-    bool is_assembly = cause == CAUSE_XML_SERIALIZER || cause == CAUSE_GENERATED_ASSEMBLY;
+    const struct alert_cause *largest = alert->cause_count ? alert->causes : NULL;
+    bool is_dynamic = !largest || strncmp(largest->sample, DYNAMIC_PREFIX, strlen(DYNAMIC_PREFIX)) == 0;
     struct awaited_capture *awaited = must_zalloc(sizeof *awaited);
     *awaited = (struct awaited_capture){ search, shared_ref(alert) };
     alert_set_text(&alert->callers_problem, "A capture of the callers has been started.");
     capturer_submit(search->capturer, alert->subject.process_id,
                     (struct capture_order){ .kind = STACKS_JIT,
-                                            .compilations = is_assembly ? OTHER_COMPILATIONS : DYNAMIC_COMPILATIONS },
+                                            .compilations = is_dynamic ? DYNAMIC_COMPILATIONS : OTHER_COMPILATIONS },
                     on_captured, awaited);
 }

@@ -15,10 +15,11 @@ enum notice_kind {
 struct notice {
     enum notice_kind kind;
     struct alert_subject subject;
-    struct alert *alert; /* owned; only for NOTICE_RAISED, which uses none of the fields below */
+    struct alert *alert; /* owned; NOTICE_RAISED has only this, and NOTICE_STILL_FIRING may bring newer evidence */
 
     double value;
     bool is_complete;
+    bool has_abated; /* the value is known to be below the threshold */
     uint64_t unix_ns;
     enum resolution resolution; /* only for NOTICE_RESOLVED */
 };

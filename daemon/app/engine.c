@@ -75,6 +75,10 @@ void engine_watch_self(struct engine *engine, const char *problem, uint64_t unix
 {
     AUTO_UNREF const struct policy *policy = judge_policy(engine->judge);
     AUTO_UNREF const struct ingest_status *status = ingest_status(&engine->ingest);
+    if (!*problem && !status->not_ready) {
+        judge_expire_short_lives(engine->judge, unix_ns);
+        engine_take_notices(engine);
+    }
     self_watch_check(&engine->self_watch, policy,
                      &(struct self_facts){ monotonic_ns(), unix_ns, &status->counters, problem }, engine->alerts);
 }

@@ -22,15 +22,28 @@ static const struct {
     struct literal family;
 } patterns[] = {
     { LITERAL("lambda_method"), LITERAL(""), CAUSE_EXPRESSION, LITERAL("lambda_method#") },
-    { LITERAL("CallSite.Target"), LITERAL(""), CAUSE_EXPRESSION, LITERAL("CallSite.Target") },
+    { LITERAL("CallSite.Target"), LITERAL(""), CAUSE_CALL_SITE, LITERAL("CallSite.Target") },
     { LITERAL("Regex#_"), LITERAL(""), CAUSE_REGEX, LITERAL("Regex#_*") },
     { LITERAL("Go#"), LITERAL("Go#"), CAUSE_REGEX, LITERAL("Regex#_*") }, /* these three are .NET Core 3.1's */
     { LITERAL("FindFirstChar#"), LITERAL(""), CAUSE_REGEX, LITERAL("Regex#_*") },
     { LITERAL("InitTrackCount#"), LITERAL(""), CAUSE_REGEX, LITERAL("Regex#_*") },
     { LITERAL("InvokeStub_"), LITERAL(""), CAUSE_REFLECTION_INVOKE, LITERAL("InvokeStub_*") },
     { LITERAL("ResolveService"), LITERAL(""), CAUSE_DEPENDENCY_INJECTION, LITERAL("ResolveService") },
+    { LITERAL("Deserialize#"), LITERAL("Deserialize#"), CAUSE_DAPPER, LITERAL("Deserialize#") },
+    { LITERAL("ParamInfo#"), LITERAL("ParamInfo#"), CAUSE_DAPPER, LITERAL("ParamInfo#") },
+    { LITERAL("<ScriptBlock>"), LITERAL(""), CAUSE_SCRIPT, LITERAL("<ScriptBlock>") }, /* PowerShell's */
     { LITERAL(""), LITERAL("Getter"), CAUSE_SERIALIZER_ACCESSOR, LITERAL("*Getter") },
     { LITERAL(""), LITERAL("Setter"), CAUSE_SERIALIZER_ACCESSOR, LITERAL("*Setter") },
+};
+
+static const struct {
+    struct literal prefix;
+    enum cause cause;
+} module_patterns[] = {
+    { LITERAL("Microsoft.GeneratedCode"), CAUSE_XML_SERIALIZER },
+    { LITERAL("System.Xml.Xsl.CompiledQuery"), CAUSE_XSLT },
+    { LITERAL("DynamicProxyGenAssembly"), CAUSE_PROXY },
+    { LITERAL("\u211b*"), CAUSE_SCRIPT }, /* Roslyn's */
 };
 
 static const struct {
@@ -51,6 +64,12 @@ const char *cause_advice(enum cause cause)
     return causes[cause].advice;
 }
 
+bool cause_is_assembly(enum cause cause)
+{
+    return cause == CAUSE_XML_SERIALIZER || cause == CAUSE_GENERATED_ASSEMBLY || cause == CAUSE_PROXY ||
+           cause == CAUSE_SCRIPT;
+}
+
 static bool starts_with(struct raw_text text, struct literal prefix)
 {
     return text.size >= 2 * prefix.length && memcmp(text.data, prefix.units, 2 * (size_t)prefix.length) == 0;
@@ -68,11 +87,11 @@ enum jit_class jit_class_of(const struct clr_method *method, bool module_is_gene
         return CLASS_STUB;
     if (method->flags & METHOD_DYNAMIC)
         return CLASS_DYNAMIC;
-    if (module_is_generated)
-        return CLASS_GENERATED;
     /* Up to .NET 8, a method with AggressiveOptimization starts at tier 1. One with a loop can start instrumented. */
     unsigned tier = clr_method_tier(method->flags);
-    return tier == TIER_OSR || (tier >= TIER_1 && method->is_recompiled) ? CLASS_TIER_UP : CLASS_FIRST;
+    if (tier == TIER_OSR || (tier >= TIER_1 && method->is_recompiled))
+        return CLASS_TIER_UP;
+    return module_is_generated ? CLASS_GENERATED : CLASS_FIRST;
 }
 
 /* 0 past the end. */
@@ -197,7 +216,41 @@ void family_of_method(struct raw_text method_name, struct family *ret)
 void family_of_module(struct raw_text module_name, struct family *ret)
 {
     fold(module_name, ret);
-    ret->cause = starts_with(module_name, (struct literal)LITERAL("Microsoft.GeneratedCode"))
-                     ? CAUSE_XML_SERIALIZER
-                     : CAUSE_GENERATED_ASSEMBLY;
+    ret->cause = CAUSE_GENERATED_ASSEMBLY;
+    for (size_t i = 0; i < COUNT_OF(module_patterns); i++)
+        if (starts_with(module_name, module_patterns[i].prefix))
+            ret->cause = module_patterns[i].cause;
+}
+
+/* Returns whether it has stopped at a bracket. */
+static bool add_up_to_arguments(struct family *family, struct raw_text text)
+{
+    for (size_t at = 0; unit_at(text, at); at++) {
+        if (unit_at(text, at) == '[')
+            return true;
+        add_unit(family, unit_at(text, at));
+    }
+    return false;
+}
+
+/* The runtime names a type's arguments after the type, and does not name those of a method. */
+void family_of_instantiation(const struct clr_method_name *name, struct family *ret)
+{
+    ret->cause = CAUSE_GENERIC_INSTANTIATION;
+    ret->length = 0;
+    if (!add_up_to_arguments(ret, name->space)) {
+        add_unit(ret, '.');
+        add_up_to_arguments(ret, name->name);
+    }
+    for (const char *unit = "[*]"; *unit; unit++)
+        add_unit(ret, (uint16_t)*unit);
+}
+
+bool is_named_like_accessor(struct raw_text method_name)
+{
+    static const struct literal prefixes[] = { LITERAL("Get"), LITERAL("Set"), LITERAL("Create") };
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (starts_with(method_name, prefixes[i]))
+            return true;
+    return false;
 }

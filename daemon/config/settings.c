@@ -82,7 +82,7 @@ const struct setting setting_table[] = {
       "Labels for every alert, as NAME=VALUE with commas between." },
 
     { "stacks", "on_alert", "stacks-on-alert", FIELD(switch, captures_on_alert), "no", 0, 0,
-      "When JitStorm or JitChurn fires, capture call stacks through the process's diagnostics socket." },
+      "When an alert about the JIT fires, capture call stacks through the process's diagnostics socket." },
     { "stacks", "duration", "stacks-duration", FIELD(duration, capture_ns), "3s", 100 * MILLISECOND, 30 * SECOND,
       "How long a capture lasts unless the request says otherwise." },
     { "stacks", "max_size", "stacks-max-size", FIELD(size, capture_bytes), "32M", 64 * KIB, 1024 * MIB,

@@ -18,6 +18,6 @@ static inline const char *pause_generation_name(size_t generation)
 struct distributions {
     struct histogram jit;
     struct histogram pauses[PAUSE_GENERATIONS]; /* by the oldest generation collected in them */
-    uint64_t causes[CAUSE_COUNT][TOPK_SUMS];
+    uint64_t causes[UNBOUNDED_CAUSE_COUNT][TOPK_SUMS];
     struct clr_heap_stats heap; /* after the latest collection; read its sizes from the gauges */
 };

@@ -8,6 +8,7 @@
 #define KEPT_OF_CROWDED_BUCKET 8
 #define MAX_IN_LIFE 64
 #define MAX_SAMPLE_BYTES 400
+#define NAMELESS "(no name)"
 
 static struct topk *bucket_at(struct families *families, uint64_t time_ns)
 {
@@ -31,22 +32,64 @@ static char *sample_of(const struct clr_method *method)
     return text_decoded(raw_text_of(name), MAX_SAMPLE_BYTES);
 }
 
-enum cause families_add(struct families *families, uint64_t time_ns, const struct clr_method *method,
-                        const struct module *module, const uint64_t *sums)
+static struct topk_row *row_for(struct families *families, uint64_t time_ns, uint64_t key, const uint64_t *sums)
 {
-    struct family family;
-    bool is_dynamic = method->flags & METHOD_DYNAMIC;
-    if (is_dynamic)
-        family_of_method(method->name.name, &family);
-    uint64_t key = is_dynamic ? hash_bytes(family.units, 2 * (size_t)family.length) : module->family_key;
     struct topk_row *row = topk_row(bucket_at(families, time_ns), key, MAX_IN_BUCKET);
-    if (!row->name) {
-        row->name = is_dynamic ? text_decoded(family_text(&family), MAX_SAMPLE_BYTES) : must_strdup(module->family);
-        row->sample = sample_of(method);
-        row->tag = is_dynamic ? family.cause : module->cause;
-    }
     topk_add_sums(row->sums, sums);
+    return row;
+}
+
+static struct topk_row *add_by_name(struct families *families, uint64_t time_ns, const struct clr_method *method,
+                                    const struct family *family, const uint64_t *sums)
+{
+    struct topk_row *row = row_for(families, time_ns, hash_bytes(family->units, 2 * (size_t)family->length), sums);
+    if (!row->name) {
+        row->name = family->length ? text_decoded(family_text(family), MAX_SAMPLE_BYTES) : must_strdup(NAMELESS);
+        row->sample = sample_of(method);
+        row->tag = family->cause;
+    }
+    return row;
+}
+
+static void add_by_module(struct families *families, uint64_t time_ns, const struct clr_method *method,
+                          const struct module *module, enum cause cause, const uint64_t *sums)
+{
+    struct topk_row *row = row_for(families, time_ns, module->family_key + cause, sums);
+    if (!row->name) {
+        row->name = must_strdup(module->family && *module->family ? module->family : NAMELESS);
+        row->sample = sample_of(method);
+        row->tag = cause;
+    }
+}
+
+enum cause families_add_unbounded(struct families *families, uint64_t time_ns, const struct clr_method *method,
+                                  const struct modules *modules, const struct module *module, const uint64_t *sums)
+{
+    /* A stylesheet's methods have many names, but a module of their own. */
+    if (!(method->flags & METHOD_DYNAMIC) || module->cause == CAUSE_XSLT) {
+        add_by_module(families, time_ns, method, module, module->cause, sums);
+        return module->cause;
+    }
+    struct family family;
+    family_of_method(method->name.name, &family);
+    struct topk_row *row = add_by_name(families, time_ns, method, &family, sums);
+    bool is_new = row->sums[SUM_METHODS] == 1;
+    if (is_new && row->tag == CAUSE_OTHER_DYNAMIC && is_named_like_accessor(method->name.name) &&
+        modules_include(modules, "Newtonsoft.Json.dll"))
+        row->tag = CAUSE_CONTRACT_RESOLVER;
     return row->tag;
+}
+
+void families_add_first(struct families *families, uint64_t time_ns, const struct clr_method *method,
+                        const struct module *module, enum cause cause, const uint64_t *sums)
+{
+    if (cause != CAUSE_GENERIC_INSTANTIATION) {
+        add_by_module(families, time_ns, method, module, cause, sums);
+        return;
+    }
+    struct family family;
+    family_of_instantiation(&method->name, &family);
+    add_by_name(families, time_ns, method, &family, sums);
 }
 
 struct topk families_since(const struct families *families, uint64_t since_ns)

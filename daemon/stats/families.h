@@ -1,6 +1,6 @@
-/* The heaviest families of unbounded work in one process, over its life and over the last minute. A row's tag is its
- * cause, and its sample the full name of one method. A zeroed struct is empty. Only the worker that owns the process
- * calls these. */
+/* The heaviest families of one kind of compilations in one process, over its life and over the last minute. A row's tag
+ * is its cause, and its sample the full name of one method. A zeroed struct is empty. Only the worker that owns the
+ * process calls these. */
 #pragma once
 
 #include "stats/modules.h"
@@ -14,8 +14,12 @@ struct families {
 };
 
 /* For a dynamic or generated method. Returns its cause. */
-enum cause families_add(struct families *families, uint64_t time_ns, const struct clr_method *method,
-                        const struct module *module, const uint64_t *sums);
+enum cause families_add_unbounded(struct families *families, uint64_t time_ns, const struct clr_method *method,
+                                  const struct modules *modules, const struct module *module, const uint64_t *sums);
+
+/* For a first compilation, whose cause the caller has found. */
+void families_add_first(struct families *families, uint64_t time_ns, const struct clr_method *method,
+                        const struct module *module, enum cause cause, const uint64_t *sums);
 
 /* Largest first. The time is at most a minute back, or 0 for the whole life. */
 struct topk families_since(const struct families *families, uint64_t since_ns);

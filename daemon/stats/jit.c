@@ -2,6 +2,8 @@
 #include "stats/process.h"
 
 #define MAX_OPEN 256
+#define JUST_LOADED (10 * SECOND)
+#define FIRST_FAMILIES_AGE MINUTE
 #define MAX_REFUSALS 128
 #define DYNAMIC_NAMESPACE "dynamicClass"
 #define BAD_IL "System.InvalidProgramException"
@@ -113,6 +115,44 @@ void jit_give_up_before(struct process *process, uint64_t time_ns)
         record_failure(process, process->jit.open);
 }
 
+/* A module holds a fixed number of methods, unless it is emitted. So its later ones end, and work that does not end
+ * needs new modules to keep arriving. */
+static bool is_just_loaded(const struct module *module, uint64_t time_ns)
+{
+    return module->loaded_ns && time_ns < module->loaded_ns + JUST_LOADED;
+}
+
+static void count_unbounded(struct process *process, const struct clr_event *event, const struct module *module,
+                            const uint64_t *sums, uint64_t *row)
+{
+    struct jit *jit = &process->jit;
+    const struct clr_method *method = &event->method;
+    row[FIGURE_UNBOUNDED]++;
+    row[FIGURE_UNBOUNDED_TIME] += sums[SUM_NS];
+    enum cause cause = families_add_unbounded(&jit->families, event->time_ns, method, &process->modules, module, sums);
+    row[FIGURE_UNBOUNDED_WORK] += jit_pace_work_ns(&jit->paces[cause], sums[SUM_NS], method->size);
+    topk_add_sums(process->distributions.causes[cause], sums);
+}
+
+static enum cause cause_of_first(const struct clr_event *event, const struct module *module)
+{
+    if (is_just_loaded(module, event->time_ns))
+        return module->cause;
+    if (module->traits & TRAIT_EMITTED)
+        return module->cause == CAUSE_PROXY ? CAUSE_PROXY : CAUSE_EMITTED_TYPE;
+    return event->method.flags & METHOD_GENERIC ? CAUSE_GENERIC_INSTANTIATION : CAUSE_ORDINARY_METHOD;
+}
+
+static void count_first(struct process *process, const struct clr_event *event, const struct module *module,
+                        const uint64_t *sums, uint64_t *row)
+{
+    enum cause cause = cause_of_first(event, module);
+    row[FIGURE_OPEN_ENDED] += cause != CAUSE_ORDINARY_METHOD;
+    /* No alert is about a start-up, which would only churn the table. */
+    if (identity_age_ns(&process->identity, event->time_ns) >= FIRST_FAMILIES_AGE)
+        families_add_first(&process->jit.first_families, event->time_ns, &event->method, module, cause, sums);
+}
+
 /* Loads are counted, not starts: a start can be missing, and a failed compilation has nothing else. */
 void jit_loaded(struct process *process, const struct clr_event *event, uint64_t *row)
 {
@@ -130,7 +170,8 @@ void jit_loaded(struct process *process, const struct clr_event *event, uint64_t
     }
 
     struct module *module = modules_get(&process->modules, method->module_id);
-    enum jit_class class = jit_class_of(method, module->traits & TRAIT_GENERATED);
+    enum jit_class class =
+        jit_class_of(method, module->traits & TRAIT_GENERATED && is_just_loaded(module, event->time_ns));
     unsigned tier = clr_method_tier(method->flags);
     bool is_background = method->is_recompiled && tier != TIER_OSR;
     row[FIGURE_JIT_METHODS]++;
@@ -140,12 +181,10 @@ void jit_loaded(struct process *process, const struct clr_event *event, uint64_t
     row[FIGURE_JIT_NATIVE_BYTES] += method->size;
     row[FIGURE_TIER_UNKNOWN + tier]++;
     row[FIGURE_CLASS_FIRST + class]++;
-    if (class >= CLASS_DYNAMIC) {
-        row[FIGURE_UNBOUNDED]++;
-        row[FIGURE_UNBOUNDED_TIME] += sums[SUM_NS];
-        topk_add_sums(process->distributions.causes[families_add(&jit->families, event->time_ns, method, module, sums)],
-                      sums);
-    }
+    if (class == CLASS_DYNAMIC || class == CLASS_GENERATED)
+        count_unbounded(process, event, module, sums, row);
+    else if (class == CLASS_FIRST)
+        count_first(process, event, module, sums, row);
 
     topk_add_sums(module->sums, sums);
     topk_add_sums(jit->sums.by_tier[tier], sums);
@@ -186,7 +225,7 @@ void jit_decided(struct process *process, const struct clr_event *event)
 size_t jit_bytes(const struct jit *jit)
 {
     return jit->open_capacity * sizeof *jit->open + id_map_bytes(&jit->lasting_dynamic) +
-           families_bytes(&jit->families) + topk_bytes(&jit->refusals);
+           families_bytes(&jit->families) + families_bytes(&jit->first_families) + topk_bytes(&jit->refusals);
 }
 
 void jit_clear(struct jit *jit)
@@ -194,6 +233,7 @@ void jit_clear(struct jit *jit)
     free(jit->open);
     id_map_clear(&jit->lasting_dynamic);
     families_clear(&jit->families);
+    families_clear(&jit->first_families);
     for (size_t i = 0; i < SLOWEST_METHODS; i++)
         free(jit->slowest[i]);
     topk_clear(&jit->refusals);

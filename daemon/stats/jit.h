@@ -3,6 +3,7 @@
 #pragma once
 
 #include "stats/families.h"
+#include "stats/jit_pace.h"
 
 #define SLOWEST_METHODS 20
 
@@ -30,9 +31,11 @@ struct jit {
     struct id_map lasting_dynamic; /* addresses of dynamic methods whose entries outlast the recent ring */
 
     struct jit_sums sums;
-    struct families families;
-    struct entry *slowest[SLOWEST_METHODS]; /* owned; slowest first, then NULL */
-    struct topk refusals;                   /* reasons against inlining or a tail call; the tag is the flags */
+    struct families families;                     /* of dynamic and generated methods */
+    struct families first_families;               /* of first compilations, once the process has started up */
+    struct jit_pace paces[UNBOUNDED_CAUSE_COUNT]; /* each kind of code has its own */
+    struct entry *slowest[SLOWEST_METHODS];       /* owned; slowest first, then NULL */
+    struct topk refusals;                         /* reasons against inlining or a tail call; the tag is the flags */
 };
 
 void jit_started(struct process *process, const struct clr_event *event);

@@ -127,8 +127,12 @@ void module_describe(struct module *module, struct raw_text name, unsigned trait
 {
     module->name = text_decoded(name, MAX_NAME_BYTES);
     module->traits = traits | (module->traits & TRAIT_OWN);
-    if (!(traits & TRAIT_GENERATED))
+    if (!name.is_utf16) { /* from a checkpoint, which has only modules that are there to stay */
+        module->family = must_strdup(module->name);
+        module->family_key = ~hash_bytes(name.data, name.size);
+        module->cause = CAUSE_GENERATED_ASSEMBLY;
         return;
+    }
     struct family family;
     family_of_module(name, &family);
     module->family = text_decoded(family_text(&family), MAX_NAME_BYTES);
@@ -183,7 +187,8 @@ void modules_add(struct modules *modules, struct journals *journals, const struc
     struct entry *entry =
         entry_append(journal_for_load(journals, event, &traits), instant(ENTRY_MODULE, event), &path, 1);
     *(struct load_body *)entry_body(entry) = (struct load_body){ event->module.assembly_id, event->module.flags };
-    module_describe(module, name, traits);
+    module_describe(module, name, traits | (is_emitted ? TRAIT_EMITTED : 0));
+    module->loaded_ns = event->time_ns;
     take_file(module, event);
 }
 
@@ -207,6 +212,15 @@ void modules_remove(struct modules *modules, struct journals *journals, const st
     log_unload(journals, instant(ENTRY_MODULE_UNLOAD, event),
                module->traits | (module->name ? 0 : TRAIT_LOGGED_TO_STAY), module->serial);
     forget_id(modules, module);
+}
+
+bool modules_include(const struct modules *modules, const char *name)
+{
+    const struct module *module;
+    DL_FOREACH(modules->all, module)
+        if (module->name && text_equal(module->name, name))
+            return true;
+    return false;
 }
 
 struct modules modules_copy(const struct modules *modules)

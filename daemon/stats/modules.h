@@ -19,7 +19,8 @@ enum {
     TRAIT_LOGGED_TO_STAY = 0x8,
     TRAIT_UNLOADED = 0x10,
     TRAIT_SUSPECT = 0x20, /* generated, but for the age */
-    TRAIT_OWN = 0x1000,   /* it has methods in LOG_OWN */
+    TRAIT_EMITTED = 0x40,
+    TRAIT_OWN = 0x1000, /* it has methods in LOG_OWN */
 };
 
 /* What it takes to find a module's PDB. */
@@ -32,9 +33,10 @@ struct module {
     uint64_t id;
     uint32_t serial;
     unsigned traits;
-    char *name;               /* owned; NULL if its load was not seen */
+    uint64_t loaded_ns;       /* 0 if its load was not seen */
     struct module_file *file; /* owned; NULL if it is emitted, or its load was not seen */
-    char *family;             /* owned; with the next two, only if generated */
+    char *name;               /* owned; NULL if it is not known, and then the next three are not set */
+    char *family;             /* owned */
     uint64_t family_key;
     enum cause cause;
     uint64_t sums[TOPK_SUMS];
@@ -64,7 +66,10 @@ void modules_add(struct modules *modules, struct journals *journals, const struc
 void modules_remove(struct modules *modules, struct journals *journals, const struct clr_event *event);
 void modules_recover(struct modules *modules, const struct clr_event *event); /* from a rundown */
 
-/* Gives a module its name, in UTF-16, and its traits. */
+/* Whether one with this file name is loaded. It looks at each. */
+bool modules_include(const struct modules *modules, const char *name);
+
+/* Gives a module its name and its traits. */
 void module_describe(struct module *module, struct raw_text name, unsigned traits);
 
 /* Copies both. The id may be NULL. */

@@ -75,7 +75,7 @@ static void code_distributions(const struct codec *parent, struct distributions 
     code_histogram(parent, "jit", &distributions->jit);
     for (size_t i = 0; i < COUNT_OF(distributions->pauses); i++)
         code_histogram(&pauses, pause_generation_name(i), &distributions->pauses[i]);
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+    for (unsigned cause = 0; cause < UNBOUNDED_CAUSE_COUNT; cause++)
         codec_integers(&causes, cause_name(cause), distributions->causes[cause], TOPK_SUMS);
     CODE_ARRAY(&heap, &distributions->heap, size);
     CODE_ARRAY(&heap, &distributions->heap, promoted);

@@ -71,6 +71,10 @@ void resume_alerts(struct checkpoint *checkpoint, struct judge *judge, struct al
         alert_list_restore(list, shared_ref(alert));
         if (alert->state == ALERT_RESOLVED)
             continue;
+        if (alert->lives) {
+            judge_resume_short_lives(judge, alert, clock_ns(CLOCK_REALTIME));
+            continue;
+        }
         enum rule_state state = alert->state == ALERT_FIRING ? RULE_FIRING : RULE_PENDING;
         struct verdict *verdict = verdict_for(alert, checkpoint, policy, self_watch);
         if (verdict)

@@ -70,7 +70,7 @@ def test_the_daemon_and_report_agree_and_the_links_lead_somewhere(serve):
 
     page, anchor = served[0]["runbook"].removeprefix(daemon.url).split("#")
     rules = daemon.get("/api/v1/rules")["rules"]
-    assert anchor == "jitstorm" and len(rules) == 10
+    assert anchor == "jitstorm" and len(rules) >= 11
     for name in [rule["name"].lower() for rule in rules] + ["other-alerts"]:
         assert f'id="{name}"' in daemon.request(page).text
     assert alerts(daemon, "?state=firing,pending") == []

@@ -34,6 +34,35 @@ static const struct policy *policy_of(const char *configuration)
     return policy;
 }
 
+static void start_process(struct simulation *s)
+{
+    struct identity identity = {
+        .name = "Shop", .first_seen_ns = s->now_ns, .started_ns = s->now_ns, .seen_from_start = true
+    };
+    FORMAT(identity.id, "%" PRIu64, ++s->serial);
+    s->process = process_new(&identity, &s->context);
+    s->process->coverage = (struct coverage){ .enabled = ~(clr_kind_set)0,
+                                              .keywords = profile_keywords(PROFILE_DETAILED),
+                                              .keywords_are_known = true };
+    s->process->journals.startup_until_ns = s->now_ns + STARTUP_SPAN;
+    s->module_id = MODULE;
+}
+
+static void take_notices(struct simulation *s)
+{
+    judge_expire_short_lives(s->judge, s->now_ns);
+    for (struct notice *notice; (notice = judge_take_notice(s->judge));)
+        alert_list_take(s->list, notice);
+}
+
+void simulation_restart(struct simulation *s)
+{
+    process_end(s->process, s->now_ns);
+    process_free(s->process);
+    take_notices(s);
+    start_process(s);
+}
+
 struct simulation *simulation_new(const char *configuration)
 {
     AUTO_UNREF const struct policy *policy = policy_of(configuration);
@@ -44,14 +73,7 @@ struct simulation *simulation_new(const char *configuration)
     s->context = (struct process_context){ .pool.budget = &s->budget, .observer = judge_observer(s->judge) };
     s->start_ns = s->now_ns = HOUR;
     s->list = alert_list_new();
-    s->process = process_new(
-        &(struct identity){
-            .id = "1", .name = "Shop", .first_seen_ns = s->now_ns, .started_ns = s->now_ns, .seen_from_start = true },
-        &s->context);
-    s->process->coverage = (struct coverage){ .enabled = ~(clr_kind_set)0,
-                                              .keywords = profile_keywords(PROFILE_DETAILED),
-                                              .keywords_are_known = true };
-    s->process->journals.startup_until_ns = s->now_ns + STARTUP_SPAN;
+    start_process(s);
     return s;
 }
 
@@ -87,13 +109,23 @@ uint64_t simulate_method(struct simulation *s, const char *name, uint32_t flags,
     simulate_event(
         s, (struct clr_event){ .kind = CLR_METHOD_LOAD,
                                .method = { .id = id,
-                                           .module_id = MODULE,
+                                           .module_id = s->module_id,
                                            .address = address,
                                            .size = METHOD_BYTES,
                                            .flags = flags | METHOD_JITTED,
                                            .is_recompiled = false,
                                            .name = { utf16_of("Space"), utf16_of(name), utf16_of("void ()") } } });
     return address;
+}
+
+void simulate_module(struct simulation *s, const char *path, uint32_t flags)
+{
+    s->module_id = MODULE + ++s->serial;
+    struct clr_event load = { .kind = CLR_MODULE_LOAD };
+    load.module.id = load.module.assembly_id = s->module_id;
+    load.module.flags = flags;
+    load.module.path = utf16_of(path);
+    simulate_event(s, load);
 }
 
 static uint64_t compile_lambda(struct simulation *s, uint64_t jit_ns)
@@ -128,6 +160,8 @@ static void behave(struct simulation *s, const struct behaviour *b, uint64_t sec
     }
     for (uint64_t i = times_in(second, b->first_compilations); i; i--)
         simulate_method(s, "Ordinary", 0, b->jit_ns);
+    for (uint64_t i = times_in(second, b->instantiations); i; i--)
+        simulate_method(s, "Generic", METHOD_GENERIC, b->jit_ns);
     for (uint64_t i = times_in(second, b->assemblies); i; i--)
         simulate_event(s, (struct clr_event){ .kind = CLR_ASSEMBLY_LOAD,
                                               .assembly = { ++s->serial, ASSEMBLY_DYNAMIC, raw_text_of("Proxy") } });
@@ -145,8 +179,7 @@ void simulate(struct simulation *s, uint64_t duration_ns, struct behaviour behav
         if (behaviour.is_unobserved)
             process_note_gap(s->process, s->now_ns, s->now_ns + SECOND);
         process_advance(s->process, s->now_ns += SECOND);
-        for (struct notice *notice; (notice = judge_take_notice(s->judge));)
-            alert_list_take(s->list, notice);
+        take_notices(s);
     }
 }
 

@@ -11,12 +11,12 @@ struct simulation {
     struct judge *judge;
     struct alert_list *list;
     struct process *process;
-    uint64_t start_ns, now_ns, serial;
+    uint64_t start_ns, now_ns, serial, module_id;
 };
 
 /* What the process does in each second. Fractions add up. */
 struct behaviour {
-    double kept_lambdas, collected_lambdas, first_compilations, assemblies, exceptions;
+    double kept_lambdas, collected_lambdas, first_compilations, instantiations, assemblies, exceptions;
     uint64_t jit_ns;   /* of each compilation */
     uint64_t pause_ns; /* of one full collection */
     bool is_unobserved;
@@ -26,6 +26,12 @@ struct behaviour {
 struct simulation *simulation_new(const char *configuration);
 void simulation_free_at(struct simulation **simulation);
 #define AUTO_SIMULATION CLEANUP(simulation_free_at)
+
+/* Ends the process, and starts another of the same application. */
+void simulation_restart(struct simulation *simulation);
+
+/* Later methods are compiled in this module, which has just been loaded. */
+void simulate_module(struct simulation *simulation, const char *path, uint32_t flags);
 
 void simulation_configure(struct simulation *simulation, const char *configuration);
 void simulate(struct simulation *simulation, uint64_t duration_ns, struct behaviour behaviour);

@@ -1,6 +1,8 @@
 #include "alerts/rules/evidence.h"
 
 #include "alerts/alert_json.h"
+#include "alerts/rules/jit_evidence.h"
+#include "alerts/rules/jit_readings.h"
 
 #include <assert.h>
 #include <limits.h>
@@ -49,66 +51,6 @@ struct alert *alert_about_daemon(const struct rule *rule, const struct verdict *
     return alert;
 }
 
-static bool is_evidence_for(const struct rule *rule, const struct topk_row *family)
-{
-    bool is_assembly = family->tag == CAUSE_XML_SERIALIZER || family->tag == CAUSE_GENERATED_ASSEMBLY;
-    return rule->kind != RULE_LEAK || is_assembly == (rule->index == ASSEMBLY_LEAK);
-}
-
-/* Names that do not fold, such as random ones, pass through the table one by one. Together they can outweigh every
- * family in it, so they get a row. The lightest row is one of them, and stands for them. */
-static void add_the_rest(struct topk *families)
-{
-    if (!families->others[SUM_METHODS] || !families->count)
-        return;
-    const struct topk_row *lightest = &families->rows[families->count - 1];
-    struct topk_row rest = { .name = must_strdup("*"),
-                             .sample = must_strdup(lightest->sample ?: ""),
-                             .tag = lightest->tag };
-    topk_add_sums(rest.sums, families->others);
-    APPEND(families->rows, families->count, rest);
-    topk_sort(families, SUM_METHODS);
-}
-
-static uint64_t methods_for(const struct rule *rule, const struct topk *families)
-{
-    uint64_t methods = 0;
-    for (size_t i = 0; i < families->count; i++)
-        methods += is_evidence_for(rule, &families->rows[i]) ? families->rows[i].sums[SUM_METHODS] : 0;
-    return methods;
-}
-
-/* Those of the last minute, since start-up may have compiled far more of something else. Those of the whole life if
- * that minute had none, or too few to account for a leak. */
-static struct topk families_behind(const struct moment *moment, const struct rule *rule, const struct reading *reading)
-{
-    const struct families *all = &moment->process->jit.families;
-    struct topk families = families_since(all, MAX(1, minus_or_zero(moment->end_ns, MINUTE)));
-    add_the_rest(&families);
-    double leaked = rule->kind == RULE_LEAK ? reading->value * MINUTE / (double)leak_span_ns(rule, reading) : 0;
-    if ((double)methods_for(rule, &families) > leaked / 2)
-        return families;
-    topk_clear(&families);
-    families = families_since(all, 0);
-    add_the_rest(&families);
-    return families;
-}
-
-/* Adds the families of methods behind the reading, and the advice for the largest unless the rule has its own. */
-static void add_causes(struct alert *alert, const struct moment *moment, const struct rule *rule,
-                       const struct reading *reading)
-{
-    CLEANUP(topk_clear) struct topk families = families_behind(moment, rule, reading);
-    for (size_t i = 0; i < families.count && alert->cause_count < MAX_ALERT_CAUSES; i++) {
-        const struct topk_row *row = &families.rows[i];
-        if (is_evidence_for(rule, row))
-            alert_add_cause(alert, row->tag, row->name, row->sample, row->sums[SUM_METHODS], row->sums[SUM_NS]);
-    }
-    enum cause likeliest = rule->index == ASSEMBLY_LEAK ? CAUSE_GENERATED_ASSEMBLY : CAUSE_OTHER_DYNAMIC;
-    if (!*rule->advice)
-        alert_set_text(&alert->advice, cause_advice(alert->cause_count ? alert->causes[0].cause : likeliest));
-}
-
 static const char *commonest_name(const struct topk *table)
 {
     const struct topk_row *commonest = NULL;
@@ -138,9 +80,11 @@ static char *what_it_does(const struct moment *moment, const struct rule *rule, 
     double value = reading->value;
     switch (rule->index) {
     case JIT_STORM:
-        if (!text_equal(reading->unit, rule->unit))
+        if (text_equal(reading->unit, JIT_TIME_UNIT))
             return must_format("spends %.0f ms of each second compiling generated code", 1000 * value);
         return must_format("compiles %.0f generated methods a second", value);
+    case ENDLESS_JIT:
+        return must_format("keeps compiling new methods, %.1f a second, with no sign of an end", value);
     case JIT_CHURN:
         return must_format("keeps compiling generated code, %.1f methods a second", value);
     case DYNAMIC_METHOD_LEAK:
@@ -162,15 +106,6 @@ static char *what_it_does(const struct moment *moment, const struct rule *rule, 
     }
 }
 
-static char *summary_of(const struct alert *alert, const char *behaviour)
-{
-    const struct alert_cause *largest = alert->cause_count ? &alert->causes[0] : NULL;
-    AUTO_FREE char *cause =
-        largest ? must_format(", mostly %s (%s)", largest->family, cause_name(largest->cause)) : must_strdup("");
-    return must_format("%s (pid %u on %s) %s%s.%s", *alert->name ? alert->name : "A process", alert->pid, alert->host,
-                       behaviour, cause, alert->is_confirmed ? "" : " No full collection has confirmed this yet.");
-}
-
 struct alert *alert_about_process(const struct moment *moment, const struct rule *rule, const struct verdict *verdict,
                                   const struct leak *leak)
 {
@@ -181,11 +116,13 @@ struct alert *alert_about_process(const struct moment *moment, const struct rule
     alert->is_confirmed = rule->kind != RULE_LEAK || leak_is_confirmed(leak);
     alert_set_text(&alert->name, identity->name);
     alert_set_text(&alert->host, identity->host);
-    if (rule_is_about_generated_code(rule))
-        add_causes(alert, moment, rule, &verdict->reading);
+    AUTO_FREE char *cause =
+        rule_is_about_generated_code(rule) ? jit_evidence_add(alert, moment, rule, &verdict->reading) : NULL;
 
     AUTO_FREE char *behaviour = what_it_does(moment, rule, &verdict->reading);
-    AUTO_FREE char *summary = summary_of(alert, behaviour);
+    AUTO_FREE char *summary =
+        must_format("%s (pid %u on %s) %s%s.%s", *alert->name ? alert->name : "A process", alert->pid, alert->host,
+                    behaviour, cause ?: "", alert->is_confirmed ? "" : " No full collection has confirmed this yet.");
     alert_set_text(&alert->summary, summary);
     return alert;
 }

@@ -1,5 +1,5 @@
-/* Makes the alert for a rule that has just become pending or firing: its summary, its causes and its advice. The
- * evidence is gathered once, at that moment, on the thread that judged the rule. The caller owns the alert. */
+/* Makes the alert for a rule that is pending or firing: its summary, its causes and its advice, as of that moment. The
+ * thread that judged the rule calls this, and owns the alert. */
 #pragma once
 
 #include "alerts/alert.h"

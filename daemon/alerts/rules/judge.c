@@ -1,6 +1,8 @@
 #include "alerts/rules/judge.h"
 
 #include "alerts/rules/evidence.h"
+#include "alerts/rules/jit_readings.h"
+#include "alerts/rules/short_lives.h"
 #include "common/inbox.h"
 
 #define MAX_WAITING_UPDATES 10000 /* a change of state is never dropped */
@@ -9,6 +11,8 @@ struct judge {
     struct observer observer;
     struct shelf policy;
     struct inbox notices;
+    pthread_mutex_t lives_lock; /* the lives of one application end on different workers */
+    struct short_lives *short_lives;
     void (*on_notice)(void *context);
     void *context;
 };
@@ -93,6 +97,9 @@ static void judge_by(struct judge *judge, const struct moment *moment, const str
     } else if (before != RULE_INACTIVE) {
         struct notice *notice = verdict_notice(verdict, before, alert_subject_of(rule->name, identity->id),
                                                moment->end_ns + identity->clock_offset_ns, RESOLUTION_CALM);
+        if (verdict->state == RULE_FIRING && reading.reason == REASON_HOLDS)
+            notice->alert = alert_about_process(moment, rule, verdict, leak);
+        notice->has_abated = reading.reason == REASON_BELOW;
         send_notice(judge, notice, verdict->state != before);
     }
 }
@@ -101,20 +108,58 @@ static void on_bucket_ended(void *context, struct process *process, uint64_t end
 {
     struct verdicts *verdicts = renew(context, process, end_ns);
     struct moment moment = { process, end_ns, history_between(&process->tally.history, end_ns - HISTORY_BUCKET, end_ns),
-                             false };
+                             RULE_INACTIVE };
     for (size_t i = 0; i < verdicts->policy->rule_count; i++) {
         const struct rule *rule = policy_rule(verdicts->policy, i, process->identity.name);
-        moment.storm_is_firing = verdicts->of[JIT_STORM].state == RULE_FIRING;
+        moment.storm = verdicts->of[JIT_STORM].state;
         if (rule->kind != RULE_DAEMON)
             judge_by(context, &moment, rule, verdicts);
     }
 }
 
+/* A process that ends before its storm could fire is judged together with its application's other lives. */
+static void note_short_life(struct judge *judge, const struct process *process, const struct verdicts *verdicts,
+                            uint64_t end_ns)
+{
+    const struct identity *identity = &process->identity;
+    const struct rule *rule = policy_rule(verdicts->policy, JIT_STORM, identity->name);
+    bool is_short = identity_age_ns(identity, end_ns) < rule->min_age_ns + rule->window_ns + HISTORY_BUCKET;
+    struct verdict verdict = { .state = RULE_FIRING };
+    uint64_t since_ns;
+    if (!rule->is_enabled || !is_short || !*identity->name ||
+        !find_final_storm(process, rule, end_ns, &since_ns, &verdict.reading))
+        return;
+    struct moment moment = { .process = process, .end_ns = end_ns };
+    AUTO_UNREF struct alert *alert = alert_about_process(&moment, rule, &verdict, NULL);
+    pthread_mutex_lock(&judge->lives_lock);
+    send_notice(judge, short_lives_add(judge->short_lives, rule, alert, end_ns - since_ns), true);
+    pthread_mutex_unlock(&judge->lives_lock);
+}
+
+void judge_expire_short_lives(struct judge *judge, uint64_t unix_ns)
+{
+    AUTO_UNREF const struct policy *policy = judge_policy(judge);
+    pthread_mutex_lock(&judge->lives_lock);
+    for (struct notice *notice; (notice = short_lives_expire(judge->short_lives, policy, unix_ns));)
+        judge_queue_notice(judge, notice);
+    pthread_mutex_unlock(&judge->lives_lock);
+}
+
+void judge_resume_short_lives(struct judge *judge, const struct alert *alert, uint64_t unix_ns)
+{
+    pthread_mutex_lock(&judge->lives_lock);
+    short_lives_resume(judge->short_lives, alert, unix_ns);
+    pthread_mutex_unlock(&judge->lives_lock);
+}
+
 static void on_process_ended(void *context, struct process *process, uint64_t time_ns)
 {
     struct verdicts *verdicts = renew(context, process, time_ns);
+    bool has_paged = verdicts->of[JIT_STORM].state == RULE_FIRING;
     for (size_t i = 0; i < verdicts->policy->rule_count; i++)
         withdraw(context, process, verdicts->policy->rules[i].name, &verdicts->of[i], time_ns, REASON_EXITED);
+    if (!has_paged)
+        note_short_life(context, process, verdicts, time_ns);
 }
 
 static uint64_t warm_up_ns(void *context, const struct process *process)
@@ -154,6 +199,8 @@ struct judge *judge_new(const struct policy *policy, void (*on_notice)(void *con
     *judge = (struct judge){ .observer = { judge, warm_up_ns, on_bucket_ended, on_process_ended },
                              .policy = SHELF_EMPTY,
                              .notices = INBOX_EMPTY,
+                             .lives_lock = PTHREAD_MUTEX_INITIALIZER,
+                             .short_lives = short_lives_new(),
                              .on_notice = on_notice,
                              .context = context };
     judge_set_policy(judge, policy);
@@ -164,6 +211,7 @@ void judge_free(struct judge *judge)
 {
     for (struct notice *notice; (notice = inbox_take(&judge->notices));)
         notice_free(notice);
+    short_lives_free(judge->short_lives);
     shelf_put(&judge->policy, NULL);
     free(judge);
 }

@@ -1,6 +1,6 @@
 /* Judges every process by the rules at the end of each bucket, and queues a notice of each finding for the list of
  * alerts. The workers call it through its observer, and each keeps the verdicts of its own processes. The judge itself
- * holds only the policy and the queue, so any thread may call it. */
+ * holds the policy, the queue and the short lives, each under a lock, so any thread may call it. */
 #pragma once
 
 #include "alerts/rules/readings.h"
@@ -28,6 +28,12 @@ const struct observer *judge_observer(const struct judge *judge);
 /* A rule keeps its state if its name stays. */
 void judge_set_policy(struct judge *judge, const struct policy *policy);
 const struct policy *judge_policy(struct judge *judge); /* a new reference */
+
+/* Resolves the alerts about short lives that have stopped coming. Call it only while all events up to then are read. */
+void judge_expire_short_lives(struct judge *judge, uint64_t unix_ns);
+
+/* Goes on with such an alert of an earlier run. */
+void judge_resume_short_lives(struct judge *judge, const struct alert *alert, uint64_t unix_ns);
 
 /* Queues a notice that comes from no worker, without calling `on_notice`. */
 void judge_queue_notice(struct judge *judge, struct notice *taken);

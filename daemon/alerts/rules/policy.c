@@ -9,12 +9,12 @@
 #include <fnmatch.h>
 
 #define FIELD(type, name) SETTING_FIELD(struct rule, type, name)
-#define ANY "storm churn leak level custom daemon"
+#define ANY "storm churn endless leak level custom daemon"
 #define LARGE 1000000000000000
 #define DAY (24 * HOUR)
 #define MAX_VARIANTS 1024
 
-const char *const rule_kind_names[] = { "storm", "churn", "leak", "level", "daemon" };
+const char *const rule_kind_names[] = { "storm", "churn", "endless", "leak", "level", "daemon" };
 
 /* The defaults here are those of an operator's own rule. */
 const struct setting rule_setting_table[] = {
@@ -22,7 +22,7 @@ const struct setting rule_setting_table[] = {
     { ANY, "severity", NULL, FIELD(text, severity), "ticket", 0, 0, "A word for routing: page, ticket or inform." },
     { "custom", "figure", NULL, FIELD(text, figure_path), NULL, 0, 0, "A figure of `window`, such as gc.induced." },
     { "custom", "per_second", NULL, FIELD(switch, is_per_second), "no", 0, 0, "Divide it by the window's length." },
-    { "storm churn leak level custom", "threshold", NULL, FIELD(real, threshold), NULL, 0, LARGE,
+    { "storm churn endless leak level custom", "threshold", NULL, FIELD(real, threshold), NULL, 0, LARGE,
       "In the rule's unit." },
     { "storm", "jit_time", NULL, FIELD(real, jit_time), NULL, 0, 1000,
       "A step is also hot with this much JIT time in each second." },
@@ -31,15 +31,15 @@ const struct setting rule_setting_table[] = {
     { "leak", "slow_threshold", NULL, FIELD(real, slow_threshold), NULL, 0, LARGE,
       "The same for growth over 144 periods, which is a day by default." },
     { "leak", "period", NULL, FIELD(duration, period_ns), NULL, HISTORY_BUCKET, HOUR, "The span of each minimum." },
-    { "storm churn level custom", "window", NULL, FIELD(duration, window_ns), "1m", HISTORY_BUCKET, LONGEST_WINDOW,
-      "How far back it looks." },
+    { "storm churn endless level custom", "window", NULL, FIELD(duration, window_ns), "1m", HISTORY_BUCKET,
+      LONGEST_WINDOW, "How far back it looks." },
     { "storm churn level custom daemon", "for", NULL, FIELD(duration, for_ns), "0s", 0, DAY,
       "How long the condition must hold." },
-    { "storm churn level custom", "resolve_ratio", NULL, FIELD(real, resolve_ratio), "0.8", 0, 1,
+    { "storm churn endless level custom", "resolve_ratio", NULL, FIELD(real, resolve_ratio), "0.8", 0, 1,
       "It is calm below this part of the threshold." },
-    { "storm churn level custom daemon", "resolve_after", NULL, FIELD(duration, resolve_after_ns), "1m", 0, DAY,
+    { "storm churn endless level custom daemon", "resolve_after", NULL, FIELD(duration, resolve_after_ns), "1m", 0, DAY,
       "How long it must be calm to resolve." },
-    { "storm churn leak level custom", "min_age", NULL, FIELD(duration, min_age_ns), "0s", 0, DAY,
+    { "storm churn endless leak level custom", "min_age", NULL, FIELD(duration, min_age_ns), "0s", 0, DAY,
       "A younger process is not judged." },
     { ANY, "advice", NULL, FIELD(text, advice), NULL, 0, 0, "A sentence for whoever is alerted." },
     { ANY, "runbook", NULL, FIELD(url, runbook), NULL, 0, 0, "A link in place of the built-in runbook's." },
@@ -59,6 +59,11 @@ static const struct rule built_in[BUILT_IN_RULES] = {
         .description = "A process compiles generated code at a low rate, and does not stop.",
         .figure = FIGURE_UNBOUNDED, .minus = FIGURE_COUNT, .threshold = 1,
         .window_ns = 30 * MINUTE, .for_ns = 27 * MINUTE, .resolve_ratio = 0.5, .resolve_after_ns = 10 * MINUTE },
+    [ENDLESS_JIT] = {
+        .name = "EndlessJit", .kind = RULE_ENDLESS, .severity = "ticket", .unit = "methods_per_second",
+        .description = "A process keeps compiling new methods, and the work does not die down as a warm-up would.",
+        .figure = FIGURE_CLASS_FIRST, .minus = FIGURE_COUNT, .is_per_second = true, .threshold = 2,
+        .window_ns = MINUTE, .min_age_ns = 2 * MINUTE, .resolve_ratio = 0.5, .resolve_after_ns = 5 * MINUTE },
     [DYNAMIC_METHOD_LEAK] = {
         .name = "DynamicMethodLeak", .kind = RULE_LEAK, .severity = "ticket", .unit = "dynamic_methods",
         .description = "The number of live dynamic methods keeps rising.",
@@ -121,7 +126,7 @@ bool rule_is_built_in(const char *name)
 
 bool rule_is_about_generated_code(const struct rule *rule)
 {
-    return rule->kind == RULE_STORM || rule->kind == RULE_CHURN || rule->kind == RULE_LEAK;
+    return rule_counts_steps(rule) || rule->kind == RULE_ENDLESS || rule->kind == RULE_LEAK;
 }
 
 bool rule_counts_steps(const struct rule *rule)
@@ -294,6 +299,9 @@ static bool configure(const struct ini *ini, const struct ini_section *section, 
         return ini_fail(ini, section->line, error, "%s: a window or period must be a multiple of 10s", rule->name);
     if (rule_counts_steps(rule) && rule->window_ns % rule_step_ns(rule))
         return ini_fail(ini, section->line, error, "%s: a window over 10m must be whole minutes", rule->name);
+    if (rule->kind == RULE_ENDLESS && rule->window_ns > LONGEST_WINDOW / 4)
+        return ini_fail(ini, section->line, error,
+                        "%s could never fire: four windows are longer than the hour of history", rule->name);
     if (rule_counts_steps(rule) && rule->for_ns > rule->window_ns)
         return ini_fail(ini, section->line, error, "%s could never fire: for (%s) is longer than window (%s)",
                         rule->name, duration_format(rule->for_ns).text, duration_format(rule->window_ns).text);

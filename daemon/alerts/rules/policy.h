@@ -12,6 +12,7 @@
 enum rule_kind {
     RULE_STORM,
     RULE_CHURN,
+    RULE_ENDLESS, /* first compilations that do not die down */
     RULE_LEAK,
     RULE_LEVEL,  /* a windowed figure above a threshold */
     RULE_DAEMON, /* about clrwatch itself, on its own clock */
@@ -21,6 +22,7 @@ enum rule_kind {
 enum {
     JIT_STORM,
     JIT_CHURN,
+    ENDLESS_JIT,
     DYNAMIC_METHOD_LEAK,
     ASSEMBLY_LEAK,
     SLOW_WARMUP,

@@ -1,99 +1,8 @@
 #include "alerts/rules/readings.h"
 
+#include "alerts/rules/jit_readings.h"
+
 #define LEAK_CALM_PERIODS 3
-
-static struct figures figures_over(const struct moment *moment, uint64_t span_ns)
-{
-    if (span_ns == HISTORY_BUCKET)
-        return moment->bucket;
-    return history_between(&moment->process->tally.history, minus_or_zero(moment->end_ns, span_ns), moment->end_ns);
-}
-
-static double value_in(const struct figures *figures, const struct rule *rule)
-{
-    return figure_value(figures, rule->figure) - (rule->minus == FIGURE_COUNT ? 0 : figure_value(figures, rule->minus));
-}
-
-static bool is_measured(const struct process *process, const struct rule *rule, const struct figures *figures)
-{
-    return figure_is_measured(&process->coverage, figures, rule->figure) &&
-           (rule->minus == FIGURE_COUNT || figure_is_measured(&process->coverage, figures, rule->minus));
-}
-
-/* The age is taken where the step starts, so that no work of a young process counts. */
-static struct reading begin_reading(const struct moment *moment, const struct rule *rule, const struct figures *figures,
-                                    uint64_t step_ns)
-{
-    const struct process *process = moment->process;
-    struct reading reading = { .threshold = rule->threshold, .unit = rule->unit, .reason = REASON_HOLDS };
-    reading.is_blind = !figures_are_whole(figures) || process->unwatched_ns || !is_measured(process, rule, figures);
-    if (!is_measured(process, rule, figures))
-        reading.reason = REASON_NOT_MEASURED;
-    else if (identity_age_ns(&process->identity, minus_or_zero(moment->end_ns, step_ns)) < rule->min_age_ns)
-        reading.reason = REASON_TOO_YOUNG;
-    return reading;
-}
-
-/* Keeps the first reason against the condition. Returns whether it still holds. */
-static bool require(struct reading *reading, bool condition, enum reason otherwise)
-{
-    if (reading->reason == REASON_HOLDS && !condition)
-        reading->reason = otherwise == REASON_BELOW && reading->is_blind ? REASON_BLIND : otherwise;
-    return reading->reason == REASON_HOLDS;
-}
-
-/* Returns the hot time within the window. */
-static uint64_t note_step(struct verdict *verdict, const struct rule *rule, struct reading *reading, bool is_hot)
-{
-    uint64_t step_ns = rule_step_ns(rule), in_window = (UINT64_C(1) << rule->window_ns / step_ns) - 1;
-    verdict->hot_steps = (verdict->hot_steps << 1 | is_hot) & in_window;
-    uint64_t hot_ns = (uint64_t)__builtin_popcountll(verdict->hot_steps) * step_ns;
-    reading->is_met = is_hot && hot_ns >= rule->for_ns;
-    return hot_ns;
-}
-
-/* Over the later half of the window only: a storm's first seconds set off over a thousand tier-ups of the compiler
- * that it uses, and they must not delay its alert. */
-static bool is_mostly_unbounded(const struct moment *moment, const struct rule *rule, uint64_t step_ns)
-{
-    struct figures figures = figures_over(moment, MAX(1, rule->window_ns / step_ns / 2) * step_ns);
-    return figure_value(&figures, FIGURE_UNBOUNDED) >= rule->share * figure_value(&figures, FIGURE_JIT_METHODS);
-}
-
-static struct reading read_storm(const struct moment *moment, const struct rule *rule, struct verdict *verdict,
-                                 uint64_t step_ns)
-{
-    struct figures figures = figures_over(moment, step_ns);
-    struct reading reading = begin_reading(moment, rule, &figures, step_ns);
-    double methods = figure_value(&figures, FIGURE_UNBOUNDED), rate = methods / to_seconds(step_ns);
-    double time = figure_value(&figures, FIGURE_UNBOUNDED_TIME) / to_seconds(step_ns);
-    reading.value = rate;
-    if (rate < rule->threshold && time >= rule->jit_time) {
-        reading.value = time;
-        reading.threshold = rule->jit_time;
-        reading.unit = "jit_seconds_per_second";
-    }
-    note_step(verdict, rule, &reading,
-              require(&reading, methods > 0 && reading.value >= reading.threshold, REASON_BELOW));
-    reading.is_met &= require(&reading, is_mostly_unbounded(moment, rule, step_ns), REASON_MOSTLY_FINITE);
-    reading.is_suspect = reading.reason == REASON_HOLDS || (verdict->state == RULE_PENDING && verdict->hot_steps & 3);
-    reading.is_calm =
-        methods == 0 || (rate < rule->resolve_ratio * rule->threshold && time < rule->resolve_ratio * rule->jit_time);
-    return reading;
-}
-
-static struct reading read_churn(const struct moment *moment, const struct rule *rule, struct verdict *verdict,
-                                 uint64_t step_ns)
-{
-    struct figures figures = figures_over(moment, step_ns);
-    struct reading reading = begin_reading(moment, rule, &figures, step_ns);
-    reading.value = value_in(&figures, rule) / to_seconds(step_ns);
-    require(&reading, reading.value > 0 && reading.value >= rule->threshold, REASON_BELOW);
-    uint64_t hot_ns = note_step(verdict, rule, &reading, require(&reading, !moment->storm_is_firing, REASON_IN_STORM));
-    reading.is_suspect = verdict->hot_steps & 7 && 2 * hot_ns >= rule->for_ns;
-    reading.is_calm = reading.value == 0 || reading.value < rule->resolve_ratio * rule->threshold;
-    return reading;
-}
 
 static bool has_heap_sizes(const uint64_t sizes[static HEAP_PARTS])
 {
@@ -206,13 +115,26 @@ bool leak_is_confirmed(const struct leak *leak)
 uint64_t take_reading(const struct moment *moment, const struct rule *rule, struct verdict *verdict, struct leak *leak,
                       struct reading *ret)
 {
-    if (rule->kind == RULE_LEAK)
-        return read_leak(moment, rule, leak, ret);
-    uint64_t step_ns = rule->kind == RULE_LEVEL ? HISTORY_BUCKET : rule_step_ns(rule);
+    uint64_t step_ns = rule_counts_steps(rule) ? rule_step_ns(rule) : HISTORY_BUCKET;
     if (moment->end_ns % step_ns)
         return 0;
-    *ret = rule->kind == RULE_LEVEL   ? read_level(moment, rule, verdict)
-           : rule->kind == RULE_STORM ? read_storm(moment, rule, verdict, step_ns)
-                                      : read_churn(moment, rule, verdict, step_ns);
-    return step_ns;
+    switch (rule->kind) {
+    case RULE_STORM:
+        *ret = read_storm(moment, rule, verdict, step_ns);
+        return step_ns;
+    case RULE_CHURN:
+        *ret = read_churn(moment, rule, verdict, step_ns);
+        return step_ns;
+    case RULE_ENDLESS:
+        *ret = read_endless(moment, rule, verdict);
+        return step_ns;
+    case RULE_LEVEL:
+        *ret = read_level(moment, rule, verdict);
+        return step_ns;
+    case RULE_LEAK:
+        return read_leak(moment, rule, leak, ret);
+    case RULE_DAEMON:
+        break;
+    }
+    return 0;
 }

@@ -2,8 +2,7 @@
  * keep no state of their own: what a rule remembers is in its verdict and its `struct leak`. */
 #pragma once
 
-#include "alerts/rules/verdict.h"
-#include "stats/process.h"
+#include "alerts/rules/moment.h"
 
 #define LEAK_RISES 6       /* periods in a row */
 #define LEAK_SLOW_STEPS 24 /* steps of LEAK_RISES periods each */
@@ -15,13 +14,6 @@ struct leak {
     int64_t minimum, slow_minimum;                                    /* of the period and the step under way */
     uint32_t buckets, periods;                                        /* since it began, or last lost events */
     uint32_t periods_with_gen2;                                       /* a bit for each, the latest lowest */
-};
-
-struct moment {
-    const struct process *process;
-    uint64_t end_ns;
-    struct figures bucket; /* the one that has ended */
-    bool storm_is_firing;
 };
 
 /* Returns the length of the step that ends here, with its reading; or 0 in the middle of a step. `leak` is for a rule

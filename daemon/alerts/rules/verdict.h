@@ -19,9 +19,11 @@ extern const char *const rule_state_names[];
     X(TOO_YOUNG, "too_young", "The process is younger than min_age.")                                                  \
     X(BELOW, "below_threshold", "The value is below the threshold.")                                                   \
     X(MOSTLY_FINITE, "mostly_finite_work", "Most compilations are of ordinary methods, as in a warm-up.")              \
-    X(IN_STORM, "storm_is_firing", "JitStorm is firing for the same work.")                                            \
+    X(IN_STORM, "storm_is_firing", "JitStorm has the same work in hand.")                                              \
     X(TOO_FEW_PERIODS, "too_few_periods", "Fewer than seven periods have passed without loss.")                        \
     X(NOT_STEADY, "not_steady", "The minimum has not risen in every period.")                                          \
+    X(TOO_BRIEF, "too_brief", "The work has not kept its pace for four windows.")                                      \
+    X(DYING_DOWN, "dying_down", "The work is getting less, as in a warm-up.")                                          \
     X(BLIND, "blind", "Events are missing, so the value is a lower bound.")                                            \
     X(NO_COLLECTION, "no_collection_seen", "Only a collection measures the heap, and none has been seen.")             \
     X(HOLDS, "condition_holds", "The condition holds.")                                                                \

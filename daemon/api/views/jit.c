@@ -40,7 +40,7 @@ static void add_breakdowns(const struct detail *detail, json_t *view)
                 tiers, sums_json("tier", figure_last_word(FIGURE_TIER_UNKNOWN + tier), detail->jit.by_tier[tier]));
 
     AUTO_TOPK struct topk by_cause = { 0 };
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+    for (unsigned cause = 0; cause < UNBOUNDED_CAUSE_COUNT; cause++)
         topk_add_sums(topk_row(&by_cause, cause, CAUSE_COUNT)->sums, detail->view.summary->distributions.causes[cause]);
     topk_sort(&by_cause, SUM_METHODS);
     for (size_t i = 0; i < by_cause.count && by_cause.rows[i].sums[SUM_METHODS]; i++) {

@@ -190,6 +190,7 @@ declare namespace Api {
     confirmed: boolean;
     notified: boolean;
     callers?: Array<Caller>;
+    lives?: number;
     callers_summary?: string;
     callers_problem?: (string | null);
   };
@@ -640,6 +641,8 @@ declare namespace Api {
       };
       unbounded_methods: (number | null);
       unbounded_seconds: (number | null);
+      unbounded_work_seconds: (number | null);
+      open_ended_methods: (number | null);
       dynamic_methods_unloaded: (number | null);
       dynamic_methods_live: (number | null);
     };
@@ -721,6 +724,8 @@ declare namespace Api {
     jit_by_class_generated: (number | null);
     jit_unbounded_methods: (number | null);
     jit_unbounded_seconds: (number | null);
+    jit_unbounded_work_seconds: (number | null);
+    jit_open_ended_methods: (number | null);
     jit_dynamic_methods_unloaded: (number | null);
     jit_dynamic_methods_live: (number | null);
     loader_assemblies_loaded: (number | null);
