@@ -2,14 +2,11 @@
 
 #include "common/log.h"
 #include "lttng/live/early_packets.h"
+#include "lttng/live/stream_pace.h"
 
 #include <utlist.h>
 
 #define READ_AHEAD (2 * MIB) /* for each stream */
-
-/* The merge stops waiting for a stream early, which costs little if the host was only busy. Calling it stalled costs a
- * session. */
-#define STALL_BEYOND_DOUBT (3 * SECOND)
 
 /* A session that is destroyed closes its streams too, and then ends within this. */
 #define STOP_BEYOND_DOUBT SECOND
@@ -34,21 +31,9 @@ struct live_stream {
     struct feed_stream stream;
     struct live_session *session;
     struct early_packets early;
+    struct stream_pace pace;
     uint64_t next_sequence; /* of packets */
-    size_t queued_bytes;    /* as of `waiting_since_ns` */
     bool is_quiet;          /* its last answer was "nothing now" */
-    enum {
-        STALL_NONE,
-        STALL_WITH_ALL, /* a daemon is held up, and a beacon shows that it goes on */
-        STALL_ALONE,    /* its buffer is stuck. Clearing revives the beacons and nothing else, so only events count */
-    } stall;
-    uint64_t stalled_since_ns;
-
-    /* On our own clock; 0 for never. */
-    uint64_t moved_ns;         /* when its watermark last moved */
-    uint64_t excused_ns;       /* when we stopped waiting for it, if it has not moved since */
-    uint64_t waiting_since_ns; /* when its queue last became non-empty or got shorter */
-    uint64_t quiet_ns;         /* when it last answered "nothing now" */
     struct live_stream *prev, *next;
 };
 
@@ -85,7 +70,7 @@ static uint64_t trace_now_ns(const struct live_session *session)
 
 static bool is_current(const struct live_stream *stream)
 {
-    return stream->quiet_ns && monotonic_ns() - stream->quiet_ns <= patience_ns(stream->session);
+    return pace_is_current(&stream->pace, monotonic_ns(), patience_ns(stream->session));
 }
 
 static bool all_are_current(const struct live_session *session)
@@ -103,7 +88,7 @@ static size_t count_stalled(const struct live_session *session)
     size_t count = 0;
     const struct live_stream *stream;
     DL_FOREACH(session->streams, stream)
-        count += stream->excused_ns || stream->stall;
+        count += pace_may_be_stalled(&stream->pace);
     return count;
 }
 
@@ -227,9 +212,10 @@ static void *on_stream_opened(void *handle, const char *channel)
     struct live_stream *stream = feed_add_stream(trace->trace, sizeof *stream, name);
     trace->has_buffers = true;
     stream->session = trace->session;
-    stream->moved_ns = monotonic_ns();
+    uint64_t now_ns = monotonic_ns();
+    pace_note_move(&stream->pace, now_ns);
     if (!stream->session->streams)
-        stream->session->watermark_moved_ns = stream->moved_ns;
+        stream->session->watermark_moved_ns = now_ns;
     DL_APPEND(stream->session->streams, stream);
     return stream;
 }
@@ -253,7 +239,7 @@ static void inspect_packet(struct live_stream *stream, const struct ctf_packet *
     struct live_session *session = stream->session;
     const struct ctf_packet_info *info = &packet->info;
     bool is_empty = info->events_at_bits >= info->content_bits;
-    bool was_followed = stream->next_sequence || stream->quiet_ns;
+    bool was_followed = stream->next_sequence || pace_has_caught_up(&stream->pace);
 
     if (was_followed && info->has_sequence && info->sequence > stream->next_sequence) {
         if (is_empty || (stream->is_quiet && is_current(stream)))
@@ -265,7 +251,7 @@ static void inspect_packet(struct live_stream *stream, const struct ctf_packet *
     }
     stream->next_sequence = info->sequence + 1;
     if (!is_empty)
-        stream->stall = STALL_NONE;
+        pace_note_events(&stream->pace);
 
     if (!is_empty || !packet->file_offset) {
         session->opened_ns = MAX(session->opened_ns, info->begin_ns);
@@ -307,8 +293,7 @@ static void on_packet(void *handle, const struct viewer_index *index, const uint
     memcpy(packet->data, bytes, size);
     packet->file_offset = index->offset;
     stream->session->has_news = true;
-    stream->moved_ns = monotonic_ns();
-    stream->excused_ns = 0;
+    pace_note_move(&stream->pace, monotonic_ns());
 
     bool is_early = !index_is_described(index, stream->stream.trace->ctf);
     if (is_early)
@@ -327,14 +312,12 @@ static void on_quiet(void *handle, uint64_t watermark_ns)
     while (early_packets_can_read_oldest(&stream->early, stream->stream.trace->ctf))
         take_in_oldest(stream);
     stream->is_quiet = stream->session->has_news = true;
-    stream->quiet_ns = now_ns;
+    pace_note_quiet(&stream->pace, now_ns);
     watermark_ns = believable(stream->session, watermark_ns, now_ns);
     if (watermark_ns > ctf_stream_watermark(stream->stream.merged)) {
-        stream->moved_ns = now_ns;
-        stream->excused_ns = 0;
+        pace_note_move(&stream->pace, now_ns);
         feed_promise(&stream->stream, watermark_ns);
-    } else if (now_ns - stream->moved_ns > patience_ns(stream->session)) {
-        stream->excused_ns = stream->excused_ns ?: now_ns;
+    } else if (pace_note_standstill(&stream->pace, now_ns, patience_ns(stream->session))) {
         ctf_merge_excuse(stream->stream.merged);
     }
 }
@@ -354,10 +337,7 @@ static void on_stream_closed(void *handle)
 static void release_if_overdue(struct live_stream *stream, bool others_are_current, uint64_t now_ns)
 {
     size_t queued = ctf_stream_queued_bytes(stream->stream.merged);
-    if (!stream->queued_bytes || queued < stream->queued_bytes || !others_are_current)
-        stream->waiting_since_ns = now_ns;
-    stream->queued_bytes = queued;
-    if (queued && now_ns - stream->waiting_since_ns > 2 * patience_ns(stream->session))
+    if (pace_note_queue(&stream->pace, queued, others_are_current, now_ns, patience_ns(stream->session)))
         ctf_merge_release(stream->stream.merged);
 }
 
@@ -377,7 +357,7 @@ void live_session_settle(struct live_session *session)
     struct live_stream *stream;
     DL_FOREACH(session->streams, stream) {
         release_if_overdue(stream, blocker && blocker->is_quiet, now_ns);
-        has_caught_up &= stream->quiet_ns != 0;
+        has_caught_up &= pace_has_caught_up(&stream->pace);
     }
     session->has_caught_up |= has_caught_up;
 }
@@ -409,26 +389,18 @@ void live_session_fill_listener(struct relay_listener *listener)
     listener->stream_closed = on_stream_closed;
 }
 
-static void judge_stall(struct live_stream *stream, bool others_move)
-{
-    if (stream->stall == STALL_WITH_ALL && !stream->excused_ns)
-        stream->stall = STALL_NONE;
-    if (!stream->stall && stream->excused_ns && stream->quiet_ns > stream->excused_ns + STALL_BEYOND_DOUBT) {
-        stream->stall = others_move ? STALL_ALONE : STALL_WITH_ALL;
-        stream->stalled_since_ns = ctf_stream_watermark(stream->stream.merged);
-    }
-}
-
 /* Returns whether a stream is stalled. Only the processes that share its buffer are blind. */
 static bool review_stall(struct live_session *session)
 {
     bool others_move = count_stalled(session) < count_streams(session), has_stall = false;
     struct live_stream *stream;
     DL_FOREACH(session->streams, stream) {
-        judge_stall(stream, others_move);
-        if (stream->stall && stream->stream.trace->id)
-            feed_trace_note_gap(stream->stream.trace, stream->stalled_since_ns, trace_now_ns(session));
-        has_stall |= stream->stall != STALL_NONE;
+        pace_judge_stall(&stream->pace, others_move, ctf_stream_watermark(stream->stream.merged));
+        if (!pace_is_stalled(&stream->pace))
+            continue;
+        has_stall = true;
+        if (stream->stream.trace->id)
+            feed_trace_note_gap(stream->stream.trace, pace_stalled_since_ns(&stream->pace), trace_now_ns(session));
     }
     return has_stall;
 }
@@ -474,7 +446,7 @@ static const struct live_stream *find_stuck(const struct live_session *session)
 {
     const struct live_stream *stream;
     DL_FOREACH(session->streams, stream)
-        if (stream->stall)
+        if (pace_is_stalled(&stream->pace))
             return all_are_current(session) ? stream : NULL;
     return NULL;
 }

@@ -1,6 +1,6 @@
-/* One live session's feed. It takes in what the relay gives, decides how long to wait for a stream, and marks the times
- * in which events went unrecorded. What that means for an operator is for live_health.h to say. A session belongs to
- * its relay, which closes it through the listener. Only the reader's thread calls these. */
+/* One live session's feed. It takes in what the relay gives, and marks the times in which events went unrecorded. How
+ * long to wait for a stream is for stream_pace.h to say, and what it all means for an operator is for live_health.h.
+ * A session belongs to its relay, which closes it through the listener. Only the reader's thread calls these. */
 #pragma once
 
 #include "lttng/feed.h"
