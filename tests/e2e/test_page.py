@@ -165,18 +165,18 @@ def test_markup_in_a_name_stays_text(page, serve, relay_ports, any_workload):
 def test_blindness_and_a_daemon_that_goes_and_comes_back(page, serve, relay_ports):
     daemon = serve("--attach", relay_ports.url)
     page.open(daemon.url)
-    page.await_text("#trouble", "clrwatch is blind", "no connection to the relay")
+    page.await_text("#problems", "clrwatch is blind", "no connection to the relay")
     daemon.stop()
-    page.await_text("#trouble", "does not answer", "What you see is from")
+    page.await_text("#problems", "does not answer", "What you see is from")
     assert page.texts("main.stale")
 
     serve("--replay", KILLED.folder, port=daemon.port)
     page.await_text("main:not(.stale) td", "Workload")
-    wait_for(lambda: page.texts("#trouble .banner") == [])
+    wait_for(lambda: page.texts("#problems .banner") == [])
     page.driver.get(f"{daemon.url}/#/process/0123")
     page.await_text("main", "This process is gone")
     page.driver.get(f"{daemon.url}/#/?sort=nonsense")
-    assert "does not answer" not in page.await_text("#trouble", 'parameter "sort"')
+    assert "does not answer" not in page.await_text("#problems", 'parameter "sort"')
     forgive_refusals(page)
 
 

@@ -78,8 +78,8 @@ def watch(stage: Stage, daemon: Daemon, outcomes: list[Outcome]) -> None:
         time.sleep(1)
     read_alerts(daemon, outcomes)
     for outcome in outcomes:
-        if not outcome.trouble and seen.isdisjoint(outcome.pids):
-            outcome.trouble = "clrwatch did not see the program"
+        if not outcome.failure and seen.isdisjoint(outcome.pids):
+            outcome.failure = "clrwatch did not see the program"
 
 
 def main() -> int:

@@ -93,7 +93,7 @@ class Stage:
                 continue
             del self._lives[case.name]
             if life.wait() != case.exit_status:
-                outcome.trouble = f"the program ended with status {life.wait()}: {' '.join(life.log.split())[:200]}"
+                outcome.failure = f"the program ended with status {life.wait()}: {' '.join(life.log.split())[:200]}"
             elif case.restarts_after is not None:
                 self._due[case.name] = elapsed + case.restarts_after
 

@@ -16,7 +16,7 @@ class Outcome:
     pids: list[int] = field(default_factory=list)
     alerts: list[dict] = field(default_factory=list)  # those that have fired, the earliest first
     callers: list[dict] = field(default_factory=list)
-    trouble: str | None = None  # why the run shows nothing about clrwatch
+    failure: str | None = None  # why the run shows nothing about clrwatch
 
     @property
     def alert(self) -> dict | None:
@@ -35,8 +35,8 @@ class Outcome:
 
     def misses(self) -> list[str]:
         case, alert = self.case, self.alert
-        if self.trouble:
-            return [self.trouble]
+        if self.failure:
+            return [self.failure]
         if not case.rule:
             return ["it paged"] if alert else []
         if not alert:

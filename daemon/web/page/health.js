@@ -25,7 +25,7 @@ export function feedBadge(status) {
 }
 
 /** @param {Status} status @param {Alert[]} alerts */
-export function feedTrouble(status, alerts) {
+export function feedProblems(status, alerts) {
   const loss = alerts.find(alert => alert.rule === "EventsLost" && alert.state === "firing");
   const lag = status.ingest.lag_seconds;
   return [

@@ -3,7 +3,7 @@
 import { path } from "./address.js";
 import { Refusal, ask, download, hasToken, setToken } from "./api.js";
 import { show } from "./dom.js";
-import { failure, feedBadge, feedTrouble, noAnswer } from "./health.js";
+import { failure, feedBadge, feedProblems, noAnswer } from "./health.js";
 import { overview } from "./overview.js";
 import { processView } from "./process.js";
 
@@ -31,7 +31,7 @@ function promptForToken(isNeeded) {
   part("view").hidden = isNeeded;
   if (!isNeeded) return;
   if (hasToken()) show(part("sign-in-hint"), "That token is wrong.");
-  show(part("trouble"));
+  show(part("problems"));
   part("token").focus();
 }
 
@@ -40,7 +40,7 @@ async function refresh() {
   answeredAt = Date.now();
   promptForToken(false);
   show(part("feed"), feedBadge(status));
-  show(part("trouble"), feedTrouble(status, alerts));
+  show(part("problems"), feedProblems(status, alerts));
   const firing = alerts.filter((/** @type {Alert} */ alert) => alert.state === "firing").length;
   document.title = `${firing ? `(${firing}) ` : ""}clrwatch`;
   await currentView().refresh(alerts, status);
@@ -56,10 +56,10 @@ async function poll() {
   } catch (error) {
     if (error instanceof Refusal && error.status === 401) return promptForToken(true);
     if (error instanceof Refusal && answeredAt >= askedAt) {
-      part("trouble").append(failure(error));
+      part("problems").append(failure(error));
     } else {
       show(part("feed"), feedBadge(null));
-      show(part("trouble"), noAnswer(answeredAt, /** @type {Error} */ (error)));
+      show(part("problems"), noAnswer(answeredAt, /** @type {Error} */ (error)));
     }
     part("view").classList.add("stale");
   }
@@ -87,7 +87,7 @@ part("view").addEventListener("click", event => {
   const link = event.target;
   if (!(link instanceof HTMLAnchorElement && link.download && hasToken())) return;
   event.preventDefault();
-  download(link).catch(error => part("trouble").append(failure(error)));
+  download(link).catch(error => part("problems").append(failure(error)));
 });
 systemIsDark.addEventListener("change", applyTheme);
 addEventListener("hashchange", poll);
