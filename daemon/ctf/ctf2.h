@@ -1,4 +1,5 @@
-/* Reads the properties and the field classes of one fragment of CTF 2 metadata, as far as LTTng writes them.
+/* Reads the properties and the field classes of one fragment of CTF 2 metadata, as far as LTTng writes them. The caller
+ * owns the JSON. Only the reader's thread calls these.
  *
  * The first fault is kept and later calls give harmless values, so that a caller checks once, at the end.
  */

@@ -1,4 +1,5 @@
-/* Tokens of TSDL, the C-like language of CTF 1.8 metadata. */
+/* Tokens of TSDL, the C-like language of CTF 1.8 metadata. A lexer and its tokens point into the caller's text, and own
+ * nothing. There is no other state, so any thread may call these. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
-/* Parses one top-level TSDL statement: a type declaration, or a block such as `trace`, `stream` or `event`. */
+/* Parses one top-level TSDL statement: a type declaration, or a block such as `trace`, `stream` or `event`. The trace
+ * owns its scope, and the caller owns the scratch arena. Only the reader's thread calls these. */
 #pragma once
 
 #include "common/arena.h"

@@ -1,4 +1,5 @@
-/* The front end for CTF 1.8: turns TSDL statements into declarations. */
+/* The front end for CTF 1.8: turns TSDL statements into declarations. The trace owns what is declared, and the text is
+ * only borrowed. Only the reader's thread calls it. */
 #pragma once
 
 #include "ctf/trace.h"

@@ -1,4 +1,5 @@
-/* A type in the terms that both formats of metadata share. Types live only until they are compiled into plans. */
+/* A type in the terms that both formats of metadata share. Types live only until they are compiled into plans. They
+ * belong to the arena that they were made in, and only the reader's thread touches them. */
 #pragma once
 
 #include <stdbool.h>

@@ -46,7 +46,7 @@ static void code_holds(const struct codec *parent, struct holds *holds)
 
 static void code_tracking_state(const struct codec *parent, struct tracking_state *where)
 {
-    struct codec c = codec_part(parent, "whereabouts");
+    struct codec c = codec_part(parent, "whereabouts"); /* the key that format 1 has */
     CODE_TEXT(&c, where, boot_id);
     CODE_TEXT(&c, where, trace_uuid);
     CODE(&c, where, uid);

@@ -1,5 +1,5 @@
 /* An LTTng daemon that clrwatch has started. It has a process group of its own, so that Ctrl-C does not end it before
- * we have cleaned up. */
+ * we have cleaned up. daemons.c owns each child. The supervisor's thread starts it, and it ends with that thread. */
 #pragma once
 
 #include "common/base.h"

@@ -1,5 +1,6 @@
 /* Tells a session that an earlier clrwatch has left from one that another clrwatch still runs. Without that, each of
- * two instances would mend the session to its own liking, and so break it for the other. */
+ * two instances would mend the session to its own liking, and so break it for the other. The supervisor's thread takes
+ * the claim, and the managed session owns its descriptor. */
 #pragma once
 
 #include <stdint.h>

@@ -1,5 +1,6 @@
 /* Finds a traced process that is paused. One that is paused inside a tracepoint stalls a buffer just as a killed one
- * does, but the buffer goes on when the process does. This reads all of /proc, so call it only after a stall. */
+ * does, but the buffer goes on when the process does. This reads all of /proc, so call it only after a stall. It keeps
+ * no state, and runs on the supervisor's thread. */
 #pragma once
 
 #include <sys/types.h>

@@ -1,4 +1,5 @@
-/* Whether an LTTng daemon is at work, within a second and without asking anything of it.
+/* Whether an LTTng daemon is at work, within a second and without asking anything of it. These keep no state, so any
+ * thread that may wait can call them.
  *
  * The kernel accepts connections for a frozen daemon too. But only one that runs hangs up on a client that has closed
  * its own half without a word. */

@@ -1,4 +1,5 @@
-/* The relay's folder. The relay deletes nothing, so each session leaves a HOST/NAME-DATE-TIME directory there. */
+/* The relay's folder. The relay deletes nothing, so each session leaves a HOST/NAME-DATE-TIME directory there. These
+ * keep no state, and wait for the disk. Only the supervisor's thread calls them. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* How large our session's buffers and relay files are. LTTng makes a buffer for each possible CPU and traced user, and
  * every traced process maps all of its user's, so a fixed size for each CPU would grow with the host. The functions are
- * pure, but for the first. */
+ * pure, but for the first. Any thread may call them. */
 #pragma once
 
 #include "config/settings.h"
