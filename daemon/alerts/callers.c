@@ -22,21 +22,12 @@ static void set_callers(struct alert *alert, const json_t *all)
         caller_append_text(&text, caller);
     }
     buffer_append_text(&text, ".");
-    const char *line_problem = json_text_at(json_array_get(all, 0), "line_problem");
-    if (*line_problem)
-        buffer_format(&text, " No source line: %s", line_problem);
+    caller_append_problem(&text, json_array_get(all, 0));
     AUTO_FREE char *summary = buffer_take_text(&text);
     json_decref(alert->callers);
     alert->callers = callers;
     alert_set_text(&alert->callers_summary, summary);
     alert_set_text(&alert->callers_problem, "");
-}
-
-static const char *why_no_callers(const json_t *result)
-{
-    if (json_array_size(json_object_get(result, "stacks")))
-        return "no stack held a frame of the application; `clrwatch stacks` shows them whole";
-    return "nothing of the kind was compiled while it ran";
 }
 
 static void on_captured(void *context, json_t *result, const char *problem)
@@ -50,7 +41,9 @@ static void on_captured(void *context, json_t *result, const char *problem)
         if (alert->state == ALERT_FIRING && alert->is_notified)
             notifiers_tell(search->notifiers, alert);
     } else {
-        AUTO_FREE char *sentence = must_format("The capture found no callers: %s.", problem ?: why_no_callers(result));
+        AUTO_FREE char *sentence =
+            problem ? must_format("The capture found no callers: %s.", problem)
+                    : must_format("The capture found no callers. %s", json_text_at(result, "callers_problem"));
         alert_set_text(&alert->callers_problem, sentence);
     }
     alert_list_mark_changed(search->list);

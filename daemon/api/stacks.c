@@ -84,7 +84,7 @@ static void show_capture(struct query *query)
     else
         reply_json(query, how == FORMAT_JSON ? json_incref(result) : speedscope_json(result));
     if (how != FORMAT_JSON && !json_is_true(json_object_get(result, "complete")))
-        query->reply.caveat = "the capture was cut short or lost events; the format json says which";
+        query->reply.caveat = "the capture was cut short, lost events or lacks names; the format json says which";
     if (how == FORMAT_SPEEDSCOPE)
         query->reply.file_name = "stacks.speedscope.json";
 }

@@ -11,7 +11,7 @@ struct blame {
     size_t depth;              /* of the frame in the sample */
     const struct frame *frame; /* NULL if nobody */
     const struct library *library;
-    bool is_uncertain;
+    const char *doubt; /* why the caller may be another, and what would settle it; NULL if it is certain */
 };
 
 /* The stacks of one return address, or of all those in one frame. */
@@ -19,6 +19,7 @@ struct group {
     struct blame example;
     double example_weight; /* of the part that the example stands for, which is the heaviest */
     double weight, uncertain_weight;
+    const char *doubt; /* of the first part that has one */
 };
 
 struct groups {
@@ -44,12 +45,17 @@ static const struct library *library_below(const struct sample *sample, size_t d
  * there is neither, and the package's outermost frame says at least what the application has asked of it. */
 static struct blame blame_for(const struct sample *sample, struct symbols *symbols)
 {
+    static const char *const after_await = "The stack holds no frame of the application, as happens after an await in "
+                                           "a library. The application's caller is whichever method awaits this one.";
     struct blame unnamed = { 0 }, package = { 0 };
     for (size_t i = 0; i < sample->depth; i++) {
         const struct frame *frame = symbols_find(symbols, sample->addresses[i]);
-        struct blame here = { .sample = sample, .depth = i, .frame = frame, .is_uncertain = true };
+        struct blame here = { .sample = sample,
+                              .depth = i,
+                              .frame = frame,
+                              .doubt = frame->ownership == MAYBE_APPLICATION ? frame->name_problem : after_await };
         if (frame->ownership == APPLICATION) {
-            here.is_uncertain = unnamed.frame;
+            here.doubt = unnamed.doubt;
             here.library = library_below(sample, i, symbols);
             return here;
         }
@@ -74,6 +80,7 @@ static void groups_add(struct groups *groups, uint64_t key, const struct group *
     struct group *group = &groups->items[*position - 1];
     group->weight += part->weight;
     group->uncertain_weight += part->uncertain_weight;
+    group->doubt = group->doubt ?: part->doubt;
     if (part->weight > group->example_weight) {
         group->example = part->example;
         group->example_weight = part->weight;
@@ -132,8 +139,9 @@ static json_t *caller_json(const struct group *caller, double total, const struc
         [LINE_OF_CALL] = "call", [LINE_OF_MATCHED_CALL] = "matched_call", [LINE_OF_METHOD] = "method"
     };
     const struct blame *example = &caller->example;
+    bool is_uncertain = caller->uncertain_weight > caller->weight / 10;
     /* clang-format off */
-    return json_pack("{s:O, s:o, s:O, s:o, s:o, s:s?, s:o, s:s?, s:f, s:b, s:o}",
+    return json_pack("{s:O, s:o, s:O, s:o, s:o, s:s?, s:o, s:s?, s:f, s:b, s:s?, s:o}",
         "method", json_object_get(example->frame->json, "name"),
         "runtime_method", json_text(example->frame->runtime_name),
         "module", json_object_get(example->frame->json, "module"),
@@ -143,7 +151,8 @@ static json_t *caller_json(const struct group *caller, double total, const struc
         "line_problem", json_text(line->problem.text),
         "library", example->library ? example->library->name : NULL,
         "share", caller->weight / total,
-        "uncertain", caller->uncertain_weight > caller->weight / 10,
+        "uncertain", is_uncertain,
+        "uncertain_because", is_uncertain ? caller->doubt : NULL,
         "stack", names_json(example->sample, symbols));
     /* clang-format on */
 }
@@ -158,7 +167,8 @@ json_t *callers_json(const struct samples *samples, struct symbols *symbols, con
         struct blame blame = blame_for(sample, symbols);
         struct group one = { .example = blame,
                              .weight = sample->weight,
-                             .uncertain_weight = blame.is_uncertain ? sample->weight : 0 };
+                             .uncertain_weight = blame.doubt ? sample->weight : 0,
+                             .doubt = blame.doubt };
         total += sample->weight;
         if (blame.frame && sample->weight > 0)
             groups_add(&sites, sample->addresses[blame.depth], &one);

@@ -120,7 +120,8 @@ static void do_job(struct job *job)
     struct symbols *symbols = symbols_new(detail, &capture, after.count ? &after : &before, job->framework_modules);
     json_t *callers = callers_json(&capture.samples, symbols, files, job->capturer->cancel_fd);
     job->result = stacks_json(&capture, symbols, callers, &detail->view.summary->identity, job->order.wants_rundown);
-    if (capture.samples.rundown_count && !detail_knows_all_code(detail))
+    if (capture.samples.rundown_count &&
+        (!detail_knows_all_code(detail) || journals_lost_lasting_code(&detail->journals)))
         share_rundown(job, detail, &capture.samples);
     if (capture.samples.exception_types.count)
         share_exception_types(job, &capture);

@@ -79,6 +79,29 @@ static json_t *types_json(const struct samples *samples)
     return rows;
 }
 
+/* Unnamed frames further out are common, and take nothing from the answer. */
+static bool gap_hides_a_caller(const json_t *callers, const char *gap)
+{
+    size_t i;
+    const json_t *caller;
+    json_array_foreach(callers, i, caller)
+        if (text_equal(json_text_at(caller, "uncertain_because"), gap))
+            return true;
+    return false;
+}
+
+static const char *why_no_callers(const struct stack *stacks)
+{
+    if (!stacks)
+        return "The process had no event of this kind during the capture. A longer one may catch some.";
+    for (const struct stack *stack = stacks; stack; stack = stack->hh.next)
+        if (stack->depth)
+            return "No stack holds a frame of the application. The work runs on a thread or after an await of the "
+                   "framework, or in generated code, or framework_modules matches the application. The outermost "
+                   "frames say which.";
+    return "No stack holds a managed frame: the runtime did this work on its own threads, as it does for tier-ups.";
+}
+
 json_t *stacks_json(const struct capture *capture, struct symbols *symbols, json_t *callers,
                     const struct identity *identity, bool has_asked_for_rundown)
 {
@@ -95,9 +118,12 @@ json_t *stacks_json(const struct capture *capture, struct symbols *symbols, json
         json_array_append_new(notes, json_sprintf("%" PRIu64 " events found no room.", capture->events_lost));
     if (has_asked_for_rundown && !capture->samples.has_whole_rundown)
         json_array_append_new(notes, json_string("The rundown is incomplete, so some frames may lack their names."));
+    const char *gap = symbols_gap(symbols);
+    if (gap && gap_hides_a_caller(callers, gap))
+        json_array_append_new(notes, json_string(gap));
 
     /* clang-format off */
-    json_t *json = json_pack("{s:s, s:s, s:o, s:o, s:s, s:f, s:b, s:o, s:o, s:o, s:o}",
+    json_t *json = json_pack("{s:s, s:s, s:o, s:o, s:s, s:f, s:b, s:o, s:o, s:s?, s:o, s:o}",
         "process_id", identity->id,
         "kind", stack_kind_names[capture->samples.kind],
         "started", json_time(capture->started_ns + identity->clock_offset_ns),
@@ -107,6 +133,7 @@ json_t *stacks_json(const struct capture *capture, struct symbols *symbols, json
         "complete", !json_array_size(notes),
         "notes", notes,
         "callers", callers,
+        "callers_problem", json_array_size(callers) ? NULL : why_no_callers(stacks),
         "by_type", json_if(capture->samples.kind == STACKS_EXCEPTIONS, types_json(&capture->samples)),
         "stacks", list_json(stacks));
     /* clang-format on */

@@ -19,6 +19,15 @@ void caller_append_text(struct buffer *out, const json_t *caller)
                   json_is_true(json_object_get(caller, "uncertain")) ? ", uncertain" : "");
 }
 
+void caller_append_problem(struct buffer *out, const json_t *caller)
+{
+    const char *doubt = json_text_at(caller, "uncertain_because"), *line_problem = json_text_at(caller, "line_problem");
+    if (*doubt)
+        buffer_format(out, " %s", doubt);
+    else if (*line_problem)
+        buffer_format(out, " No source line: %s", line_problem);
+}
+
 void stack_append_folded(struct buffer *out, const json_t *stack)
 {
     size_t depth;

@@ -6,6 +6,8 @@
 
 #include <fnmatch.h>
 
+#define RUNDOWN_NAMES_THEM "`clrwatch stacks --rundown` names them."
+
 struct known_frame {
     struct frame frame;
     UT_hash_handle hh;
@@ -33,7 +35,7 @@ struct symbols {
     const struct mappings *mappings;
     const char *framework_modules;
     uint64_t started_ns;
-    bool knows_all_lasting_code;
+    const char *gap;
 
     struct entries code_map;
     const struct clr_method **listed; /* by the rundown; by address */
@@ -167,15 +169,17 @@ static const struct frame *unnamed_frame(struct symbols *symbols, uint64_t addre
 {
     const char *file = mappings_find(symbols->mappings, address);
     if (!file) /* a stub, a collected dynamic method, or one whose compilation we have missed */
-        return frame_of(
-            symbols, "[unknown]", NULL,
-            (struct frame){ .ownership = symbols->knows_all_lasting_code ? NOT_APPLICATION : MAYBE_APPLICATION });
+        return frame_of(symbols, "[unknown]", NULL,
+                        (struct frame){ .ownership = symbols->gap ? MAYBE_APPLICATION : NOT_APPLICATION,
+                                        .name_problem = symbols->gap });
     AUTO_FREE char *name = must_format("[precompiled in %s]", file);
     const struct library *library = library_of(file);
     bool is_foreign = library || is_framework(symbols, file) || text_ends_with(file, ".so");
     return frame_of(
         symbols, name, file,
-        (struct frame){ .ownership = is_foreign ? NOT_APPLICATION : MAYBE_APPLICATION, .library = library });
+        (struct frame){ .ownership = is_foreign ? NOT_APPLICATION : MAYBE_APPLICATION,
+                        .library = library,
+                        .name_problem = "Precompiled methods are not in the code map. " RUNDOWN_NAMES_THEM });
 }
 
 const struct frame *symbols_find(struct symbols *symbols, uint64_t address)
@@ -229,6 +233,33 @@ static void add_listed_module(struct symbols *symbols, const struct clr_event *e
     *id_map_add(&symbols->listed_modules, event->module.id, SIZE_MAX) = (uintptr_t)module;
 }
 
+static const char *find_gap(const struct detail *detail, const struct capture *capture, const struct mappings *mappings)
+{
+    const struct summary *summary = detail->view.summary;
+    if (capture->samples.has_whole_rundown)
+        return NULL;
+    if (!coverage_has(&summary->coverage, ASPECT_JIT))
+        return "The process's compilations are not recorded, so its methods are not in the code "
+               "map. " RUNDOWN_NAMES_THEM;
+    if (!summary->identity.seen_from_start && !detail->has_rundown)
+        return "Methods were compiled before clrwatch first saw the process. " RUNDOWN_NAMES_THEM;
+    if (!detail_knows_all_code(detail))
+        return "The events of some methods were lost, or passed while clrwatch was not watching. " RUNDOWN_NAMES_THEM;
+    if (journals_lost_lasting_code(&detail->journals))
+        return "Methods were evicted from the code map; a larger detail_memory would keep them. " RUNDOWN_NAMES_THEM;
+    if (detail->view.now_ns < capture->ended_ns)
+        return "The events of the newest methods had not arrived yet. Another capture may name them.";
+    if (!mappings->count)
+        return "The process's memory map could not be read, so precompiled methods were not "
+               "recognised. " RUNDOWN_NAMES_THEM;
+    return NULL;
+}
+
+const char *symbols_gap(const struct symbols *symbols)
+{
+    return symbols->gap;
+}
+
 struct symbols *symbols_new(const struct detail *detail, const struct capture *capture, const struct mappings *mappings,
                             const char *framework_modules)
 {
@@ -239,10 +270,7 @@ struct symbols *symbols_new(const struct detail *detail, const struct capture *c
         .mappings = mappings,
         .framework_modules = framework_modules,
         .started_ns = capture->started_ns,
-        .knows_all_lasting_code =
-            capture->samples.has_whole_rundown ||
-            (detail_knows_all_code(detail) && mappings->count && detail->view.now_ns >= capture->ended_ns &&
-             !journals_lost_lasting_code(&detail->journals)),
+        .gap = find_gap(detail, capture, mappings),
         .code_map = code_map_at(&detail->journals, capture->ended_ns),
     };
     for (size_t i = 0; i < capture->samples.rundown_count; i++) {

@@ -23,6 +23,7 @@ struct frame {
     const struct library *library; /* may be NULL */
     const char *runtime_name;      /* as the runtime spells it; NULL, like the next two, unless it is a known method */
     const char *type, *method;
+    const char *name_problem; /* with MAYBE_APPLICATION: why it has no name, and what would give it one */
     bool is_named;
 };
 
@@ -32,6 +33,9 @@ struct symbols;
 struct symbols *symbols_new(const struct detail *detail, const struct capture *capture, const struct mappings *mappings,
                             const char *framework_modules);
 void symbols_free_at(struct symbols **at);
+
+/* Why the code map may lack methods of the application, and what would name them. NULL if it lacks none. */
+const char *symbols_gap(const struct symbols *symbols);
 
 /* Never NULL: an address without a name gets a frame that says so. */
 const struct frame *symbols_find(struct symbols *symbols, uint64_t address);

@@ -61,11 +61,12 @@ static void log_callers(const json_t *callers)
 {
     for (size_t i = 0; i < MIN(json_array_size(callers), CALLERS_SHOWN); i++) {
         const json_t *caller = json_array_get(callers, i);
-        const char *problem = json_text_at(caller, "line_problem");
         struct buffer out = { 0 };
         caller_append_text(&out, caller);
+        buffer_append_text(&out, ".");
+        caller_append_problem(&out, caller);
         AUTO_FREE char *text = buffer_take_text(&out);
-        log_info("called from %s%s%s", text, *problem ? ". No source line: " : "", problem);
+        log_info("called from %s", text);
     }
 }
 
@@ -88,6 +89,8 @@ static int print_folded(const char *body, const char *kind)
         log_warning("incomplete: %s", json_string_value(item) ?: "");
     if (!json_array_size(stacks))
         log_info("the process had no event of the kind %s in that time", kind);
+    else if (*json_text_at(result, "callers_problem"))
+        log_info("no callers. %s", json_text_at(result, "callers_problem"));
     log_callers(json_object_get(result, "callers"));
     return status;
 }

@@ -4,7 +4,7 @@
 
 #define MAX_LASTING_DYNAMIC 12000
 #define MAX_OWN_MODULES 512
-#define MAX_OWN_INSTANTIATIONS 2000
+#define MAX_OWN_INSTANTIATIONS 200
 
 static uint64_t duration_of(const struct entry *entry)
 {

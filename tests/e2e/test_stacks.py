@@ -79,6 +79,16 @@ def test_a_caller_beyond_an_unnamed_frame_that_may_be_the_applications_is_uncert
     result = capture(daemon, storming(daemon, any_workload("lambda:100/s:600", env=UNTIERED)), at_least=10)
     assert [result["callers"][0][key] for key in ("method", "uncertain")] == \
         ["Workload.DynamicCode.CompileExpression", True]
+    assert "Precompiled" in result["callers"][0]["uncertain_because"] and result["callers_problem"] is None
+
+
+def test_a_capture_without_callers_says_why(watch, sandbox, any_workload):
+    daemon = watch(*configured(sandbox, "[stacks]\nframework_modules = *"))
+    process = storming(daemon, any_workload("lambda:100/s:600", env=UNTIERED))
+    result = capture(daemon, process, at_least=10)
+    assert result["callers"] == [] and "framework_modules" in result["callers_problem"]
+    wait_for(lambda: result["callers_problem"] in run_clrwatch("stacks", "--url", daemon.url, process["id"]).stderr)
+    assert "no event" in capture(daemon, process, "kind=exceptions", at_least=0)["callers_problem"]
 
 
 def test_two_culprits_are_ranked_by_their_shares(watch, workload):
@@ -235,6 +245,9 @@ def test_a_rundown_names_precompiled_frames_and_recovers_a_late_attach(serve, sa
     assert not process["seen_from_start"] and not daemon.get(view_path(process, "code"))["complete"]
     before = capture(daemon, process, at_least=10)
     assert "[unknown]" in frames_of(before) and before["callers"][0]["uncertain"]
+    reason = before["callers"][0]["uncertain_because"]
+    assert "before clrwatch first saw" in reason and "--rundown" in reason
+    assert reason in before["notes"] and not before["complete"]
 
     listed = capture(daemon, process, "rundown=true", at_least=10)
     assert listed["complete"] and any(name.startswith("System.Linq.Expressions.") for name in frames_of(listed))

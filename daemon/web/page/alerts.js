@@ -18,6 +18,7 @@ export function callerLine(caller) {
     h("summary", {}, h("code", {}, h("strong", {}, caller.method)), placeOf(caller),
       caller.library && ` through ${caller.library}`,
       `, ${percent(caller.share)} `, caller.uncertain && badge("pending", "uncertain")),
+    caller.uncertain_because && h("p.muted", {}, caller.uncertain_because),
     caller.line_problem && h("p.muted", {}, `No source line: ${caller.line_problem}`),
     h("pre", {}, [...caller.stack].reverse().join("\n")));
 }

@@ -161,6 +161,7 @@ declare namespace Api {
     library?: (string | null);
     share: number;
     uncertain: boolean;
+    uncertain_because?: (string | null);
     stack: Array<string>;
   };
 
@@ -242,6 +243,7 @@ declare namespace Api {
     complete: boolean;
     notes: Array<string>;
     callers: Array<Caller>;
+    callers_problem: (string | null);
     by_type: (Array<{
       type: (string | null);
       count: number;

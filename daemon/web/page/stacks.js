@@ -50,7 +50,7 @@ export function stacksTab() {
     text = result.stacks.map(stack => `${folded(stack)} ${stack.weight}\n`).join("");
     show(word, `${count(result.total)} ${result.unit} in ${seconds(result.seconds)}. `, result.notes.join(" "));
     show(callers, result.total > 0 && card("Called from", result.callers.map(callerLine),
-      !result.callers.length && muted("No stack holds a frame of the application.")),
+      result.callers_problem && muted(result.callers_problem)),
     result.total > 0 && result.by_type &&
       card("Types", table([code("Type", "type"), figure("Thrown", "count")], result.by_type)));
     graph.hidden = !result.total;
