@@ -8,12 +8,12 @@
 void report_print_json(const struct report_summary *summary, const struct api *api)
 {
     json_t *processes = json_array(), *findings = json_array();
-    for (size_t i = 0; i < summary->roster.count; i++) {
-        const struct process_view *process = summary->roster.views[i];
-        json_array_append_new(processes, process_json(api, process, DEFAULT_WINDOW));
-        for (size_t j = 0; j < summary->findings[i].count; j++) {
-            json_t *finding = finding_json(api, &summary->findings[i].items[j]);
-            json_object_set_new(finding, "process_id", json_string(process->summary->identity.id));
+    for (size_t i = 0; i < summary->process_count; i++) {
+        const struct report_process *process = &summary->processes[i];
+        json_array_append_new(processes, process_json(api, process->view, process->window_ns));
+        for (size_t j = 0; j < process->findings.count; j++) {
+            json_t *finding = finding_json(api, &process->findings.items[j]);
+            json_object_set_new(finding, "process_id", json_string(process->view->summary->identity.id));
             json_array_append_new(findings, finding);
         }
     }

@@ -5,13 +5,31 @@
 #include "analysis/findings.h"
 #include "app/engine.h"
 
-struct report_summary {
-    const struct ingest_status *ingest; /* owned */
-    struct roster roster;
-    struct findings *findings; /* owned; one for each process of the roster, in its order */
-    struct alerts alerts;      /* those that were raised, the most urgent first */
+/* What was asked for. A zeroed struct is all of the recording. */
+struct report_scope {
+    const char *process; /* borrowed; see selection.h */
+    uint64_t from_unix_ns, to_unix_ns;
 };
 
-/* The engine must have read the whole recording. */
-struct report_summary report_summary_of(struct engine *engine);
+struct report_process {
+    const struct process_view *view; /* the roster's */
+    uint64_t window_ns;              /* reaches back to the scope's start, if it has one */
+    struct figures figures;          /* within the scope */
+    bool is_cut;                     /* they leave out its earlier life */
+    uint64_t since_ns;               /* where they start */
+    struct findings findings;        /* of its whole life */
+};
+
+struct report_summary {
+    struct report_scope scope;
+    const struct ingest_status *ingest; /* owned */
+    struct roster roster;               /* also those outside the scope */
+    struct report_process *processes;   /* owned; in the roster's order */
+    size_t process_count;
+    bool lacks_history;   /* some figures start later than the scope does */
+    struct alerts alerts; /* those that were raised, in the order of their starts */
+};
+
+/* The engine must have read the recording up to the scope's end. */
+struct report_summary report_summary_of(struct engine *engine, const struct report_scope *scope);
 void report_summary_clear(struct report_summary *summary);

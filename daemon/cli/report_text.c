@@ -1,61 +1,10 @@
 #include "cli/report_text.h"
 
 #include "analysis/notes.h"
-#include "common/base.h"
-#include "stats/figures.h"
-
-#include <inttypes.h>
+#include "cli/amount.h"
+#include "cli/report_table.h"
 
 #define LABEL_WIDTH 26
-
-struct amount {
-    char text[48];
-};
-
-static struct amount count_text(uint64_t count)
-{
-    struct amount amount;
-    char digits[24], *end = amount.text;
-    FORMAT(digits, "%" PRIu64, count);
-    for (size_t left = strlen(digits), i = 0; left; left--) {
-        *end++ = digits[i++];
-        if (left > 1 && left % 3 == 1)
-            *end++ = ',';
-    }
-    *end = '\0';
-    return amount;
-}
-
-static struct amount bytes_text(double bytes)
-{
-    struct amount amount;
-    if (bytes < 1e3)
-        FORMAT(amount.text, "%.0f B", bytes);
-    else if (bytes < 1e6)
-        FORMAT(amount.text, "%.1f kB", bytes / 1e3);
-    else if (bytes < 1e9)
-        FORMAT(amount.text, "%.1f MB", bytes / 1e6);
-    else
-        FORMAT(amount.text, "%.2f GB", bytes / 1e9);
-    return amount;
-}
-
-static struct amount seconds_text(double seconds)
-{
-    struct amount amount;
-    if (seconds < 1)
-        FORMAT(amount.text, "%.1f ms", 1000 * seconds);
-    else
-        FORMAT(amount.text, "%.2f s", seconds);
-    return amount;
-}
-
-static struct amount amount_text(uint64_t value, enum unit unit)
-{
-    if (unit == UNIT_COUNT)
-        return count_text(value);
-    return unit == UNIT_TIME ? seconds_text(to_seconds(value)) : bytes_text((double)value);
-}
 
 /* The text may come from a traced program, so it is never printed as it is. */
 static void print_text(const char *before, const char *text, const char *if_empty)
@@ -65,9 +14,8 @@ static void print_text(const char *before, const char *text, const char *if_empt
 }
 
 /* "jit.by_tier.tier0" is the group "jit", the row "by tier" and the part "tier0". Parts that are 0 are left out. */
-static void print_figures(const struct process_view *process)
+static void print_figures(const struct process_view *process, const struct figures *totals)
 {
-    const struct figures *totals = &process->summary->history.totals;
     char last_group[64] = "", last_row[64] = "";
     bool is_complete = view_is_complete(process, totals, process->now_ns);
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
@@ -95,9 +43,10 @@ static void print_figures(const struct process_view *process)
     putchar('\n');
 }
 
-static void print_process(const struct process_view *process, const struct findings *findings,
-                          const struct links *links)
+static void print_process(const struct report_process *reported, const struct links *links)
 {
+    const struct process_view *process = reported->view;
+    const struct findings *findings = &reported->findings;
     const struct identity *identity = &process->summary->identity;
     print_text("\n", identity->name, "(name unknown)");
     printf(", pid %u", identity->pid);
@@ -106,11 +55,13 @@ static void print_process(const struct process_view *process, const struct findi
     printf(", state %s\n  seen from %s to %s", process_state_names[process->state],
            time_format(identity->first_seen_ns + identity->clock_offset_ns).text,
            time_format(identity->last_seen_ns + identity->clock_offset_ns).text);
+    if (reported->is_cut)
+        printf("\n  figures since %s", time_format(reported->since_ns + identity->clock_offset_ns).text);
 
     CLEANUP(notes_clear) struct notes notes = notes_of(process);
     for (size_t i = 0; i < notes.count; i++)
         printf("\n  note: %s", notes.items[i].message);
-    print_figures(process);
+    print_figures(process, &reported->figures);
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
         AUTO_FREE char *link = link_to_manual(links, "findings.md", finding->code);
@@ -120,7 +71,15 @@ static void print_process(const struct process_view *process, const struct findi
     }
 }
 
-static void print_alert(const struct alert *alert)
+static bool repeats_advice(const struct alerts *alerts, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (text_equal(alerts->items[i]->advice, alerts->items[index]->advice))
+            return true;
+    return false;
+}
+
+static void print_alert(const struct alert *alert, bool gives_advice)
 {
     print_text("\nAlert ", alert->subject.rule, "");
     print_text(" (", alert->severity, "");
@@ -133,7 +92,8 @@ static void print_alert(const struct alert *alert)
         printf(" (%s)", cause_name(cause->cause));
         print_text(", such as ", cause->sample, "");
     }
-    print_text("\n  ", alert->advice, "");
+    if (gives_advice)
+        print_text("\n  ", alert->advice, "");
     putchar('\n');
 }
 
@@ -157,16 +117,37 @@ static void print_what_is_missing(const struct report_summary *summary)
             printf("Incomplete: %s: %s.\n", losses[i].what, count_text(losses[i].count).text);
 }
 
+static void print_heading(const struct report_summary *summary)
+{
+    const struct report_scope *scope = &summary->scope;
+    size_t count = summary->roster.count;
+    printf("%s events, %zu .NET process%s", count_text(summary->ingest->counters.events).text, count,
+           count == 1 ? "" : "es");
+    if (scope->to_unix_ns)
+        printf(", up to %s", time_format(scope->to_unix_ns).text);
+    putchar('\n');
+    print_what_is_missing(summary);
+    if (scope->from_unix_ns && summary->process_count)
+        printf("Figures count from the ten seconds that hold %s.\n", time_format(scope->from_unix_ns).text);
+}
+
 void report_print_text(const struct report_summary *summary, const struct links *links)
 {
-    size_t count = summary->roster.count;
-    printf("%s events, %zu .NET process%s\n", count_text(summary->ingest->counters.events).text, count,
-           count == 1 ? "" : "es");
-    print_what_is_missing(summary);
-    if (!count)
+    const struct report_scope *scope = &summary->scope;
+    print_heading(summary);
+    if (summary->process_count)
+        report_print_table(summary);
+    else if (scope->from_unix_ns || scope->to_unix_ns)
+        puts("The recording shows no process in that time.");
+    else
         puts("The recording holds no JIT, loader or GC events of the runtime.");
     for (size_t i = 0; i < summary->alerts.count; i++)
-        print_alert(summary->alerts.items[i]);
-    for (size_t i = 0; i < count; i++)
-        print_process(summary->roster.views[i], &summary->findings[i], links);
+        print_alert(summary->alerts.items[i], !repeats_advice(&summary->alerts, i));
+
+    if (summary->process_count > 1 && !scope->process) {
+        puts("\nFor a process's figures, notes and findings, add --process PID; for all, --process '*'.");
+        return;
+    }
+    for (size_t i = 0; i < summary->process_count; i++)
+        print_process(&summary->processes[i], links);
 }

@@ -2,6 +2,7 @@
 
 #include "api/routes.h"
 #include "cli/command.h"
+#include "cli/selection.h"
 #include "common/log.h"
 
 #include <microhttpd.h>
@@ -41,19 +42,12 @@ void report_view_clear(struct report_view *view)
     free(view->text);
 }
 
-static bool is_wanted(const struct identity *identity, const char *wanted)
-{
-    uint64_t pid;
-    return !wanted || text_equal(identity->id, wanted) || strcasecmp(identity->name, wanted) == 0 ||
-           (text_to_number(wanted, &pid) && pid == identity->pid);
-}
-
 static const struct process_view *choose(const struct roster *roster, const char *wanted)
 {
     const struct process_view *chosen = NULL;
     size_t matches = 0;
     for (size_t i = 0; i < roster->count; i++)
-        if (is_wanted(&roster->views[i]->summary->identity, wanted)) {
+        if (is_selected(&roster->views[i]->summary->identity, wanted)) {
             chosen = roster->views[i];
             matches++;
         }
@@ -65,8 +59,8 @@ static const struct process_view *choose(const struct roster *roster, const char
         log_error("%s; choose one of these with --process", matches ? "several processes fit" : "no process fits");
     for (size_t i = 0; i < roster->count; i++) {
         const struct identity *identity = &roster->views[i]->summary->identity;
-        if (!matches || is_wanted(identity, wanted))
-            log_info("  id %s, pid %u, %s", identity->id, identity->pid, identity->name);
+        if (!matches || is_selected(identity, wanted))
+            log_candidate(identity);
     }
     return NULL;
 }

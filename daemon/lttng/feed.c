@@ -44,6 +44,8 @@ FUSED static void on_event(void *owner, const struct ctf_event *event, bool is_l
 {
     struct feed_trace *trace = ((struct feed_stream *)owner)->trace;
     struct ingest *ingest = trace->feed->ingest;
+    if (event->time_ns > trace->last_wanted_ns)
+        return;
     bool is_new = event->time_ns >= trace->counted_until_ns;
     ingest->counters.events += is_new;
     ingest->counters.events_late += is_new && is_late;
@@ -63,6 +65,8 @@ void feed_note_loss(struct feed_stream *stream, const struct ctf_loss *loss)
 {
     struct feed_trace *trace = stream->trace;
     struct ingest *ingest = trace->feed->ingest;
+    if (loss->since_ns > trace->last_wanted_ns)
+        return;
     feed_trace_announce(trace);
     if (!trace->counted_until_ns || loss->until_ns > trace->counted_until_ns) {
         ingest->counters.events_discarded += loss->events_discarded;
@@ -71,6 +75,8 @@ void feed_note_loss(struct feed_stream *stream, const struct ctf_loss *loss)
     struct loss_record record = {
         { RECORD_LOSS, trace->id, loss->until_ns }, loss->since_ns, loss->events_discarded, loss->packets_lost, 0
     };
+    if (loss->until_ns != UINT64_MAX)
+        record.head.time_ns = MIN(loss->until_ns, trace->last_wanted_ns);
     pipeline_broadcast(ingest->pipeline, &record.head, sizeof record);
 }
 
@@ -111,7 +117,7 @@ static void on_damage(void *owner, uint64_t offset, const char *what)
 static void on_drained(void *owner)
 {
     struct feed_stream *stream = owner;
-    stream->trace->end_ns = MAX(stream->trace->end_ns, stream->end_ns);
+    stream->trace->end_ns = MIN(MAX(stream->trace->end_ns, stream->end_ns), stream->trace->last_wanted_ns);
     stream->trace->whole_until_ns = MIN(stream->trace->whole_until_ns, stream->end_ns);
     feed_trace_release(stream->trace);
     free(stream->name);
@@ -124,7 +130,7 @@ static void on_watermark(void *context, uint64_t time_ns)
     struct feed_trace *trace;
     DL_FOREACH(feed->announced, trace) {
         report_pidless_events(trace);
-        struct record record = { RECORD_WATERMARK, trace->id, time_ns };
+        struct record record = { RECORD_WATERMARK, trace->id, MIN(time_ns, trace->last_wanted_ns) };
         pipeline_broadcast(feed->ingest->pipeline, &record, sizeof record);
     }
 }
@@ -173,6 +179,8 @@ struct feed_trace *feed_add_trace(struct feed *feed, struct ctf_trace *ctf)
 {
     struct feed_trace *trace = must_zalloc(sizeof *trace);
     *trace = (struct feed_trace){ .feed = feed, .ctf = ctf, .references = 1, .whole_until_ns = UINT64_MAX };
+    uint64_t until_unix_ns = feed->ingest->until_unix_ns;
+    trace->last_wanted_ns = until_unix_ns ? minus_or_zero(until_unix_ns, ctf->clock_offset_ns) : UINT64_MAX;
     return trace;
 }
 

@@ -29,6 +29,7 @@ struct feed_trace {
     size_t references;               /* its source's, and one for each stream */
     uint64_t end_ns, whole_until_ns; /* the furthest and the least that an ended stream has come */
     uint64_t reached_before_ns;      /* when it was last open, in this run or an earlier one */
+    uint64_t last_wanted_ns;         /* the workers learn of nothing later */
     unsigned warnings;
     uint64_t counted_until_ns;                   /* before a restart; what is read again is not counted again */
     uint64_t pidless_since_ns, pidless_until_ns; /* of events that name no process and are not reported yet, or 0 */

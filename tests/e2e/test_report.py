@@ -200,6 +200,9 @@ def test_a_terminal_shows_progress_and_is_left_clean(tmp_path):
     (["a", "b"], 'unexpected argument "b"'),
     (["--format=xml", "a"], "expected text or json"),
     (["a", "--format"], "--format needs a value"),
+    (["--from=noon", "a"], '--from "noon": expected a time'),
+    (["--from=1800000000", "--to=1700000000", "a"], "--to must be later"),
+    (["--from=1800000000", "--view=jit", "a"], "--from does not go with --view"),
     (["--workers=0", "a"], "--workers"),
     (["--nonesuch", "a"], "unknown option --nonesuch"),
 ])
