@@ -12,16 +12,6 @@ static bool is_alert_in_scope(const struct report_summary *summary, const struct
     return view && is_selected(&view->summary->identity, summary->scope.process);
 }
 
-static int by_start(const void *left, const void *right)
-{
-    const struct alert *a = *(struct alert *const *)left, *b = *(struct alert *const *)right;
-    if (a->started_unix_ns != b->started_unix_ns)
-        return a->started_unix_ns < b->started_unix_ns ? -1 : 1;
-    if (a->pid != b->pid)
-        return a->pid < b->pid ? -1 : 1;
-    return strcmp(a->subject.rule, b->subject.rule);
-}
-
 /* What never got past pending was never raised. Loss is dated to the recording's end. */
 static struct alerts raised_alerts(struct engine *engine, const struct report_summary *summary)
 {
@@ -43,8 +33,6 @@ static struct alerts raised_alerts(struct engine *engine, const struct report_su
             alert_set_text(&alert->host, NULL); /* which would be ours, not the recording's */
         alerts_append(&raised, alert);
     }
-    if (raised.count)
-        qsort(raised.items, raised.count, sizeof(struct alert *), by_start);
     return raised;
 }
 

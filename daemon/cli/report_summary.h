@@ -27,7 +27,7 @@ struct report_summary {
     struct report_process *processes;   /* owned; in the roster's order */
     size_t process_count;
     bool lacks_history;   /* some figures start later than the scope does */
-    struct alerts alerts; /* those that were raised, in the order of their starts */
+    struct alerts alerts; /* those that were raised, the most urgent first */
 };
 
 /* The engine must have read the recording up to the scope's end. */

@@ -97,6 +97,25 @@ static void print_alert(const struct alert *alert, bool gives_advice)
     putchar('\n');
 }
 
+static int by_start(const void *left, const void *right)
+{
+    const struct alert *a = *(struct alert *const *)left, *b = *(struct alert *const *)right;
+    if (a->started_unix_ns != b->started_unix_ns)
+        return a->started_unix_ns < b->started_unix_ns ? -1 : 1;
+    if (a->pid != b->pid)
+        return a->pid < b->pid ? -1 : 1;
+    return strcmp(a->subject.rule, b->subject.rule);
+}
+
+static void print_alerts(const struct alerts *by_urgency)
+{
+    CLEANUP(alerts_clear) struct alerts alerts = alerts_copy(by_urgency);
+    if (alerts.count)
+        qsort(alerts.items, alerts.count, sizeof(struct alert *), by_start);
+    for (size_t i = 0; i < alerts.count; i++)
+        print_alert(alerts.items[i], !repeats_advice(&alerts, i));
+}
+
 static void print_what_is_missing(const struct report_summary *summary)
 {
     const struct {
@@ -141,8 +160,7 @@ void report_print_text(const struct report_summary *summary, const struct links 
         puts("The recording shows no process in that time.");
     else
         puts("The recording holds no JIT, loader or GC events of the runtime.");
-    for (size_t i = 0; i < summary->alerts.count; i++)
-        print_alert(summary->alerts.items[i], !repeats_advice(&summary->alerts, i));
+    print_alerts(&summary->alerts);
 
     if (summary->process_count > 1 && !scope->process) {
         puts("\nFor a process's figures, notes and findings, add --process PID; for all, --process '*'.");
