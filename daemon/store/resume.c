@@ -65,6 +65,12 @@ static struct notice *ending_of(const struct alert *alert, enum rule_state state
 void resume_alerts(struct checkpoint *checkpoint, struct judge *judge, struct alert_list *list,
                    struct self_watch *self_watch)
 {
+    if (checkpoint->position) { /* old loss is no news */
+        const struct ingest_counters *counters = &checkpoint->position->counters;
+        self_watch->discarded_before = counters->events_discarded;
+        self_watch->lost_before = counters->packets_lost;
+        self_watch->lost_in_all = counters->events_discarded + counters->packets_lost;
+    }
     AUTO_UNREF const struct policy *policy = judge_policy(judge);
     for (size_t i = 0; i < checkpoint->alerts.count; i++) {
         const struct alert *alert = checkpoint->alerts.items[i];
@@ -81,11 +87,5 @@ void resume_alerts(struct checkpoint *checkpoint, struct judge *judge, struct al
             verdict->state = state;
         else
             judge_queue_notice(judge, ending_of(alert, state, policy));
-    }
-    if (checkpoint->position) { /* old loss is no news */
-        const struct ingest_counters *counters = &checkpoint->position->counters;
-        self_watch->discarded_before = counters->events_discarded;
-        self_watch->lost_before = counters->packets_lost;
-        self_watch->lost_in_all = counters->events_discarded + counters->packets_lost;
     }
 }

@@ -51,7 +51,7 @@ static void rig_clear(struct rig *rig)
 static void declare(struct rig *rig, uint32_t trace, enum event_class class, const char *name, struct ctf_layout layout)
 {
     AUTO_FREE struct class_record *record = must_zalloc(sizeof *record + sizeof layout);
-    *record = (struct class_record){ .head = { RECORD_CLASS, trace }, .class_index = class, .format = WIRE_CTF };
+    *record = (struct class_record){ .head = { RECORD_CLASS, trace, 0 }, .class_index = class, .format = WIRE_CTF };
     FORMAT(record->name, "%s", name);
     memcpy(record->description, &layout, sizeof layout);
     tracker_consume(rig->tracker, &record->head);
@@ -60,7 +60,7 @@ static void declare(struct rig *rig, uint32_t trace, enum event_class class, con
 /* Every field lies at the start of a payload of zeros, so each reads as zero or as empty. */
 static void open_on(struct rig *rig, uint32_t trace, const char *uuid, bool is_local)
 {
-    struct trace_record record = { .head = { RECORD_TRACE_OPENED, trace },
+    struct trace_record record = { .head = { RECORD_TRACE_OPENED, trace, 0 },
                                    .boot_id = "boot",
                                    .hostname = "host",
                                    .uid = -1,
