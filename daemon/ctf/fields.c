@@ -81,5 +81,7 @@ double ctf_field_real(const struct ctf_field *field, const uint8_t *payload, con
         double wide;
         float narrow;
     } value = { ctf_field_bits(field, payload, marks) };
-    return field->kind != FIELD_FLOAT ? 0 : field->size == sizeof(float) ? value.narrow : value.wide;
+    if (field->kind != FIELD_FLOAT)
+        return 0;
+    return field->size == sizeof(float) ? value.narrow : value.wide;
 }

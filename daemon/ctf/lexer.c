@@ -74,7 +74,10 @@ void lexer_advance(struct lexer *lexer)
         token.number = strtoull(digits, NULL, 0);
     } else {
         token.kind = TOKEN_SYMBOL;
-        lexer->at += looking_at(lexer, "...") ? 3 : looking_at(lexer, ":=") ? 2 : 1;
+        if (looking_at(lexer, "..."))
+            lexer->at += 3;
+        else
+            lexer->at += looking_at(lexer, ":=") ? 2 : 1;
     }
     token.length = (size_t)(lexer->at - token.text);
     lexer->token = token;

@@ -97,14 +97,19 @@ static bool is_cut(const struct ctf_packet *packet)
     return 8 * (uint64_t)packet->size < packet->info.content_bits;
 }
 
+static const char *damage_text(const struct ctf_packet *packet, enum ctf_read_result result)
+{
+    if (result == CTF_READ_UNKNOWN_ID)
+        return "the metadata does not describe this event";
+    return is_cut(packet) ? "the packet is cut off" : "an event runs past the end of its packet";
+}
+
 RARE static void reach_end(struct ctf_stream *stream, enum ctf_read_result result)
 {
     const struct ctf_packet *packet = stream->first;
     if (result != CTF_READ_END) {
         stream->merge->sink->damage(stream->owner, packet->file_offset + stream->reader.position / 8,
-                                    result == CTF_READ_UNKNOWN_ID ? "the metadata does not describe this event"
-                                    : is_cut(packet)              ? "the packet is cut off"
-                                                                  : "an event runs past the end of its packet");
+                                    damage_text(packet, result));
         stream->pending_loss.packets_lost++;
     }
     stream->head = HEAD_PACKET_END;

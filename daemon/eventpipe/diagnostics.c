@@ -26,6 +26,20 @@
 enum { EVENTPIPE_COMMANDS = 2 };
 enum { COMMAND_STOP = 1, COMMAND_START = 3, COMMAND_START_WITH_RUNDOWN_KEYWORDS = 5 };
 
+static const char *remedy_for(int open_error)
+{
+    switch (open_error) {
+    case ENOENT:
+        return ". DOTNET_EnableDiagnostics=0 switches it off, and a cleaner of /tmp can remove it";
+    case ENOSYS:
+        return ". It takes openat2(), of Linux 5.6, which the unit allows with " STACKS_DROP_IN;
+    case EACCES:
+        return "; clrwatch needs " STACKS_DROP_IN;
+    default:
+        return "";
+    }
+}
+
 int diagnostics_find(uint32_t host_pid, struct error *error)
 {
     AUTO_CLOSE int root = open(proc_path(host_pid, "root").text, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -45,11 +59,7 @@ int diagnostics_find(uint32_t host_pid, struct error *error)
     struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
     int file = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
     if (file < 0)
-        fail(error, "cannot open its diagnostics socket %s: %m%s", path,
-             errno == ENOENT   ? ". DOTNET_EnableDiagnostics=0 switches it off, and a cleaner of /tmp can remove it"
-             : errno == ENOSYS ? ". It takes openat2(), of Linux 5.6, which the unit allows with " STACKS_DROP_IN
-             : errno == EACCES ? "; clrwatch needs " STACKS_DROP_IN
-                               : "");
+        fail(error, "cannot open its diagnostics socket %s: %m%s", path, remedy_for(errno));
     return file;
 }
 

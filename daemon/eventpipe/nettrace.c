@@ -175,7 +175,9 @@ static bool read_body(struct nettrace *reader, const char *name, struct cursor *
 static enum progress take_literal(struct cursor *c, const char *bytes, size_t size)
 {
     const uint8_t *found = cursor_take(c, size);
-    return !found ? NEEDS_MORE : memcmp(found, bytes, size) == 0 ? READ_ONE : MALFORMED;
+    if (!found)
+        return NEEDS_MORE;
+    return memcmp(found, bytes, size) == 0 ? READ_ONE : MALFORMED;
 }
 
 static enum progress read_object(struct nettrace *reader, struct cursor *c)
@@ -209,9 +211,9 @@ bool nettrace_feed(struct nettrace *reader, const void *data, size_t size, struc
     while (!reader->has_ended && reader->unread.block && reader->unread.size) {
         struct cursor c = cursor_over(buffer_data(&reader->unread), reader->unread.size);
         reader->has_ended = reader->offset && *c.data == END_OF_STREAM;
-        enum progress progress = reader->has_ended ? NEEDS_MORE
-                                 : reader->offset  ? read_object(reader, &c)
-                                                   : take_literal(&c, MAGIC, sizeof MAGIC - 1);
+        if (reader->has_ended)
+            break;
+        enum progress progress = reader->offset ? read_object(reader, &c) : take_literal(&c, MAGIC, sizeof MAGIC - 1);
         if (progress != READ_ONE)
             return progress == NEEDS_MORE ||
                    fail(error, "at byte %" PRIu64 ", its stream is not the nettrace version 4 of a 64-bit runtime",

@@ -75,7 +75,9 @@ static enum presence search_all(const struct identity *identity, uint64_t own_na
     }
     if (folder)
         closedir(folder);
-    return matches == 1 ? PRESENCE_FOUND : !matches && sees_all ? PRESENCE_ABSENT : PRESENCE_HIDDEN;
+    if (matches == 1)
+        return PRESENCE_FOUND;
+    return !matches && sees_all ? PRESENCE_ABSENT : PRESENCE_HIDDEN;
 }
 
 static void inspect(uint32_t pid, struct identity *identity, struct coverage *coverage)
