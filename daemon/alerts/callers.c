@@ -1,5 +1,6 @@
 #include "alerts/callers.h"
 
+#include "alerts/advice.h"
 #include "capture/stacks_text.h"
 #include "common/buffer_text.h"
 
@@ -30,6 +31,14 @@ static void set_callers(struct alert *alert, const json_t *all)
     alert_set_text(&alert->callers_problem, "");
 }
 
+static void sharpen_advice(struct alert *alert)
+{
+    const char *library = json_text_at(json_array_get(alert->callers, 0), "library");
+    const char *advice = alert->cause_count ? advice_for_library(alert->causes[0].cause, library) : NULL;
+    if (advice && !alert->has_rules_advice)
+        alert_set_text(&alert->advice, advice);
+}
+
 static void on_captured(void *context, json_t *result, const char *problem)
 {
     AUTO_FREE struct awaited_capture *awaited = context;
@@ -38,6 +47,7 @@ static void on_captured(void *context, json_t *result, const char *problem)
     const json_t *callers = json_object_get(result, "callers");
     if (json_array_size(callers)) {
         set_callers(alert, callers);
+        sharpen_advice(alert);
         if (alert->state == ALERT_FIRING && alert->is_notified)
             notifiers_tell(search->notifiers, alert);
     } else {

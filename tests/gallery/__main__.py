@@ -28,6 +28,7 @@ def parse_arguments() -> argparse.Namespace:
                                      description="Runs faulty and healthy programs, and checks clrwatch's verdicts.")
     parser.add_argument("names", nargs="*", metavar="NAME", help="the cases to run; by default all")
     parser.add_argument("--record", type=Path, metavar="FOLDER", help="keep a recording of each in FOLDER/NAME")
+    parser.add_argument("--on-alert", action="store_true", help="let each alert capture its callers itself")
     parser.add_argument("--json", type=Path, metavar="FILE", help="keep the whole alerts and callers")
     arguments = parser.parse_args()
     arguments.names = list(dict.fromkeys(arguments.names or CASES))
@@ -51,6 +52,7 @@ def read_alerts(daemon: Daemon, outcomes: list[Outcome]) -> None:
     for outcome in outcomes:
         outcome.alerts = sorted((alert for alert in fired if alert.get("pid") in outcome.pids),
                                 key=lambda alert: alert["started"])
+        outcome.callers = (outcome.alert or {}).get("callers") or outcome.callers
 
 
 def running_processes(daemon: Daemon) -> dict[int, dict]:
@@ -65,13 +67,19 @@ def ask_for_callers(daemon: Daemon, outcome: Outcome) -> None:
             outcome.callers = response.json()["callers"]
 
 
+def lacks_callers(outcome: Outcome) -> bool:
+    if not outcome.case.rule or not outcome.alert or outcome.callers:
+        return False
+    return "has been started" not in (outcome.alert.get("callers_problem") or "")
+
+
 def watch(stage: Stage, daemon: Daemon, outcomes: list[Outcome]) -> None:
     began, asked, seen = time.monotonic(), {}, set()
     while (elapsed := time.monotonic() - began) < SECONDS:
         stage.advance(elapsed)
         read_alerts(daemon, outcomes)
         seen.update(running_processes(daemon))
-        if waiting := [outcome for outcome in outcomes if outcome.case.rule and outcome.alert and not outcome.callers]:
+        if waiting := [outcome for outcome in outcomes if lacks_callers(outcome)]:
             outcome = min(waiting, key=lambda candidate: asked.get(candidate.case.name, 0))
             asked[outcome.case.name] = elapsed
             ask_for_callers(daemon, outcome)
@@ -88,9 +96,10 @@ def main() -> int:
     outcomes = [Outcome(CASES[name]) for name in arguments.names]
     dotnet = newest_runtime(Path(os.environ["GALLERY_DOTNET"]).resolve())
     print(f"== running {len(outcomes)} cases on .NET {dotnet.major} for {SECONDS} s", file=sys.stderr)
+    flags = ["--stacks-on-alert"] if arguments.on_alert else []
     with Sandbox() as sandbox:
         stage = Stage(sandbox, dotnet, outcomes, record=bool(arguments.record))
-        watch(stage, Daemon(sandbox, *RelayPorts().flags).ready(), outcomes)
+        watch(stage, Daemon(sandbox, *RelayPorts().flags, *flags).ready(), outcomes)
         print(table(outcomes), flush=True)
         if arguments.json:
             arguments.json.write_text(json.dumps([dataclasses.asdict(outcome) for outcome in outcomes], indent=1))

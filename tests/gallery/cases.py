@@ -22,6 +22,12 @@ class Case:
         lines = (SOURCES / self.program / self.file).read_text().splitlines() if self.file else []
         return [number for number, line in enumerate(lines, 1) if self.name in line.partition("// guilty:")[2].split()]
 
+    def is_in_guilty_method(self, first_line: int) -> bool:
+        """Whether a guilty line follows that one before its method's closing brace."""
+        lines = (SOURCES / self.program / self.file).read_text().splitlines()
+        return any(first_line <= guilty and "    }" not in lines[first_line - 1:guilty]
+                   for guilty in self.guilty_lines())
+
 
 LIBRARY_FAULTS = [
     Case("ef-core", STORM, ("EF Core", "parameter"), "OrderSearch.cs"),

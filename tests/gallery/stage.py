@@ -17,6 +17,7 @@ from .cases import SOURCES, Case
 from .verdicts import Outcome
 
 PROGRAMS = ROOT / "build" / "gallery" / "app"
+AFTER_ALERT = 5  # seconds for which a fault is recorded on
 
 # A recording takes a process by its pid, so the process waits until that is known.
 AFTER_A_LINE = ["sh", "-c", 'read -r _ && exec "$@"', "sh"]
@@ -33,6 +34,7 @@ class Stage:
             self._folders["pwsh"] = find_powershell(dotnet).parents[1]
         if record:
             self._disguise()
+        self._stopped: set[str] = set()
         self._lttng = Lttng(sandbox)
         self._lttng.start_sessiond()
         self._recordings = {name: self._new_recording(name) for name in self._due if record}
@@ -88,6 +90,9 @@ class Stage:
             outcome.began = outcome.began or time.time()
             self._lives[outcome.case.name].write_line()
         for outcome in self.outcomes:
+            has_alerted = outcome.case.rule and outcome.alert
+            if has_alerted and time.time() > outcome.began + outcome.seconds_to_alert + AFTER_ALERT:
+                self._stop_recording(outcome.case.name)
             case, life = outcome.case, self._lives.get(outcome.case.name)
             if not life or life.running:
                 continue
@@ -97,11 +102,16 @@ class Stage:
             elif case.restarts_after is not None:
                 self._due[case.name] = elapsed + case.restarts_after
 
+    def _stop_recording(self, name: str) -> None:
+        if name in self._recordings and name not in self._stopped:
+            self._recordings[name].stop()
+            self._stopped.add(name)
+
     def keep_recordings(self, folder: Path) -> None:
         """Writes NAME/trace and NAME/truth.json, as in the archives of tests/data."""
         for outcome in self.outcomes:
             session = self._recordings[outcome.case.name]
-            session.stop()
+            self._stop_recording(session.name)
             shutil.copytree(session.path, folder / session.name / "trace")
             truth = {"profile": "light", "began": outcome.began, "pids": outcome.pids}
             (folder / session.name / "truth.json").write_text(json.dumps(truth, indent=1) + "\n")

@@ -33,6 +33,17 @@ class Outcome:
         caller = self.callers[0] if self.callers else {}
         return f"{PurePosixPath(caller['file']).name}:{caller['line']}" if caller.get("file") else None
 
+    @property
+    def knows_only_method(self) -> bool:
+        return bool(self.place) and self.callers[0]["line_kind"] == "method"
+
+    @property
+    def names_guilty_code(self) -> bool:
+        if not self.place or self.place.partition(":")[0] != self.case.file:
+            return False
+        line = self.callers[0]["line"]
+        return self.case.is_in_guilty_method(line) if self.knows_only_method else line in self.case.guilty_lines()
+
     def misses(self) -> list[str]:
         case, alert = self.case, self.alert
         if self.failure:
@@ -46,17 +57,18 @@ class Outcome:
         checks = [(self.seconds_to_alert <= ALERT_WITHIN, f"later than {ALERT_WITHIN} s"),
                   (alert["causes"], "no cause"),
                   (not lacking, f"the advice lacks {', '.join(lacking)}"),
-                  (self.place in guilty, f"not {' or '.join(guilty)}")]
+                  (self.names_guilty_code, f"not {' or '.join(guilty)}")]
         return [miss for holds, miss in checks if not holds]
 
 
 def row(outcome: Outcome) -> list[str]:
     alert, misses = outcome.alert, outcome.misses()
+    place = f"{outcome.place} (method)" if outcome.knows_only_method else outcome.place
     return [outcome.case.name,
             ", ".join(dict.fromkeys(fired["rule"] for fired in outcome.alerts)) or "quiet",
             f"{outcome.seconds_to_alert:.0f} s" if alert else "",
             f"`{alert['causes'][0]['cause']}`" if alert and alert["causes"] else "",
-            outcome.place or (f"`{outcome.callers[0]['method']}`" if outcome.callers else ""),
+            place or (f"`{outcome.callers[0]['method']}`" if outcome.callers else ""),
             f"missed: {'; '.join(misses)}" if misses else "met"]
 
 
