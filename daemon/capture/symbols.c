@@ -24,7 +24,8 @@ struct method {
     struct raw_text type, name;
     uint64_t address;
     uint32_t flags, token;
-    bool may_be_newer;         /* than the stack, so that another may have lain there then */
+    bool may_be_newer; /* than the stack, so that another may have lain there then */
+    bool is_in_fresh_script;
     const char *module, *path; /* each NULL if unknown */
     const uint8_t *pdb_id;     /* NULL if the module has none */
 };
@@ -83,6 +84,8 @@ static bool look_in_code_map(const struct symbols *symbols, uint64_t address, st
                             .flags = body->flags,
                             .token = body->token,
                             .may_be_newer = body->flags & METHOD_DYNAMIC && entry->end_ns > symbols->started_ns,
+                            .is_in_fresh_script = detail_module_is_latest_of_many(symbols->detail, body->module_serial,
+                                                                                  symbols->started_ns),
                             .module = detail_module_name(symbols->detail, body->module_serial),
                             .path = file ? file->path : NULL,
                             .pdb_id = file ? file->pdb_id : NULL };
@@ -155,7 +158,7 @@ static const struct frame *method_frame(struct symbols *symbols, const struct me
     const struct library *library = library_of(origin);
     bool is_emitted = method->flags & METHOD_DYNAMIC ||
                       (module && !text_ends_with(module, ".dll") && !text_ends_with(module, ".exe"));
-    bool is_foreign = is_emitted || library || is_framework(symbols, origin);
+    bool is_foreign = is_emitted || method->is_in_fresh_script || library || is_framework(symbols, origin);
     return frame_of(symbols, source_name, module,
                     (struct frame){ .ownership = is_foreign ? NOT_APPLICATION : APPLICATION,
                                     .library = library,

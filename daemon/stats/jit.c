@@ -2,7 +2,6 @@
 #include "stats/process.h"
 
 #define MAX_OPEN 256
-#define JUST_LOADED (10 * SECOND)
 #define FIRST_FAMILIES_AGE MINUTE
 #define MAX_REFUSALS 128
 #define DYNAMIC_NAMESPACE "dynamicClass"
@@ -115,13 +114,6 @@ void jit_give_up_before(struct process *process, uint64_t time_ns)
         record_failure(process, process->jit.open);
 }
 
-/* A module holds a fixed number of methods, unless it is emitted. So its later ones end, and work that does not end
- * needs new modules to keep arriving. */
-static bool is_just_loaded(const struct module *module, uint64_t time_ns)
-{
-    return module->loaded_ns && time_ns < module->loaded_ns + JUST_LOADED;
-}
-
 static void count_unbounded(struct process *process, const struct clr_event *event, const struct module *module,
                             const uint64_t *sums, uint64_t *row)
 {
@@ -136,7 +128,7 @@ static void count_unbounded(struct process *process, const struct clr_event *eve
 
 static enum cause cause_of_first(const struct clr_event *event, const struct module *module)
 {
-    if (is_just_loaded(module, event->time_ns))
+    if (module_is_just_loaded(module, event->time_ns))
         return module->cause;
     if (module->traits & TRAIT_EMITTED)
         return module->cause == CAUSE_PROXY ? CAUSE_PROXY : CAUSE_EMITTED_TYPE;
@@ -171,7 +163,7 @@ void jit_loaded(struct process *process, const struct clr_event *event, uint64_t
 
     struct module *module = modules_get(&process->modules, method->module_id);
     enum jit_class class =
-        jit_class_of(method, module->traits & TRAIT_GENERATED && is_just_loaded(module, event->time_ns));
+        jit_class_of(method, module->traits & TRAIT_GENERATED && module_is_just_loaded(module, event->time_ns));
     unsigned tier = clr_method_tier(method->flags);
     bool is_background = method->is_recompiled && tier != TIER_OSR;
     row[FIGURE_JIT_METHODS]++;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "clr/cause.h"
+#include "common/clock.h"
 #include "common/id_map.h"
 #include "common/topk.h"
 #include "stats/journals.h"
@@ -56,6 +57,13 @@ struct modules {
     struct id_map assembly_names;
     bool is_bundled; /* a single-file application, in which having no file is normal */
 };
+
+/* A module holds a fixed number of methods, unless it is emitted. So its later ones end, and work that does not end
+ * needs new modules to keep arriving. */
+static inline bool module_is_just_loaded(const struct module *module, uint64_t time_ns)
+{
+    return module->loaded_ns && time_ns < module->loaded_ns + 10 * SECOND;
+}
 
 /* Makes a nameless one if need be: methods of the core library are compiled before its load is reported. */
 struct module *modules_get(struct modules *modules, uint64_t id);

@@ -21,6 +21,19 @@ bool detail_knows_all_code(const struct detail *detail)
                                 : detail_is_whole(detail));
 }
 
+bool detail_module_is_latest_of_many(const struct detail *detail, uint32_t serial, uint64_t time_ns)
+{
+    enum { MANY = 16 };
+    const uint64_t *slot = id_map_find(&detail->modules.by_id, serial);
+    const struct module *module = slot ? (const struct module *)(uintptr_t)*slot : NULL;
+    if (!module || !module_is_just_loaded(module, time_ns))
+        return false;
+    size_t alike = 0;
+    for (const struct module *other = detail->modules.all; other && alike < MANY; other = other->next)
+        alike += other->family_key == module->family_key;
+    return alike == MANY;
+}
+
 const char *detail_module_name(const struct detail *detail, uint32_t serial)
 {
     const uint64_t *module = id_map_find(&detail->modules.by_id, serial);

@@ -47,5 +47,9 @@ bool detail_covers(const struct detail *detail, enum aspect aspect);
 /* Whether every compiled method has been put into its code map. Some may have been evicted since. */
 bool detail_knows_all_code(const struct detail *detail);
 
+/* Whether it is about as new as that time, and many modules before it had names like its own, as with scripts that are
+ * compiled into ever new files. */
+bool detail_module_is_latest_of_many(const struct detail *detail, uint32_t serial, uint64_t time_ns);
+
 const char *detail_module_name(const struct detail *detail, uint32_t serial);               /* NULL if unknown */
 const struct module_file *detail_module_file(const struct detail *detail, uint32_t serial); /* NULL if unknown */

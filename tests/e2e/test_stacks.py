@@ -74,6 +74,15 @@ def test_a_storm_names_the_workloads_own_method(watch, workload, step, method):
     assert caller["stack"][0] == "Workload.Program.Main" and caller["method"] in caller["stack"]
 
 
+def test_assemblies_that_keep_arriving_are_blamed_on_whoever_loads_them(watch, any_workload):
+    daemon = watch()
+    program = any_workload("unload:50/s:600")
+    process = process_of(daemon, program, lambda found: (found["totals"]["loader"]["assemblies_loaded"] or 0) > 60)
+    callers = capture(daemon, process, at_least=20)["callers"]
+    assert callers[0]["module"] == "Workload.dll"
+    assert "Plugin.dll" not in {caller["module"] for caller in callers}
+
+
 def test_a_caller_beyond_an_unnamed_frame_that_may_be_the_applications_is_uncertain(watch, sandbox, any_workload):
     daemon = watch(*configured(sandbox, "[stacks]\nframework_modules = System.Private.*"))
     result = capture(daemon, storming(daemon, any_workload("lambda:100/s:600", env=UNTIERED)), at_least=10)
