@@ -14,8 +14,8 @@ endforeach()
 pkg_check_modules(LTTNG_UST REQUIRED lttng-ust>=2.13)
 
 add_library(bridge SHARED
-    call_table.c debug.c deliver.c entry.c image.c own_events.c pins.c providers.c room.c runtime_settings.c sites.c
-    tracer.c translate.c unsafe_events.c unlisted_sites.c validate.c verbose_gc.c)
+    call_table.c debug.c deliver.c entry.c image.c own_events.c pins.c providers.c room.c runtime_settings.c self.c
+    sites.c tracer.c translate.c unsafe_events.c unlisted_sites.c validate.c verbose_gc.c ../common/origin.c)
 target_include_directories(bridge SYSTEM PRIVATE ${LTTNG_UST_INCLUDE_DIRS})
 # Two structure types describe the same bytes in sites.c.
 target_compile_options(bridge PRIVATE -fno-strict-aliasing -Wvla)

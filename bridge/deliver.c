@@ -170,7 +170,7 @@ static void deliver_to(const struct lttng_ust_event_common *listener, const stru
     }
 }
 
-void deliver(const struct event *event, const char *slots, void *caller)
+static void deliver_alone(const struct event *event, const char *slots, void *caller)
 {
     /* Waking the consumer makes system calls, and the runtime may fire between a call of its own and reading errno. */
     int saved_errno = errno;
@@ -182,6 +182,54 @@ void deliver(const struct event *event, const char *slots, void *caller)
         if (entry->func == event_cookie(event)) /* another provider may have an event of the same name */
             deliver_to(entry->data, event, slots, &probe_context);
     errno = saved_errno;
+}
+
+/*
+ * The tracer gives no notice of a new session, but it writes 1 into a tracepoint's state whenever its listeners change,
+ * and never reads that state. So we write another value there once they all have the introduction.
+ */
+enum { LISTENERS_CHANGED = 1, LISTENERS_INTRODUCED };
+
+static struct event *introduction;
+static const char *introduction_slots;
+
+/* A session that is starting listens a moment before it records. */
+static bool all_are_recording(const struct event *event)
+{
+    const struct lttng_ust_tracepoint_probe *entry = __atomic_load_n(&event->shadow.probes, __ATOMIC_ACQUIRE);
+    for (; entry && entry->func; entry++) {
+        const struct lttng_ust_event_common *listener = entry->data;
+        if (entry->func == event_cookie(event) && REACHES(listener, run_filter) &&
+            listener->type == LTTNG_UST_EVENT_TYPE_RECORDER && !is_recording(listener->child))
+            return false;
+    }
+    return true;
+}
+
+/* The mark comes last, so that no thread's event can overtake the introduction. Two threads may then both send it. */
+static void introduce(const char *slots, void *caller)
+{
+    deliver_alone(introduction, slots, caller);
+    int changed = LISTENERS_CHANGED;
+    __atomic_compare_exchange_n(&introduction->shadow.state, &changed, LISTENERS_INTRODUCED, false, __ATOMIC_RELAXED,
+                                __ATOMIC_RELAXED);
+}
+
+void deliver_to_every_session(struct event *event, const char *first, const char *again)
+{
+    introduction = event;
+    introduction_slots = again;
+    if (all_are_recording(event))
+        introduce(first, __builtin_return_address(0));
+    else
+        deliver_alone(event, first, __builtin_return_address(0));
+}
+
+void deliver(const struct event *event, const char *slots, void *caller)
+{
+    if (introduction && READ_ONCE(introduction->shadow.state) == LISTENERS_CHANGED && all_are_recording(introduction))
+        introduce(introduction_slots, caller);
+    deliver_alone(event, slots, caller);
 }
 
 uint64_t deliver_from_probe(struct abi0_filter *filter, const char *slots)

@@ -12,5 +12,11 @@
  */
 void deliver(const struct event *event, const char *slots, void *caller);
 
-/* The same, as an event's ABI 0 filter, which also shows the firing to the event's observer. Always rejects. */
+/*
+ * Gives the event now, with the slots `first`. Any session that starts later gets it with the slots `again`, before its
+ * first other event. Call it once, before any site is on. `again` is borrowed for good.
+ */
+void deliver_to_every_session(struct event *event, const char *first, const char *again);
+
+/* deliver(), as an event's ABI 0 filter, which also shows the firing to the event's observer. Always rejects. */
 uint64_t deliver_from_probe(struct abi0_filter *filter, const char *slots);

@@ -31,6 +31,7 @@ static void announce_process_once(void)
 
     struct runtime_settings settings = runtime_settings_read();
     own_events_register();
+    own_events_introduce_process();
     own_events_fire_process_start(settings.enable_event_log, settings.lttng_config);
     verbose_gc_start(runtime_settings_keywords(&settings));
 }

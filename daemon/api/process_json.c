@@ -77,20 +77,43 @@ static json_t *views_json(const struct api *api, const struct coverage *coverage
     return views;
 }
 
+json_t *exit_json(const struct process_view *view)
+{
+    if (view->state != STATE_EXITED)
+        return json_null();
+    const struct identity *identity = &view->summary->identity;
+    const struct exit *exit = &identity->exit;
+    /* clang-format off */
+    return json_pack("{s:s, s:o, s:o, s:o}",
+        "kind", exit_kind_names[exit_kind_of(exit)],
+        "code", json_if(exit->has_code, json_count(exit->code)),
+        "signal", json_text(exit_signal_name(exit).text),
+        "at", json_time(view->end_ns + identity->clock_offset_ns));
+    /* clang-format on */
+}
+
 json_t *process_json(const struct api *api, const struct process_view *view, uint64_t window_ns)
 {
     const struct identity *identity = &view->summary->identity;
     const struct coverage *coverage = &view->summary->coverage;
     /* clang-format off */
-    return json_pack("{s:s, s:o, s:I, s:o, s:o, s:o, s:o, s:s, s:o, s:o, s:b, s:{s:s, s:b, s:s}, s:o, s:o, s:o, s:o}",
+    return json_pack("{s:s, s:o, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:s, s:o,"
+                     " s:o, s:o, s:b, s:{s:s, s:b, s:s}, s:o, s:o, s:o, s:o}",
         "id", identity->id,
         "host", json_text(identity->host),
         "pid", (json_int_t)identity->pid,
         "host_pid", json_if(identity->host_pid, json_count(identity->host_pid)),
         "pid_namespace", json_if(identity->pid_ns, json_sprintf("%" PRIu64, identity->pid_ns)),
         "name", json_text(identity->name),
+        "service", json_text(identity_service(identity)),
+        "version", json_text(identity->version),
+        "instance", json_text(identity_instance(identity).text),
+        "unit", json_text(identity->unit),
+        "container", json_text(identity->container),
+        "pod", json_text(identity->pod),
         "runtime_version", json_text(identity->runtime_version),
         "state", process_state_names[view->state],
+        "exit", exit_json(view),
         "first_seen", json_time(identity->first_seen_ns + identity->clock_offset_ns),
         "last_seen", json_time(identity->last_seen_ns + identity->clock_offset_ns),
         "seen_from_start", identity->seen_from_start,

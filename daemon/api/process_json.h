@@ -8,6 +8,9 @@
 
 json_t *process_json(const struct api *api, const struct process_view *view, uint64_t window_ns);
 
+/* How it ended; null unless it has exited. */
+json_t *exit_json(const struct process_view *view);
+
 /* With "complete". */
 json_t *figures_json(const struct process_view *view, const struct figures *figures);
 

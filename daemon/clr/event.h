@@ -40,7 +40,9 @@ enum clr_kind {
     CLR_EXCEPTION,
     CLR_CONTENTION,
     CLR_CATCH,
-    CLR_HOLD, /* the bridge's own: whether it holds CLR_TICK_SWITCH off */
+    CLR_HOLD,      /* the bridge's own: whether it holds CLR_TICK_SWITCH off */
+    CLR_IDENTITY,  /* the bridge's own: who the process is, once for each session */
+    CLR_EXIT_CODE, /* the bridge's own: the process has called exit() */
     CLR_KIND_COUNT
 };
 
@@ -69,6 +71,11 @@ enum hold_reason { HOLD_NONE, HOLD_MANY_PINS, HOLD_LIGHT_PROFILE, HOLD_LONG_NAME
 
 #define PDB_ID_BYTES 16
 #define HEAP_PARTS 5 /* generations 0 to 2, large objects, pinned objects */
+
+/* The texts of a struct origin. */
+struct clr_origin {
+    struct raw_text application, service, version, unit, container, pod;
+};
 
 struct clr_method_name {
     struct raw_text space, name, signature;
@@ -104,6 +111,14 @@ struct clr_event {
         struct {
             struct raw_text enable_event_log, lttng_config;
         } bridge;
+        struct {
+            uint64_t start_ticks;
+            bool is_repeat; /* for a session that has started after the process */
+            struct clr_origin origin;
+        } identity;
+        struct {
+            uint8_t code;
+        } exit;
         struct {
             enum hold_reason reason;
         } hold;

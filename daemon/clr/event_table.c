@@ -34,6 +34,18 @@ static void bridge_start(const struct clr_fields *f, struct clr_event *e)
     e->bridge.lttng_config = text(f, 1);
 }
 
+static void identity(const struct clr_fields *f, struct clr_event *e)
+{
+    e->identity.start_ticks = number(f, 0);
+    e->identity.is_repeat = number(f, 1);
+    e->identity.origin = (struct clr_origin){ text(f, 2), text(f, 3), text(f, 4), text(f, 5), text(f, 6), text(f, 7) };
+}
+
+static void exit_code(const struct clr_fields *f, struct clr_event *e)
+{
+    e->exit.code = (uint8_t)number(f, 0);
+}
+
 static void hold(const struct clr_fields *f, struct clr_event *e)
 {
     e->hold.reason = (enum hold_reason)MIN(number(f, 0), HOLD_OTHER);
@@ -166,10 +178,13 @@ static void contention(const struct clr_fields *f, struct clr_event *e)
 
 #define METHOD_NAME "MethodNamespace", "MethodName", "MethodSignature"
 #define ASSEMBLY "AssemblyID", "AssemblyFlags", "FullyQualifiedAssemblyName"
+#define ORIGIN "application", "service", "version", "unit", "container", "pod"
 #define TICK "AllocationAmount64", "TypeName", "AllocationKind"
 
 const struct clr_event_type clr_event_types[] = {
     { BRIDGE("process_start", LIGHT), NAMED(BRIDGE_START, bridge_start, "enable_event_log", "lttng_config") },
+    { BRIDGE("process_identity", LIGHT), NAMED(IDENTITY, identity, "start_ticks", "is_repeat", ORIGIN) },
+    { BRIDGE("process_exit", LIGHT), NAMED(EXIT_CODE, exit_code, "code") },
     { RUNTIME("RuntimeInformationStart", 187, 0, LIGHT), PACKED(RUNTIME_START, clr_unpack_runtime_start) },
     { RUNTIME("AppDomainUnload_V1", 157, 1, LIGHT), UNDER(LOADER), BARE(EXIT) },
     { RUNTIME("MethodJittingStarted_V1", 145, 1, LIGHT), NEEDS(JIT),

@@ -7,7 +7,7 @@
 #include "config/profile.h"
 #include "ctf/fields.h"
 
-#define CLR_MAX_FIELDS 5
+#define CLR_MAX_FIELDS 8
 
 /* The fields that a decoder asked for, in its order, within one payload. */
 struct clr_fields {

@@ -55,6 +55,18 @@ char *proc_runtime_variable(uint32_t pid, const char *name)
     return proc_find(pid, "environ", '\0', current) ?: proc_find(pid, "environ", '\0', legacy);
 }
 
+void proc_read_environment(uint32_t pid, struct origin *origin)
+{
+    CLEANUP(buffer_clear) struct buffer content = proc_file_read(proc_path(pid, "environ").text, MAX_FILE, NULL);
+    size_t size = content.size, count = 0;
+    buffer_append(&content, "", 1);
+    AUTO_FREE char **variables = NULL;
+    for (char *entry = (char *)content.block, *end = entry + size; entry < end; entry += strlen(entry) + 1)
+        APPEND(variables, count, entry);
+    APPEND(variables, count, NULL);
+    origin_take_environment(origin, variables, "");
+}
+
 uint64_t proc_ticks_to_ns(uint64_t ticks)
 {
     return ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base.h"
+#include "common/origin.h"
 
 struct proc_path {
     char text[64];
@@ -20,8 +21,11 @@ char *proc_find_mapping(uint32_t pid, const char *part);
 /* DOTNET_NAME, or else COMPlus_NAME, as it started with them. */
 char *proc_runtime_variable(uint32_t pid, const char *name);
 
+/* Adds what the process's environment says. It is closed to other users. */
+void proc_read_environment(uint32_t pid, struct origin *origin);
+
 /* Fields of /proc/PID/stat, from 1. */
-enum { STAT_PARENT = 4, STAT_USER = 14, STAT_SYSTEM, STAT_THREADS = 20, STAT_START = 22, STAT_FIELDS };
+enum { STAT_PARENT = 4, STAT_USER = 14, STAT_SYSTEM, STAT_THREADS = 20, STAT_START = 22, STAT_EXIT = 52, STAT_FIELDS };
 
 struct proc_stat {
     uint64_t of[STAT_FIELDS];

@@ -117,7 +117,8 @@ static bool start_reading(struct reading *reading)
 /* These take no lock that sleeps, and are read for every process or thread in turn. */
 static bool never_blocks(const char *path)
 {
-    return text_ends_with(path, "/status") || text_ends_with(path, "/schedstat");
+    return text_ends_with(path, "/status") || text_ends_with(path, "/schedstat") || text_ends_with(path, "/vmstat") ||
+           text_starts_with(path, "/sys/fs/cgroup/");
 }
 
 struct buffer proc_file_read(const char *path, size_t limit, const char *until)

@@ -4,26 +4,18 @@
 
 #include <elf.h>
 
-#define HEX "0123456789abcdef"
-#define CONTAINER_ID_LENGTH 64
-
 static uint64_t number_after(const char *text, const char *label)
 {
     const char *at = strstr(text, label);
     return at ? strtoull(at + strlen(label), NULL, 10) : 0;
 }
 
-void proc_usage_take_cgroups(struct proc_usage *usage, char *cgroups)
+void proc_usage_take_cgroups(struct proc_usage *usage, const char *cgroups)
 {
-    char *rest;
-    for (char *part = strtok_r(cgroups, "/\n", &rest); part; part = strtok_r(NULL, "/\n", &rest)) {
-        if (text_ends_with(part, ".service") || text_ends_with(part, ".scope"))
-            FORMAT(usage->unit, "%s", part);
-        /* Docker, containerd, CRI-O and Podman all put the id into the path: docker-ID.scope, or plain ID. */
-        for (const char *at = part; *at; at += MAX(1, strspn(at, HEX)))
-            if (strspn(at, HEX) == CONTAINER_ID_LENGTH)
-                FORMAT(usage->container_id, "%.*s", CONTAINER_ID_LENGTH, at);
-    }
+    struct origin origin = { 0 };
+    origin_take_cgroups(&origin, cgroups);
+    FORMAT(usage->unit, "%s", origin.unit);
+    FORMAT(usage->container_id, "%s", origin.container);
 }
 
 /* The program's file is closed to other users, but the size of the address space shows in any case. */

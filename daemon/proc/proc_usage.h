@@ -18,4 +18,4 @@ struct proc_usage {
 bool proc_usage_read(uint32_t pid, uint64_t alive_ns, struct proc_usage *ret);
 
 /* From the text of /proc/PID/cgroup. */
-void proc_usage_take_cgroups(struct proc_usage *usage, char *cgroups);
+void proc_usage_take_cgroups(struct proc_usage *usage, const char *cgroups);

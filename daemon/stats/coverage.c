@@ -3,7 +3,7 @@
 #include <assert.h>
 
 #define GC_SWITCHES (CLR_KIND(GC_SWITCH) | CLR_KIND(TICK_SWITCH))
-#define BRIDGE_KINDS (CLR_KIND(BRIDGE_START) | CLR_KIND(HOLD))
+#define BRIDGE_KINDS (CLR_KIND(BRIDGE_START) | CLR_KIND(HOLD) | CLR_KIND(IDENTITY) | CLR_KIND(EXIT_CODE))
 #define FIRST_SILENT_MAJOR 11
 #define FIRST_MAJOR_WITH_MANAGED_LOCKS 11 /* managed code sends its contention events to EventPipe only */
 

@@ -8,13 +8,56 @@
 
 #define CORE_LIBRARY "System.Private.CoreLib"
 #define FRAMEWORK_FOLDER "/Microsoft.NETCore.App/"
+#define VERSION_LABEL ", Version="
+#define SHORT_CONTAINER_ID 12
+
+static void set_id(struct identity *identity, const char *boot_id, const char *clock, uint64_t start)
+{
+    char key[512];
+    FORMAT(key, "%s/%s/%" PRIu64 "/%" PRIu32 "/%s%" PRIu64, boot_id, identity->host, identity->pid_ns, identity->pid,
+           clock, start);
+    FORMAT(identity->id, "%016" PRIx64, (uint64_t)XXH3_64bits(key, strlen(key)));
+}
+
+void identity_set_id_by_first_event(struct identity *identity, const char *boot_id)
+{
+    set_id(identity, boot_id, "", identity->first_seen_ns);
+}
 
 void identity_set_id(struct identity *identity, const char *boot_id)
 {
-    char key[512];
-    FORMAT(key, "%s/%s/%" PRIu64 "/%" PRIu32 "/%" PRIu64, boot_id, identity->host, identity->pid_ns, identity->pid,
-           identity->first_seen_ns);
-    FORMAT(identity->id, "%016" PRIx64, (uint64_t)XXH3_64bits(key, strlen(key)));
+    if (identity->start_ticks)
+        set_id(identity, boot_id, "ticks ", identity->start_ticks);
+    else
+        identity_set_id_by_first_event(identity, boot_id);
+}
+
+const char *identity_service(const struct identity *identity)
+{
+    return *identity->given_service ? identity->given_service : identity->name;
+}
+
+struct instance_name identity_instance(const struct identity *identity)
+{
+    struct instance_name name;
+    if (!*identity->pod && *identity->container)
+        FORMAT(name.text, "%.*s", SHORT_CONTAINER_ID, identity->container);
+    else
+        FORMAT(name.text, "%s", *identity->pod ? identity->pod : identity->unit);
+    return name;
+}
+
+#define FILL_IN(array, raw) ((void)(*(array) || TEXT_DECODE(array, raw)))
+
+void identity_take_origin(struct identity *identity, const struct clr_origin *origin, bool takes_application)
+{
+    if (takes_application)
+        FILL_IN(identity->name, origin->application);
+    FILL_IN(identity->given_service, origin->service);
+    FILL_IN(identity->version, origin->version);
+    FILL_IN(identity->unit, origin->unit);
+    FILL_IN(identity->container, origin->container);
+    FILL_IN(identity->pod, origin->pod);
 }
 
 static void offer_name(struct identity *identity, const char *name, size_t length)
@@ -29,13 +72,29 @@ static void offer_file(struct identity *identity, const char *path)
     offer_name(identity, name, strlen(name) - (text_ends_with(name, ".dll") || text_ends_with(name, ".exe") ? 4 : 0));
 }
 
+/* A full name is "Shop, Version=1.2.0.0, Culture=neutral, PublicKeyToken=null". */
+static void offer_version(struct identity *identity, const char *full_name)
+{
+    size_t length = strlen(identity->name);
+    if (!length || strncasecmp(full_name, identity->name, length) != 0 ||
+        !text_starts_with(full_name + length, VERSION_LABEL))
+        return;
+    const char *version = full_name + length + strlen(VERSION_LABEL);
+    TEXT_DECODE(identity->version,
+                ((struct raw_text){ .data = (const uint8_t *)version, .size = (uint32_t)strcspn(version, ",") }));
+}
+
 void identity_name_from_assembly(struct identity *identity, struct raw_text full_name)
 {
     char text[512];
-    if (*identity->name || !identity->seen_from_start)
+    bool needs_version = !*identity->version && !origin_is_script_host(identity->name);
+    if (!identity->seen_from_start || (*identity->name && !needs_version))
         return;
     TEXT_DECODE(text, full_name);
-    offer_name(identity, text, strcspn(text, ","));
+    if (!*identity->name)
+        offer_name(identity, text, strcspn(text, ","));
+    if (!*identity->version && !origin_is_script_host(identity->name))
+        offer_version(identity, text);
 }
 
 void identity_name_from_module(struct identity *identity, struct raw_text path)
@@ -49,15 +108,9 @@ void identity_name_from_module(struct identity *identity, struct raw_text path)
 
 void identity_name_from_command(struct identity *identity, const char *arguments, size_t size)
 {
-    if (!text_equal(basename(arguments), "dotnet")) {
-        offer_file(identity, arguments);
-        return;
-    }
-    for (const char *argument = arguments; argument < arguments + size; argument += strlen(argument) + 1)
-        if (text_ends_with(argument, ".dll") || text_ends_with(argument, ".exe")) {
-            offer_file(identity, argument);
-            return;
-        }
+    struct origin origin = { 0 };
+    origin_take_command(&origin, arguments, size);
+    TEXT_DECODE(identity->name, raw_text_of(origin.application));
 }
 
 bool identity_version_from_path(struct identity *identity, const char *library_path)

@@ -15,4 +15,7 @@ struct observer {
     /* All of its events before `end_ns` are counted, and as a rule none after. */
     void (*bucket_ended)(void *context, struct process *process, uint64_t end_ns);
     void (*process_ended)(void *context, struct process *process, uint64_t time_ns);
+
+    /* Follows that, once no more will be learned of how it ended. It is known to have run until `alive_ns`. */
+    void (*exit_settled)(void *context, const struct process *process, uint64_t alive_ns);
 };

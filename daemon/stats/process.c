@@ -6,6 +6,7 @@
 
 #define LONGEST_COMPILATION (5 * MINUTE)
 #define LONGEST_RESOLVE_HANDLER (5 * SECOND)
+#define FIRST_MAJOR_WITH_EXIT_EVENT 5
 
 struct process *process_new(const struct identity *identity, struct process_context *context)
 {
@@ -157,6 +158,45 @@ void process_end(struct process *process, uint64_t time_ns)
     charge_tables(process);
 }
 
+static bool would_report_exit(const struct coverage *coverage)
+{
+    if (coverage->seen & CLR_KIND(IDENTITY) && coverage->enabled & CLR_KIND(EXIT_CODE))
+        return true;
+    return coverage->enabled & CLR_KIND(EXIT) && coverage->runtime_major >= FIRST_MAJOR_WITH_EXIT_EVENT &&
+           !coverage_runtime_is_silent(coverage);
+}
+
+void process_note_silent_exit(struct process *process)
+{
+    uint64_t last_seen_ns = process->identity.last_seen_ns;
+    tally_fold(&process->tally);
+    struct figures since = history_between(&process->tally.history, last_seen_ns - last_seen_ns % HISTORY_BUCKET,
+                                           process->exit_ns - process->exit_ns % HISTORY_BUCKET + HISTORY_BUCKET);
+    process->identity.exit.has_vanished = !(process->coverage.seen & EXIT_KINDS) && !process->unwatched_ns &&
+                                          figures_are_whole(&since) && would_report_exit(&process->coverage);
+    process_touch(process);
+}
+
+void process_settle_exit(struct process *process, uint64_t alive_ns)
+{
+    const struct observer *observer = process->context->observer;
+    if (observer && observer->exit_settled)
+        observer->exit_settled(observer->context, process, MAX(alive_ns, process->identity.last_seen_ns));
+}
+
+RARE static void on_exit_event(struct process *process, const struct clr_event *event)
+{
+    struct exit *exit = &process->identity.exit;
+    exit->has_shut_down = true;
+    exit->has_vanished = false;
+    if (event->kind == CLR_EXIT_CODE && !exit_has_status(exit)) { /* the kernel knows better */
+        exit->has_code = true;
+        exit->code = event->exit.code;
+    }
+    if (event->kind == CLR_EXIT || !(process->coverage.seen & CLR_KIND(EXIT)))
+        process->exit_ns = event->time_ns;
+}
+
 static void on_bridge_start(struct process *process, const struct clr_event *event)
 {
     char enabled[32], config[1024];
@@ -244,7 +284,11 @@ void process_apply(struct process *process, const struct clr_event *event)
     switch (event->kind) {
     case CLR_BRIDGE_START:
     case CLR_RUNTIME_START:    on_start(process, event); break;
-    case CLR_EXIT:             process->exit_ns = event->time_ns; break;
+    case CLR_IDENTITY:
+        identity_take_origin(identity, &event->identity.origin, event->identity.is_repeat && !identity->seen_from_start);
+        break;
+    case CLR_EXIT:
+    case CLR_EXIT_CODE:        on_exit_event(process, event); break;
 
     case CLR_JIT_START:        jit_started(process, event); break;
     case CLR_METHOD_LOAD:      jit_loaded(process, event, row); break;

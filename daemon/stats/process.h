@@ -16,6 +16,8 @@
 #include "stats/observer.h"
 #include "stats/tally.h"
 
+#define EXIT_KINDS (CLR_KIND(EXIT) | CLR_KIND(EXIT_CODE))
+
 /* What the processes of one worker share. */
 struct process_context {
     struct journal_pool pool;
@@ -86,6 +88,12 @@ void process_advance(struct process *process, uint64_t now_ns);
 
 /* It has exited, or we give up on it. Frees what only further events would need. */
 void process_end(struct process *process, uint64_t time_ns);
+
+/* It has gone. Notes whether it should have said so first. */
+void process_note_silent_exit(struct process *process);
+
+/* No more will be learned of how it ended. /proc last showed it at `alive_ns`, or never if that is 0. */
+void process_settle_exit(struct process *process, uint64_t alive_ns);
 
 /* An event came that could not be decoded. */
 void process_note_unusable_event(struct process *process, uint64_t time_ns);

@@ -1,5 +1,16 @@
 #include "store/process_line.h"
 
+static void code_exit(const struct codec *parent, struct exit *exit)
+{
+    struct codec c = codec_part(parent, "exit");
+    CODE(&c, exit, has_code);
+    CODE(&c, exit, code);
+    CODE(&c, exit, signal);
+    CODE(&c, exit, is_out_of_memory);
+    CODE(&c, exit, has_shut_down);
+    CODE(&c, exit, has_vanished);
+}
+
 static void code_identity(const struct codec *parent, struct identity *identity)
 {
     struct codec c = codec_part(parent, "identity");
@@ -7,16 +18,23 @@ static void code_identity(const struct codec *parent, struct identity *identity)
     CODE_TEXT(&c, identity, host);
     CODE_TEXT(&c, identity, name);
     CODE_TEXT(&c, identity, runtime_version);
+    CODE_TEXT(&c, identity, given_service);
+    CODE_TEXT(&c, identity, version);
+    CODE_TEXT(&c, identity, unit);
+    CODE_TEXT(&c, identity, container);
+    CODE_TEXT(&c, identity, pod);
     CODE(&c, identity, pid_ns);
     CODE(&c, identity, pid);
     CODE(&c, identity, host_pid);
     CODE(&c, identity, first_seen_ns);
     CODE(&c, identity, last_seen_ns);
     CODE(&c, identity, started_ns);
+    CODE(&c, identity, start_ticks);
     CODE(&c, identity, clock_offset_ns);
     CODE(&c, identity, startup_flags);
     CODE(&c, identity, has_startup_flags);
     CODE(&c, identity, seen_from_start);
+    code_exit(&c, &identity->exit);
 }
 
 static void code_coverage(const struct codec *parent, struct coverage *coverage)

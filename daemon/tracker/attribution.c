@@ -20,11 +20,14 @@ static bool is_second_start(const struct process *process, const struct clr_even
 static bool is_pid_reused(const struct tracked *known, const struct clr_event *event, bool is_own_trace)
 {
     const struct process *process = known->process;
-    if (START_KINDS & UINT64_C(1) << event->kind)
+    bool is_repeated_identity = event->kind == CLR_IDENTITY && event->identity.is_repeat;
+    if (is_repeated_identity && process->coverage.seen & CLR_KIND(IDENTITY))
+        return event->identity.start_ticks != process->identity.start_ticks && event->identity.start_ticks;
+    if (START_KINDS & UINT64_C(1) << event->kind && !is_repeated_identity)
         return is_second_start(process, event, is_own_trace);
     if (known->watch.presence == PRESENCE_FOUND)
         return known->watch.gone_ns && event->time_ns > known->watch.gone_ns;
-    bool has_reported_exit = process->exit_ns && process->coverage.seen & CLR_KIND(EXIT);
+    bool has_reported_exit = process->exit_ns && process->coverage.seen & EXIT_KINDS;
     return has_reported_exit && minus_or_zero(event->time_ns, process->exit_ns) > EVENTS_AFTER_EXIT;
 }
 

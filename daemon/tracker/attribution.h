@@ -21,7 +21,7 @@ enum attribution attribute_event(const struct tracked *known, const struct trace
  * events. The proof takes more than one event, so this notes the claim in the process. */
 bool second_session_takes_over(struct tracked *known, uint64_t time_ns);
 
-#define START_KINDS (CLR_KIND(BRIDGE_START) | CLR_KIND(RUNTIME_START))
+#define START_KINDS (CLR_KIND(IDENTITY) | CLR_KIND(BRIDGE_START) | CLR_KIND(RUNTIME_START))
 
 /* The short cut for nearly every event: true only if it has the pid of `known`, and would be ATTRIBUTION_SAME. */
 static inline bool event_simply_continues(const struct tracked *known, const struct trace *trace,

@@ -80,23 +80,40 @@ static enum presence search_all(const struct identity *identity, uint64_t own_na
     return !matches && sees_all ? PRESENCE_ABSENT : PRESENCE_HIDDEN;
 }
 
-static void inspect(uint32_t pid, struct identity *identity, struct coverage *coverage)
+/* The bridge has told all this, except that a container may hide its cgroups from those inside. */
+static void read_origin(struct identity *identity, const struct coverage *coverage, const char *cgroups)
 {
-    char text[4096];
-    uint64_t timeouts = proc_file_timeouts();
-    identity->host_pid = pid;
-    if (!identity->seen_from_start) {
-        identity->started_ns = start_time_ns(pid);
-        size_t size = proc_read(pid, "cmdline", text, sizeof text);
-        identity_name_from_command(identity, text, size);
+    struct origin origin = { 0 };
+    origin_take_cgroups(&origin, cgroups);
+    if (!(coverage->seen & CLR_KIND(IDENTITY))) {
+        char arguments[4096];
+        uint64_t timeouts = proc_file_timeouts();
+        origin_take_command(&origin, arguments, proc_read(identity->host_pid, "cmdline", arguments, sizeof arguments));
+        if (proc_file_timeouts() == timeouts)
+            proc_read_environment(identity->host_pid, &origin);
     }
+    if (*origin.version) /* it outranks the entry assembly's */
+        *identity->version = '\0';
+    struct clr_origin texts = { raw_text_of(origin.application), raw_text_of(origin.service),
+                                raw_text_of(origin.version),     raw_text_of(origin.unit),
+                                raw_text_of(origin.container),   raw_text_of(origin.pod) };
+    identity_take_origin(identity, &texts, !identity->seen_from_start);
+}
+
+void procfs_inspect(struct identity *identity, struct coverage *coverage, const char *cgroups)
+{
+    char text[2];
+    uint32_t pid = identity->host_pid;
+    uint64_t timeouts = proc_file_timeouts();
+    read_origin(identity, coverage, cgroups);
     if (proc_file_timeouts() != timeouts) /* the other files need the same lock */
         return;
     AUTO_FREE char *mapping = *identity->runtime_version ? NULL : runtime_mapping(pid);
     if (mapping && identity_version_from_path(identity, mapping))
         coverage->runtime_major = identity_runtime_major(identity);
 
-    if (!coverage->keywords_are_known && proc_file_timeouts() == timeouts && proc_read(pid, "environ", text, 2)) {
+    if (!coverage->keywords_are_known && proc_file_timeouts() == timeouts &&
+        proc_read(pid, "environ", text, sizeof text)) {
         AUTO_FREE char *enabled = proc_runtime_variable(pid, "EnableEventLog");
         AUTO_FREE char *config = proc_runtime_variable(pid, "LTTngConfig");
         if (proc_file_timeouts() != timeouts)
@@ -106,7 +123,7 @@ static void inspect(uint32_t pid, struct identity *identity, struct coverage *co
     }
 }
 
-static enum presence find(struct identity *identity, struct coverage *coverage, int *ret_pidfd)
+static enum presence find(struct identity *identity, int *ret_pidfd)
 {
     uint32_t pid = identity->pid;
     uint64_t own_namespace = namespace_at("/proc/self/ns/pid");
@@ -119,19 +136,23 @@ static enum presence find(struct identity *identity, struct coverage *coverage, 
     int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
     if (pidfd < 0)
         return errno == ESRCH ? PRESENCE_ABSENT : PRESENCE_HIDDEN;
-    if (!started_in_time(pid, identity)) { /* the pid was reused just now */
+    struct proc_stat stat;
+    if (!proc_read_stat(pid, &stat) || stat.started_ns > identity->first_seen_ns) { /* the pid was reused just now */
         close(pidfd);
         return PRESENCE_ABSENT;
     }
-    inspect(pid, identity, coverage);
+    identity->host_pid = pid;
+    identity->start_ticks = identity->start_ticks ?: stat.of[STAT_START];
+    if (!identity->seen_from_start)
+        identity->started_ns = stat.started_ns;
     *ret_pidfd = pidfd;
     return PRESENCE_FOUND;
 }
 
-enum presence procfs_find(struct identity *identity, struct coverage *coverage, int *ret_pidfd)
+enum presence procfs_find(struct identity *identity, int *ret_pidfd)
 {
     uint64_t timeouts = proc_file_timeouts();
-    enum presence presence = find(identity, coverage, ret_pidfd);
+    enum presence presence = find(identity, ret_pidfd);
     bool is_in_doubt = presence == PRESENCE_ABSENT && proc_file_timeouts() != timeouts;
     return is_in_doubt ? PRESENCE_HIDDEN : presence;
 }

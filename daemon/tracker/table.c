@@ -4,6 +4,8 @@
 #include "common/shared.h"
 #include "common/text.h"
 
+#define LONGEST_SHUTDOWN (5 * SECOND) /* from the runtime's last event to the bridge's */
+
 /* The processes of one trace or one host. It exists only while there are any. */
 struct group {
     const void *owner;
@@ -18,6 +20,7 @@ struct table {
     struct tracked *current; /* by key */
     struct tracked *all;     /* by id */
     struct group *groups;    /* by owner */
+    struct tracked *unsettled;
     size_t exited_count;
 };
 
@@ -112,8 +115,16 @@ static void enlist(struct table *table, struct tracked *tracked)
     process_touch(tracked->process);
 }
 
+static void remove_unsettled(struct table *table, struct tracked *tracked)
+{
+    if (tracked->prev_unsettled)
+        DL_DELETE2(table->unsettled, tracked, prev_unsettled, next_unsettled);
+    tracked->prev_unsettled = NULL;
+}
+
 static void unlist(struct table *table, struct tracked *tracked)
 {
+    remove_unsettled(table, tracked);
     struct group *group = group_for(table, tracked);
     if (tracked->has_exited) {
         DL_DELETE(group->exited, tracked);
@@ -152,15 +163,25 @@ static struct tracked *add_unlisted(struct table *table, struct process *process
     tracked->is_current = is_current && !table_find(table, &tracked->key);
     if (tracked->is_current)
         HASH_ADD(hh, table->current, key, sizeof tracked->key, tracked);
-    HASH_ADD_KEYPTR(by_id, table->all, identity->id, strlen(identity->id), tracked);
     quota_add_process(table->quota);
     return tracked;
+}
+
+static void index_by_id(struct table *table, struct tracked *tracked)
+{
+    const char *id = tracked->process->identity.id;
+    HASH_ADD_KEYPTR(by_id, table->all, id, strlen(id), tracked);
 }
 
 struct tracked *table_add(struct table *table, struct process *process, const struct trace *trace)
 {
     struct tracked *tracked = add_unlisted(table, process, trace->host, true);
     tracked->watch = exit_watch_for(process, trace->host->is_local);
+    exit_watch_start(table->watches, &tracked->watch); /* which finds its start, if no event has told that */
+    identity_set_id(&process->identity, trace->host->key.boot_id);
+    if (table_find_id(table, process->identity.id))
+        identity_set_id_by_first_event(&process->identity, trace->host->key.boot_id);
+    index_by_id(table, tracked);
     attach(tracked, trace);
     enlist(table, tracked);
     return tracked;
@@ -171,6 +192,7 @@ void table_add_restored(struct table *table, struct process *process, const stru
 {
     struct tracked *tracked = add_unlisted(table, process, host, state->is_current);
     tracked->watch = exit_watch_for(process, host->is_local && !state->has_exited);
+    index_by_id(table, tracked);
     tracked->uid = state->uid;
     tracked->counted_until_ns = state->now_ns;
     tracked->has_exited = state->has_exited;
@@ -200,24 +222,34 @@ void table_unwatch(struct table *table, struct tracked *tracked)
     enlist(table, tracked);
 }
 
-void table_retire(struct table *table, struct tracked *tracked)
+static void move_to_exited(struct table *table, struct tracked *tracked)
 {
-    if (!tracked->is_current)
-        exit_watch_stop(table->watches, &tracked->watch);
-    if (tracked->has_exited)
-        return;
     process_end(tracked->process, tracked->process->exit_ns);
     unlist(table, tracked);
     tracked->trace = NULL;
     tracked->has_exited = true;
     enlist(table, tracked);
+    DL_APPEND2(table->unsettled, tracked, prev_unsettled, next_unsettled);
 }
 
-void table_supersede(struct table *table, struct tracked *tracked, uint64_t time_ns)
+void table_retire(struct table *table, struct tracked *tracked)
+{
+    if (tracked->has_exited)
+        return;
+    process_note_silent_exit(tracked->process);
+    move_to_exited(table, tracked);
+}
+
+void table_supersede(struct table *table, struct tracked *tracked, uint64_t time_ns, bool is_exec)
 {
     HASH_DEL(table->current, tracked);
     tracked->is_current = false;
+    if (!is_exec && tracked->watch.pidfd >= 0)
+        exit_watches_collect(table->watches);
+    exit_watch_stop(table->watches, &tracked->watch);
     process_set_exit(tracked->process, MIN(tracked->process->exit_ns ?: UINT64_MAX, time_ns));
+    if (is_exec && !tracked->has_exited)
+        move_to_exited(table, tracked);
     table_retire(table, tracked);
 }
 
@@ -244,11 +276,32 @@ void table_drop(struct table *table, struct tracked *tracked)
 void table_watch_for_exit(struct table *table, struct tracked *tracked)
 {
     exit_watch_start(table->watches, &tracked->watch);
+    exit_watch_inspect(&tracked->watch);
 }
 
 void table_collect_exits(struct table *table)
 {
     exit_watches_collect(table->watches);
+}
+
+static bool awaits_exit_code(const struct tracked *tracked)
+{
+    const struct process *process = tracked->process;
+    return process->identity.exit.has_shut_down && !exit_has_status(&process->identity.exit) &&
+           tracked->key.host->now_ns < process->exit_ns + LONGEST_SHUTDOWN;
+}
+
+void table_settle_exits(struct table *table)
+{
+    struct tracked *tracked, *next;
+    DL_FOREACH_SAFE2(table->unsettled, tracked, next, next_unsettled)
+    {
+        exit_watch_ask_status(table->watches, &tracked->watch);
+        if (tracked->watch.pidfd >= 0 || awaits_exit_code(tracked))
+            continue;
+        remove_unsettled(table, tracked);
+        process_settle_exit(tracked->process, tracked->watch.alive_ns);
+    }
 }
 
 void tracked_contest(struct tracked *tracked, uint64_t known_until_ns, uint64_t time_ns)

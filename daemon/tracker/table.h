@@ -26,8 +26,9 @@ struct tracked {
     bool has_exited;           /* the watermark has passed its exit */
     bool is_current;           /* the latest process with its key */
     struct exit_watch watch;
-    const struct summary *summary; /* owned; the last one made, or NULL */
-    struct tracked *prev, *next;   /* in its list */
+    const struct summary *summary;                   /* owned; the last one made, or NULL */
+    struct tracked *prev, *next;                     /* in its list */
+    struct tracked *prev_unsettled, *next_unsettled; /* from its exit until no more will be learned of that */
     UT_hash_handle hh, by_id;
 };
 
@@ -46,7 +47,8 @@ struct tracked *table_watched_by(const struct table *table, const struct trace *
 struct tracked *table_unwatched(const struct table *table, const struct host *host);
 struct tracked *table_exited(const struct table *table, const struct host *host);
 
-/* Both take over the process. The caller has made room for it. A restored process starts out unwatched or exited. */
+/* Both take over the process, for which the caller has made room. A new process gets its id here. A restored one starts
+ * out unwatched or exited. */
 struct tracked *table_add(struct table *table, struct process *process, const struct trace *trace);
 void table_add_restored(struct table *table, struct process *process, const struct host *host,
                         const struct tracking_state *state);
@@ -55,14 +57,19 @@ void table_add_restored(struct table *table, struct process *process, const stru
 void table_move(struct table *table, struct tracked *tracked, const struct trace *trace);
 void table_unwatch(struct table *table, struct tracked *tracked); /* its trace is closing */
 
-void table_retire(struct table *table, struct tracked *tracked);                      /* its exit has passed */
-void table_supersede(struct table *table, struct tracked *tracked, uint64_t time_ns); /* its pid has been reused */
+void table_retire(struct table *table, struct tracked *tracked);                            /* its exit has passed */
 void table_revive(struct table *table, struct tracked *tracked, const struct trace *trace); /* it had not exited */
 void table_drop(struct table *table, struct tracked *tracked);
+
+/* Its pid is another runtime's now: that of a new process or, with `is_exec`, of a program that it has become. */
+void table_supersede(struct table *table, struct tracked *tracked, uint64_t time_ns, bool is_exec);
 
 /* For local processes: the first finds one in /proc, and the second gives those that have ended their exit time. */
 void table_watch_for_exit(struct table *table, struct tracked *tracked);
 void table_collect_exits(struct table *table);
+
+/* Tells the observer of each exited process of which no more will be learned. */
+void table_settle_exits(struct table *table);
 
 /* Another trace has shown an event at this time, and the process's own trace has shown none after `known_until_ns`. */
 void tracked_contest(struct tracked *tracked, uint64_t known_until_ns, uint64_t time_ns);

@@ -88,7 +88,8 @@ void tracker_restore_process(struct tracker *tracker, const struct saved_stats *
 }
 
 /* NULL if there is no room. */
-static struct tracked *add_process(struct tracker *tracker, const struct trace *trace, const struct event_record *first)
+static struct tracked *add_process(struct tracker *tracker, const struct trace *trace, const struct event_record *first,
+                                   uint64_t start_ticks)
 {
     if (!lifetime_make_room(tracker->lifetime)) {
         if (tracker->counters.events_over_process_limit++ == 0)
@@ -100,9 +101,9 @@ static struct tracked *add_process(struct tracker *tracker, const struct trace *
                                  .pid = first->pid,
                                  .first_seen_ns = first->head.time_ns,
                                  .last_seen_ns = first->head.time_ns,
+                                 .start_ticks = start_ticks,
                                  .clock_offset_ns = trace->clock_offset_ns };
     FORMAT(identity.host, "%s", trace->host->key.name);
-    identity_set_id(&identity, trace->host->key.boot_id);
     struct tracked *tracked = table_add(tracker->table, process_new(&identity, &tracker->context), trace);
     loss_charge_new_process(tracked);
     return tracked;
@@ -114,9 +115,10 @@ RARE static struct tracked *process_for(struct tracker *tracker, const struct tr
 {
     struct process_key key = { trace->host, record->pid_ns, record->pid };
     struct tracked *known = table_find(tracker->table, &key);
+    uint64_t start_ticks = event->kind == CLR_IDENTITY ? event->identity.start_ticks : 0;
     switch (attribute_event(known, trace, event)) {
     case ATTRIBUTION_NEW:
-        return add_process(tracker, trace, record);
+        return add_process(tracker, trace, record, start_ticks);
     case ATTRIBUTION_SAME:
         if (known->trace != trace && !known->has_exited) /* the trace has been opened again */
             table_move(tracker->table, known, trace);
@@ -126,8 +128,9 @@ RARE static struct tracked *process_for(struct tracker *tracker, const struct tr
     case ATTRIBUTION_FORGOTTEN:
         return NULL;
     case ATTRIBUTION_SUCCESSOR:
-        table_supersede(tracker->table, known, event->time_ns);
-        return add_process(tracker, trace, record);
+        table_supersede(tracker->table, known, event->time_ns,
+                        start_ticks && start_ticks == known->process->identity.start_ticks);
+        return add_process(tracker, trace, record, start_ticks);
     case ATTRIBUTION_STILL_ALIVE:
         table_revive(tracker->table, known, trace);
         return known;
@@ -246,6 +249,7 @@ static void advance_host(struct tracker *tracker, struct host *host, uint64_t no
     uint64_t before_ns = host->now_ns;
     host_advance(host, now_ns);
     lifetime_age(tracker->lifetime, table_unwatched(tracker->table, host), before_ns, host->now_ns);
+    table_settle_exits(tracker->table);
     lifetime_expire(tracker->lifetime, host);
     tracker->last_process = NULL;
 }

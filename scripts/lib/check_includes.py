@@ -7,6 +7,8 @@ from pathlib import Path
 # A folder of daemon/ may include itself and those before it.
 STAGES = ("config proc ingest ctf clr lttng eventpipe stats tracker analysis capture alerts store "
           "http api web app cli").split()
+# The one header that the bridge shares with the daemon. It says why.
+SHARED_WITH_BRIDGE = "../common/origin.h"
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 
@@ -43,7 +45,7 @@ def problems(source):
     for number, line in enumerate(source.read_text().splitlines(), 1):
         include = INCLUDE.match(line)
         target = include and included_layer(source, include[1])
-        if target and target not in allowed_layers(layer):
+        if target and target not in allowed_layers(layer) and include[1] != SHARED_WITH_BRIDGE:
             yield f"{source}:{number}: {layer} may not include {include[1]}, which belongs to {target}"
 
 

@@ -167,7 +167,8 @@ def test_process_below_standard_is_never_verbose(tracing, hazards, how):
     session = session_of(tracing, SWITCH, TICK, PIN, "clrwatch:*")
     hazards("alloc", "pins:20000", "collect:2", "pins:0", "collect:5", "alloc", **how).finish()
     assert holds(session) == [HELD_FOR_KEYWORDS]
-    assert [event.name for event in read_events(session.path)] == ["clrwatch:process_start", VERBOSE_GC]
+    assert [event.name for event in read_events(session.path)] == [
+        "clrwatch:process_identity", "clrwatch:process_start", VERBOSE_GC, "clrwatch:process_exit"]
 
 
 def test_keywords_are_read_as_the_runtime_reads_them(tracing, any_hazards):

@@ -14,12 +14,13 @@ _DETAILED = _STANDARD + """
     MethodJitInliningSucceeded MethodJitInliningFailed MethodJitTailCallSucceeded MethodJitTailCallFailed
     SetGCHandle DestroyGCHandle PinObjectAtGCTime ContentionStart_V1 ContentionStart_V2 ContentionStop_V1
 """.split()
+_BRIDGE = ["clrwatch:process_start", "clrwatch:process_identity", "clrwatch:process_exit"]
 _EVENTS = {"light": _LIGHT, "standard": _STANDARD, "detailed": _DETAILED}
 
 
 def event_rules(profile):
     """Returns the arguments of each `lttng enable-event` that the profile needs."""
-    rules = [[",".join(["clrwatch:process_start"] + [f"DotNETRuntime:{name}" for name in _EVENTS[profile]])]]
+    rules = [[",".join(_BRIDGE + [f"DotNETRuntime:{name}" for name in _EVENTS[profile]])]]
     if profile != "light":
         # The GC sends allocation ticks only while this tracepoint is on. The filter drops its own events.
         rules.append(["DotNETRuntime:GCJoin_V2", "--filter", "Heap < 0"])

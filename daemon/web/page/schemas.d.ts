@@ -34,8 +34,20 @@ declare namespace Api {
     host_pid: (number | null);
     pid_namespace: (string | null);
     name: (string | null);
+    service: (string | null);
+    version: (string | null);
+    instance: (string | null);
+    unit: (string | null);
+    container: (string | null);
+    pod: (string | null);
     runtime_version: (string | null);
     state: ("running" | "exited" | "unknown");
+    exit: ({
+      kind: ("clean" | "unclean" | "out_of_memory" | "unknown");
+      code: (number | null);
+      signal: (string | null);
+      at: string;
+    } | null);
     first_seen: string;
     last_seen: string;
     seen_from_start: boolean;
