@@ -7,6 +7,7 @@ import select
 import shutil
 import subprocess
 import tarfile
+import zipfile
 
 import pytest
 
@@ -104,6 +105,45 @@ def test_zips_of_other_tracer_versions_are_read_whole(recording, events):
 def test_an_archive_gives_what_its_folder_gives(tmp_path, packing):
     archive = shutil.make_archive(tmp_path / "packed", packing, EXITED.folder)
     assert report(archive) == report(EXITED.folder) == report(metadata_of(EXITED.folder).parent)
+
+
+def zipped(file, times=1):
+    """Moves the file into a zip beside it, and that into another."""
+    for _ in range(times):
+        with zipfile.ZipFile(f"{file}.ZIP", "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.write(file, f"attachments/{os.path.basename(file)}")
+            archive.writestr("__MACOSX/._trace.zip", "what Finder adds")
+        os.remove(file)
+        file = f"{file}.ZIP"
+    return file
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("packing, wrappings", [("zip", 0), ("zip", 1), ("gztar", 2)])
+def test_the_one_archive_in_a_folder_or_an_archive_is_read(tmp_path, packing, wrappings):
+    archive = zipped(shutil.make_archive(tmp_path / "app.trace", packing, EXITED.folder), wrappings)
+    assert report(tmp_path) == report(archive) == report(EXITED.folder)
+
+
+def test_an_archive_beside_its_unpacked_traces_is_left_alone(tmp_path):
+    shutil.copy(KILLED.archive, tmp_path)
+    EXITED.unpack(tmp_path)
+    assert report(tmp_path) == report(EXITED.folder)
+
+
+def test_archives_that_are_not_read_are_named(tmp_path):
+    def refusal():
+        result = run_clrwatch("report", tmp_path)
+        assert result.returncode == 1
+        return result.stderr
+
+    (tmp_path / "text.zip").write_text("plain text")
+    assert "text.zip is neither a folder of traces nor a zip" in refusal()
+    archive = shutil.copy(EXITED.archive, tmp_path)
+    assert f"several archives, such as {archive} and {tmp_path}/text.zip" in refusal()
+    (tmp_path / "text.zip").unlink()
+    zipped(archive, 3)
+    assert f"{EXITED.archive.name} lies inside too many other archives" in refusal()
 
 
 def test_an_archive_may_come_through_a_pipe():

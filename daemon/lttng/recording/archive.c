@@ -5,6 +5,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 
 #define MAX_UNPACKED (UINT64_C(32) << 30)
@@ -14,6 +15,10 @@
 struct unpacker {
     struct recording *recording;
     const char *path;
+    struct recording *holder; /* with `file`, where the archive lies; NULL if `path` leads to it */
+    struct recording_file *file;
+    uint64_t offset;
+    uint8_t *block; /* what libarchive was last given of that file */
     uint64_t spooled;
     size_t entries_done;
 };
@@ -30,12 +35,50 @@ static const char *reason_of(struct archive *archive)
     return archive_error_string(archive) ?: "the archive is cut off";
 }
 
+bool is_archive_name(const char *path)
+{
+    return fnmatch("*.@(zip|tar|tgz|tar.gz|tar.xz|tar.zst)", path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
 /* This leaves out perfcollect's large perf.data. */
-static bool is_trace_file(const char *path)
+static bool is_worth_copying(const char *path)
 {
     const char *name = strrchr(path, '/') + 1;
     return text_equal(name, "metadata") ||
-           (*name != '.' && (recording_is_stream_name(name) || text_ends_with(name, ".idx")));
+           (*name != '.' && (recording_is_stream_name(name) || text_ends_with(name, ".idx") || is_archive_name(name)));
+}
+
+static la_ssize_t read_held(struct archive *archive, void *context, const void **ret_block)
+{
+    struct unpacker *u = context;
+    ssize_t size = recording_read(u->holder, u->file, u->offset, u->block, BLOCK);
+    if (size < 0) {
+        archive_set_error(archive, (int)-size, "%s", strerror((int)-size));
+        return ARCHIVE_FATAL;
+    }
+    u->offset += (uint64_t)size;
+    *ret_block = u->block;
+    return size;
+}
+
+static la_int64_t seek_held(struct archive *archive, void *context, la_int64_t offset, int whence)
+{
+    (void)archive;
+    struct unpacker *u = context;
+    uint64_t target = (whence == SEEK_SET ? 0 : whence == SEEK_CUR ? u->offset : u->file->size) + (uint64_t)offset;
+    if (target > INT64_MAX)
+        return ARCHIVE_FATAL;
+    u->offset = target;
+    return (la_int64_t)target;
+}
+
+static int open_archive(struct unpacker *u, struct archive *archive)
+{
+    if (!u->holder)
+        return archive_read_open_filename(archive, u->path, BLOCK);
+    u->offset = 0;
+    archive_read_set_seek_callback(archive, seek_held);
+    return archive_read_open(archive, u, NULL, read_held, NULL);
 }
 
 static enum outcome copy_data(struct unpacker *u, struct archive *archive, struct recording_file *file)
@@ -65,7 +108,7 @@ static enum outcome copy_data(struct unpacker *u, struct archive *archive, struc
 static enum outcome copy_entry(struct unpacker *u, struct archive *archive, struct archive_entry *entry)
 {
     AUTO_FREE char *path = must_format("%s/%s", u->path, archive_entry_pathname(entry) ?: "");
-    if (archive_entry_filetype(entry) != AE_IFREG || !is_trace_file(path))
+    if (archive_entry_filetype(entry) != AE_IFREG || !is_worth_copying(path))
         return OUTCOME_WHOLE;
     if (u->recording->file_count == MAX_ENTRIES) {
         recording_note_fault(u->recording, "%s: the archive holds over a million files", u->path);
@@ -88,7 +131,7 @@ static bool copy_entries(struct unpacker *u)
     archive_read_support_filter_gzip(archive);
     archive_read_support_filter_xz(archive);
     archive_read_support_filter_zstd(archive);
-    if (archive_read_open_filename(archive, u->path, BLOCK) != ARCHIVE_OK)
+    if (open_archive(u, archive) != ARCHIVE_OK)
         return recording_note_fault(u->recording, "%s is neither a folder of traces nor a zip or tar archive: %s",
                                     u->path, reason_of(archive));
 
@@ -113,19 +156,33 @@ static bool copy_entries(struct unpacker *u)
     }
 }
 
-void archive_unpack(struct recording *recording, const char *path, bool can_reopen)
+static void unpack(struct unpacker *u, bool can_reopen)
 {
+    struct recording *recording = u->recording;
     const char *folder = getenv("TMPDIR");
     folder = folder && *folder ? folder : "/tmp";
     AUTO_FREE char *spool = must_format("%s/clrwatch-XXXXXX", folder);
     recording->spool_fd = mkostemp(spool, O_CLOEXEC);
     if (recording->spool_fd < 0) {
-        recording_note_fault(recording, "cannot unpack %s into %s: %m", path, folder);
+        recording_note_fault(recording, "cannot unpack %s into %s: %m", u->path, folder);
         return;
     }
     unlink(spool);
 
-    struct unpacker unpacker = { .recording = recording, .path = path };
-    while (copy_entries(&unpacker) && can_reopen && recording->fault_count < RECORDING_MAX_FAULTS)
+    while (copy_entries(u) && can_reopen && recording->fault_count < RECORDING_MAX_FAULTS)
         continue;
+}
+
+void archive_unpack(struct recording *recording, const char *path, bool can_reopen)
+{
+    unpack(&(struct unpacker){ .recording = recording, .path = path }, can_reopen);
+}
+
+void archive_unpack_held(struct recording *recording, struct recording *holder, struct recording_file *file)
+{
+    AUTO_FREE uint8_t *block = must_zalloc(BLOCK);
+    unpack(
+        &(struct unpacker){
+            .recording = recording, .path = file->path, .holder = holder, .file = file, .block = block },
+        true);
 }

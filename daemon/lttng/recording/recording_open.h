@@ -4,5 +4,6 @@
 
 #include "lttng/recording/recording.h"
 
-/* The caller frees it. NULL if there is no trace at that path. */
+/* The caller frees it. A folder or archive with no trace and a single archive in it stands for that archive. NULL if
+ * there is no trace at that path. */
 struct recording *recording_open(const char *path, struct error *error);
