@@ -3,8 +3,6 @@
 #include "lttng/live/live.h"
 #include "lttng/recording/replay.h"
 
-#define OWN_SESSION "clrwatch"
-
 struct reader *input_open_recording(struct ingest *ingest, const char *path, struct error *error)
 {
     struct reader *reader = reader_new(ingest);

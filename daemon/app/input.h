@@ -4,6 +4,8 @@
 #include "api/api.h"
 #include "ingest/reader.h"
 
+#define OWN_SESSION "clrwatch" /* unless the settings name another */
+
 /* A zeroed struct is stopped. */
 struct input {
     struct reader *reader; /* owned */

@@ -41,12 +41,17 @@ struct daemons {
     bool sees_all_users;
 };
 
+char *daemons_private_folder(const struct settings *settings)
+{
+    return must_format("%s/.clrwatch-relay-%" PRIu64, control_home(), settings->live_port);
+}
+
 struct daemons *daemons_new(const struct settings *settings, struct supervision *supervision)
 {
     struct daemons *daemons = must_zalloc(sizeof *daemons);
     daemons->settings = settings;
     daemons->supervision = supervision;
-    daemons->private_folder = must_format("%s/.clrwatch-relay-%" PRIu64, control_home(), settings->live_port);
+    daemons->private_folder = daemons_private_folder(settings);
     pthread_mutex_init(&daemons->children_lock, NULL);
     return daemons;
 }

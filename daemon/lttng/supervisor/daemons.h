@@ -31,6 +31,9 @@ bool daemons_end_frozen_relay(struct daemons *daemons);
 /* NULL if we do not know it. */
 const char *daemons_relay_folder(const struct daemons *daemons);
 
+/* Where a relay that we start writes, if the settings name no folder. Any thread may ask; the caller frees it. */
+char *daemons_private_folder(const struct settings *settings);
+
 /* Stops ours, or with `keeps_session` leaves them running. The thread that stops the supervisor calls this, even while
  * the supervisor's own is blocked. */
 void daemons_leave(struct daemons *daemons);

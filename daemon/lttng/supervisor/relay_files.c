@@ -12,7 +12,6 @@
 
 #define MAX_PRUNED 256
 #define LEAST_ROOM MIB
-#define DATE_TIME "-[0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9]-[0-9][0-9][0-9][0-9][0-9][0-9]"
 
 static void close_walk_at(FTS **walk)
 {
@@ -59,7 +58,7 @@ void relay_files_prune(const char *folder, const char *session_name, const char 
     size_t pruned = 0;
     for (const struct dirent *entry; pruned < MAX_PRUNED && (entry = readdir(sessions));) {
         if (!text_starts_with(entry->d_name, session_name) ||
-            fnmatch(DATE_TIME, entry->d_name + strlen(session_name), 0) != 0)
+            fnmatch(RELAY_FILES_DATE_TIME, entry->d_name + strlen(session_name), 0) != 0)
             continue;
         AUTO_FREE char *path = must_format("%s/%s", host_folder, entry->d_name);
         if (is_ours(path, channel)) {

@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+/* What follows NAME, as a shell pattern. */
+#define RELAY_FILES_DATE_TIME "-[0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9]-[0-9][0-9][0-9][0-9][0-9][0-9]"
+
 /* Removes this host's directories of that session name, if they are this user's and hold only that channel. Call only
  * while no such session exists. One call removes a bounded number. */
 void relay_files_prune(const char *folder, const char *session_name, const char *channel);
