@@ -1,14 +1,21 @@
 """/metrics and the shipped rules, against real Prometheus."""
 
+import re
+
 import pytest
+import yaml
 
 from support.live import processes
 from support.paths import DATA, ROOT
+from support.peers import peer
+from support.ports import free_port
 from support.prometheus import Prometheus, metric, promtool, samples
 from support.recordings import EXITED, KILLED, STORMS
 from support.views import replace_in_events
+from support.workload import Workload
 
 RULES = ROOT / "config/prometheus/clrwatch.rules.yml"
+OPENTELEMETRY_RULES = ROOT / "config/prometheus/opentelemetry.rules.yml"
 
 
 @pytest.mark.sanitize
@@ -61,3 +68,46 @@ def test_prometheus_scrapes_two_daemons_and_each_recording_rule_has_data(serve, 
     assert not [rule for rule in rules if rule["health"] == "err"]
     for name in [rule["name"] for rule in rules if rule["name"].startswith("app")]:
         prometheus.await_query(name)
+
+
+def documented_jobs():
+    """The scrape configurations of docs/fleet.md: Prometheus's own, and that of a Collector's receiver."""
+    own, collector = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/fleet.md").read_text(), re.S))
+    return own["scrape_configs"] + collector["receivers"]["prometheus"]["config"]["scrape_configs"]
+
+
+def test_the_documented_jobs_keep_our_app_label(serve, sandbox):
+    token = sandbox.folder / "token"
+    token.write_text("0123456789abcdef" * 4)
+    token.chmod(0o600)
+    daemon = serve("--replay", KILLED.folder, "--token-file", token).ready()
+    target = {"targets": [f"127.0.0.1:{daemon.port}"], "labels": {"app": "monitoring"}}
+    jobs = [{**job, "job_name": f"job{index}", "scrape_interval": "500ms", "static_configs": [target],
+             "authorization": {"credentials_file": str(token)}} for index, job in enumerate(documented_jobs())]
+    rows = Prometheus(sandbox).start(jobs=jobs).await_query("clrwatch_jit_methods_total", lambda rows: len(rows) == 2)
+    assert [labels["app"] for labels, _ in rows] == ["Workload", "Workload"]
+
+
+def test_the_opentelemetry_rules_give_the_series_that_its_own_packages_export(serve, sandbox, any_dotnet):
+    assert "SUCCESS" in promtool("check", "rules", OPENTELEMETRY_RULES)
+    port = free_port()
+    sandbox.spawn(any_dotnet.host, peer("OpenTelemetryNames"), port, env=any_dotnet.variables, kind=Workload).ready()
+    daemon = serve("--replay", KILLED.folder).ready()
+    prometheus = Prometheus(sandbox).start(rule_files=[OPENTELEMETRY_RULES], interval="1s", jobs=[
+        {"job_name": name, "static_configs": [{"targets": [f"127.0.0.1:{target}"]}]}
+        for name, target in (("clrwatch", daemon.port), ("instrumented", port))])
+
+    def series(name, job):
+        rows = prometheus.await_query(f'{name}{{job="{job}"}}')
+        return {labels.get("gc_heap_generation"): value for labels, value in rows}
+
+    [group] = yaml.safe_load(OPENTELEMETRY_RULES.read_text())["groups"]
+    for name in [rule["record"] for rule in group["rules"]]:
+        assert series(name, "Workload").keys() == series(name, "instrumented").keys(), name
+    [process] = processes(daemon)
+    assert series("dotnet_jit_compiled_methods_total", "Workload") == {None: process["totals"]["jit"]["methods"]}
+    assert series("dotnet_gc_collections_total", "Workload") == process["totals"]["gc"]["by_generation"]
+
+
+def test_the_opentelemetry_rules_count_nothing_twice():
+    assert "SUCCESS" in promtool("test", "rules", DATA / "opentelemetry-rules.test.yml")

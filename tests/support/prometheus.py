@@ -92,14 +92,17 @@ class Alertmanager(_Service):
 
 
 class Prometheus(_Service):
-    """Prometheus(sandbox).start(daemon, ...) scrapes them as the job "clrwatch", after a few seconds."""
+    """Prometheus(sandbox).start(daemon, ...) scrapes them as the job "clrwatch", after a few seconds.
 
-    def start(self, *daemons, rule_files=(), interval="500ms"):
+    `jobs` are scrape configurations to use instead.
+    """
+
+    def start(self, *daemons, rule_files=(), interval="500ms", jobs=None):
         targets = [f"127.0.0.1:{daemon.port}" for daemon in daemons]
         return self._start("prometheus", {
             "global": {"scrape_interval": interval, "scrape_timeout": interval, "evaluation_interval": interval},
             "rule_files": [str(file) for file in rule_files],
-            "scrape_configs": [{"job_name": "clrwatch", "static_configs": [{"targets": targets}]}],
+            "scrape_configs": jobs or [{"job_name": "clrwatch", "static_configs": [{"targets": targets}]}],
         }, f"--storage.tsdb.path={self.folder / 'data'}")
 
     def query(self, expression):
