@@ -27,7 +27,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/gallery", epilog=f"The cases are {', '.join(CASES)}.",
                                      description="Runs faulty and healthy programs, and checks clrwatch's verdicts.")
     parser.add_argument("names", nargs="*", metavar="NAME", help="the cases to run; by default all")
-    parser.add_argument("--record", type=Path, metavar="FOLDER", help="keep a recording of each in FOLDER/NAME")
+    parser.add_argument("--record", type=Path, metavar="FOLDER", help="keep each as FOLDER/NAME.tar.xz")
     parser.add_argument("--on-alert", action="store_true", help="let each alert capture its callers itself")
     parser.add_argument("--json", type=Path, metavar="FILE", help="keep the whole alerts and callers")
     arguments = parser.parse_args()
@@ -36,8 +36,6 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"there is no case {', '.join(unknown)}; --help lists them")
     if arguments.record and not IS_ROOT:
         parser.error("--record needs root, to give the recordings a neutral host name and paths")
-    if arguments.record and (taken := [name for name in arguments.names if (arguments.record / name).exists()]):
-        parser.error(f"{arguments.record} already holds {', '.join(taken)}")
     return arguments
 
 

@@ -1,11 +1,11 @@
 """Starts the programs of the cases in one sandbox, and keeps a recording of each if asked."""
 
 import json
-import shutil
+import tarfile
 import time
 from pathlib import Path
 
-from data.studio import HOST_NAME, refuse_private_text
+from data.studio import HOST_NAME, refuse_private_text, without_owner
 from support import corpus
 from support.dotnet import Dotnet, find_powershell
 from support.lttng import Lttng, Session
@@ -108,12 +108,14 @@ class Stage:
             self._stopped.add(name)
 
     def keep_recordings(self, folder: Path) -> None:
-        """Writes NAME/trace and NAME/truth.json, as in the archives of tests/data."""
+        """Writes NAME.tar.xz, which holds NAME/trace and NAME/truth.json as the archives of tests/data do."""
+        folder.mkdir(parents=True, exist_ok=True)
         for outcome in self.outcomes:
             session = self._recordings[outcome.case.name]
             self._stop_recording(session.name)
-            shutil.copytree(session.path, folder / session.name / "trace")
-            truth = {"profile": "light", "began": outcome.began, "pids": outcome.pids}
-            (folder / session.name / "truth.json").write_text(json.dumps(truth, indent=1) + "\n")
-        for name in self._recordings:
-            refuse_private_text(folder / name / "trace", [str(ROOT), str(self.sandbox.folder), f"{Path.home()}/"])
+            refuse_private_text(session.path, [str(ROOT), str(self.sandbox.folder), f"{Path.home()}/"])
+            truth = self.sandbox.folder / "truth.json"
+            truth.write_text(json.dumps({"profile": "light", "began": outcome.began, "pids": outcome.pids}) + "\n")
+            with tarfile.open(folder / f"{session.name}.tar.xz", "w:xz") as archive:
+                archive.add(session.path, f"{session.name}/trace", filter=without_owner)
+                archive.add(truth, f"{session.name}/truth.json", filter=without_owner)
