@@ -79,7 +79,8 @@ static int export_range(struct invocation *invocation)
     const struct settings *settings = &configuration->settings;
     AUTO_FREE char *folder = find_relay_folder(settings);
     request.relay_folder = folder;
-    request.session = *settings->session ? settings->session : settings->attach.count ? "*" : OWN_SESSION;
+    const char *usual_session = settings->attach.count ? "*" : OWN_SESSION;
+    request.session = *settings->session ? settings->session : usual_session;
 
     struct export_summary summary = { 0 };
     if (!write_file(&request, path, &summary, &error)) {

@@ -84,9 +84,9 @@ static struct journal *journal_for_load(struct journals *journals, const struct 
 /* An unload has to stay for as long as what it unloads. */
 static void log_unload(struct journals *journals, struct entry entry, uint64_t traits, uint64_t key)
 {
-    struct journal *journal = &journals->logs[traits & TRAIT_OWN              ? LOG_OWN
-                                              : traits & TRAIT_LOGGED_TO_STAY ? LOG_CODE
-                                                                              : LOG_RECENT];
+    struct journal *journal = &journals->logs[traits & TRAIT_LOGGED_TO_STAY ? LOG_CODE : LOG_RECENT];
+    if (traits & TRAIT_OWN)
+        journal = &journals->logs[LOG_OWN];
     *(struct unload_body *)entry_body(entry_append(journal, entry, NULL, 0)) = (struct unload_body){ key };
 }
 

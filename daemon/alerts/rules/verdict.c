@@ -33,7 +33,10 @@ void verdict_step(struct verdict *verdict, const struct rule *rule, const struct
 {
     verdict->reading = *reading;
     if (verdict->state != RULE_FIRING) {
-        verdict->state = reading->is_met ? RULE_FIRING : reading->is_suspect ? RULE_PENDING : RULE_INACTIVE;
+        if (reading->is_met)
+            verdict->state = RULE_FIRING;
+        else
+            verdict->state = reading->is_suspect ? RULE_PENDING : RULE_INACTIVE;
         verdict->calm_ns = 0;
         return;
     }

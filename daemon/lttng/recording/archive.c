@@ -65,7 +65,9 @@ static la_int64_t seek_held(struct archive *archive, void *context, la_int64_t o
 {
     (void)archive;
     struct unpacker *u = context;
-    uint64_t target = (whence == SEEK_SET ? 0 : whence == SEEK_CUR ? u->offset : u->file->size) + (uint64_t)offset;
+    uint64_t target = (uint64_t)offset;
+    if (whence != SEEK_SET)
+        target += whence == SEEK_CUR ? u->offset : u->file->size;
     if (target > INT64_MAX)
         return ARCHIVE_FATAL;
     u->offset = target;
