@@ -6,7 +6,7 @@
 #include <locale.h>
 
 static const struct command *const commands[] = {
-    &command_serve, &command_run,    &command_env,    &command_report,       &command_export,
+    &command_serve, &command_run,    &command_env,    &command_report,       &command_export,     &command_compare,
     &command_top,   &command_stacks, &command_doctor, &command_check_config, &command_test_alert,
 };
 

@@ -22,7 +22,7 @@ static size_t count_alerts(const struct alerts *alerts, const char *process_id)
 static void add_headings(struct grid *table)
 {
     grid_add(table, "PID");
-    grid_add(table, "NAME");
+    grid_add(table, "SERVICE");
     grid_add(table, "SEEN");
     for (size_t i = 0; i < COUNT_OF(shown); i++)
         grid_add(table, shown[i].heading);
@@ -39,7 +39,7 @@ static bool add_row(struct grid *table, const struct report_process *process, co
     char cell[64];
     FORMAT(cell, "%u", identity->pid);
     grid_add(table, cell);
-    grid_add(table, *identity->name ? identity->name : "-");
+    grid_add(table, *identity_service(identity) ? identity_service(identity) : "-");
     grid_add(table, seconds_text(to_seconds(minus_or_zero(view->end_ns, process->since_ns))).text);
     for (size_t i = 0; i < COUNT_OF(shown); i++) {
         enum figure figure = shown[i].figure;

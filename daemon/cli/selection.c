@@ -1,5 +1,6 @@
 #include "cli/selection.h"
 
+#include "common/base.h"
 #include "common/log.h"
 #include "common/text.h"
 
@@ -11,6 +12,12 @@ static bool fits(const char *wanted, const char *name)
     return strcasecmp(wanted, name) == 0 || fnmatch(wanted, name, FNM_CASEFOLD) == 0;
 }
 
+static bool fits_version(const char *wanted, const struct identity *identity)
+{
+    AUTO_FREE char *both = must_format("%s@%s", identity_service(identity), identity->version);
+    return strchr(wanted, '@') && fits(wanted, both);
+}
+
 bool is_selected(const struct identity *identity, const char *wanted)
 {
     uint64_t pid;
@@ -18,10 +25,11 @@ bool is_selected(const struct identity *identity, const char *wanted)
         return true;
     if (text_to_number(wanted, &pid) && pid == (identity->host_pid ?: identity->pid))
         return true;
-    return fits(wanted, identity->name);
+    return fits(wanted, identity->name) || fits(wanted, identity_service(identity)) || fits_version(wanted, identity);
 }
 
 void log_candidate(const struct identity *identity)
 {
-    log_info("  id %s, pid %u, %s", identity->id, identity->host_pid ?: identity->pid, identity->name);
+    log_info("  id %s, pid %u, %s%s%s", identity->id, identity->host_pid ?: identity->pid, identity_service(identity),
+             *identity->version ? "@" : "", identity->version);
 }

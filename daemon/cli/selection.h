@@ -3,7 +3,8 @@
 
 #include "stats/identity.h"
 
-/* `wanted` is an id, a pid, or a name or shell pattern in any case. NULL means every process. */
+/* `wanted` is an id, a pid, or else a name, a service or SERVICE@VERSION, in any case or as a shell pattern. NULL means
+ * every process. */
 bool is_selected(const struct identity *identity, const char *wanted);
 
 /* Logs a line with the words that would select it. */

@@ -35,7 +35,8 @@ old one stays. *SIGTERM* and *SIGINT* stop it.
 # EXIT STATUS
 
 0 for success, 1 for failure, 2 for wrong usage. *run* has the status of its
-program. *doctor* exits with 1 if it finds a problem.
+program. *doctor* exits with 1 if it finds a problem. With a threshold,
+*compare* exits with 3 if B is worse, and with 4 if that cannot be told.
 
 # FILES
 
