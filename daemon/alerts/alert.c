@@ -15,10 +15,9 @@ const char *const resolution_names[] = { [RESOLUTION_CALM] = "calm",
 
 static void for_each_text(struct alert *alert, void (*visit)(char **text))
 {
-    char **texts[] = {
-        &alert->name,   &alert->host,    &alert->unit, &alert->severity,        &alert->summary,
-        &alert->advice, &alert->runbook, &alert->url,  &alert->callers_summary, &alert->callers_problem
-    };
+    char **texts[] = { &alert->name,    &alert->service,  &alert->version,         &alert->host,
+                       &alert->unit,    &alert->severity, &alert->summary,         &alert->advice,
+                       &alert->runbook, &alert->url,      &alert->callers_summary, &alert->callers_problem };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         visit(texts[i]);
     for (size_t i = 0; i < alert->cause_count; i++) {
@@ -108,6 +107,11 @@ void alert_mark_abated(struct alert *alert, bool has_abated)
 const char *alert_main_cause(const struct alert *alert)
 {
     return alert->cause_count ? cause_name(alert->causes[0].cause) : "";
+}
+
+const char *alert_service(const struct alert *alert)
+{
+    return *alert->service ? alert->service : alert->name;
 }
 
 bool alert_is_about_process(const struct alert *alert)

@@ -42,7 +42,7 @@ struct alert {
     enum resolution resolution; /* likewise */
 
     uint32_t pid; /* only if the subject is a process */
-    char *name, *host;
+    char *name, *service, *version, *host;
 
     double value; /* when it came to its state */
     double current_value, peak_value, threshold;
@@ -51,7 +51,7 @@ struct alert {
     size_t cause_count;
 
     bool has_rules_advice; /* which an operator has written, so that nothing replaces it */
-    uint32_t lives;        /* if it is about short lives of one application, how many have stormed; else 0 */
+    uint32_t lives;        /* if it is about several lives of one service, how many; else 0 */
 
     bool is_complete;  /* no events were missing from the latest value */
     bool is_confirmed; /* false for a leak that no full collection has confirmed */
@@ -80,6 +80,9 @@ void alert_mark_abated(struct alert *alert, bool has_abated);
 
 /* The name of the largest cause, or the empty text. */
 const char *alert_main_cause(const struct alert *alert);
+
+/* The alerts of an older checkpoint have only their application's name. */
+const char *alert_service(const struct alert *alert);
 
 bool alert_is_about_process(const struct alert *alert);
 

@@ -26,7 +26,7 @@ json_t *alert_json(const struct alert *alert)
         json_array_append_new(causes, alert_cause_json(&alert->causes[i]));
     /* clang-format off */
     json_t *json = json_pack("{s:s, s:o, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:f, s:f, s:f, s:f, s:s, s:o, s:o, s:o, s:o,"
-                             " s:b, s:b, s:s, s:o, s:b}",
+                             " s:b, s:b, s:s, s:o, s:b, s:o, s:o}",
         "rule", alert->subject.rule,
         "severity", json_text(alert->severity),
         "state", alert_state_names[alert->state],
@@ -50,7 +50,9 @@ json_t *alert_json(const struct alert *alert)
         "confirmed", alert->is_confirmed,
         "id", alert->id,
         "url", json_text(alert->url),
-        "notified", alert->is_notified);
+        "notified", alert->is_notified,
+        "service", json_text(alert->service),
+        "version", json_text(alert->version));
     /* clang-format on */
     if (alert->lives)
         json_object_set_new(json, "lives", json_count(alert->lives));
@@ -147,6 +149,8 @@ struct alert *alert_from_json(const json_t *json)
     alert->is_confirmed = flag_at(json, "confirmed");
     alert->is_notified = flag_at(json, "notified");
     alert_set_text(&alert->name, json_text_at(json, "name"));
+    alert_set_text(&alert->service, json_text_at(json, "service"));
+    alert_set_text(&alert->version, json_text_at(json, "version"));
     alert_set_text(&alert->host, json_text_at(json, "host"));
     alert_set_text(&alert->unit, json_text_at(json, "unit"));
     alert_set_text(&alert->severity, json_text_at(json, "severity"));

@@ -68,7 +68,7 @@ void callers_seek(const struct caller_search *search, struct alert *alert)
         return;
     if (alert->lives) {
         alert_set_text(&alert->callers_problem,
-                       "The process has ended. For the callers, run `clrwatch stacks` on the next one of its name.");
+                       "The process has ended. For the callers, run `clrwatch stacks` on the next one of its service.");
         return;
     }
     if (!search->settings->captures_on_alert) {

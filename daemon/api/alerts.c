@@ -13,7 +13,7 @@ static const struct parameter process_id = {
     "process", PARAMETER_TEXT, NULL, 0, 0, NULL, "Only the process with this id."
 };
 static const struct parameter name = {
-    "name", PARAMETER_TEXT, NULL, 0, 0, NULL, "An application's name or a shell pattern, in any case."
+    "name", PARAMETER_TEXT, NULL, 0, 0, NULL, "A service's or an application's name, or a shell pattern, in any case."
 };
 
 static bool passes(const struct query *query, const struct parameter *filter, const char *text)
@@ -35,7 +35,8 @@ static json_t *gather_alerts(const struct query *query)
     for (size_t i = 0; i < all.count; i++) {
         const struct alert *alert = all.items[i];
         if (is_in_states(alert, query_argument(query, &state)) && passes(query, &rule_name, alert->subject.rule) &&
-            passes(query, &process_id, alert->subject.process_id) && passes(query, &name, alert->name))
+            passes(query, &process_id, alert->subject.process_id) &&
+            (passes(query, &name, alert->service) || passes(query, &name, alert->name)))
             json_array_append_new(alerts, alert_json(alert));
     }
     return alerts;
@@ -101,7 +102,7 @@ static json_t *process_standing(const struct policy *policy, size_t index, const
     const struct verdicts *verdicts = view->verdicts;
     size_t own_index = verdicts ? policy_find(verdicts->policy, policy->rules[index].name) : 0;
     bool is_judged = verdicts && own_index < verdicts->policy->rule_count;
-    return standing_json(policy_rule(policy, index, identity->name), is_judged ? &verdicts->of[own_index] : &not_judged,
+    return standing_json(policy_rule_for(policy, index, identity), is_judged ? &verdicts->of[own_index] : &not_judged,
                          identity);
 }
 
@@ -133,9 +134,10 @@ static bool append_rule(struct query *query, struct buffer *out, const struct po
     json_append_open(out, rule_json(query, policy, index));
     buffer_append_text(out, ",\"processes\":[");
     const char *separator = "";
-    for (size_t i = 0; i < roster->count && policy->rules[index].kind != RULE_DAEMON; i++) {
+    for (size_t i = 0; i < roster->count && rule_is_about_one_process(&policy->rules[index]); i++) {
         const struct identity *identity = &roster->views[i]->summary->identity;
-        if (!passes(query, &process_id, identity->id) || !passes(query, &name, identity->name))
+        if (!passes(query, &process_id, identity->id) ||
+            !(passes(query, &name, identity_service(identity)) || passes(query, &name, identity->name)))
             continue;
         buffer_append_text(out, separator);
         separator = ",";

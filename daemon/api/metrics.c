@@ -51,10 +51,10 @@ static void write_alerts(struct exposition *e, const struct alert_list *list)
         char pid[24] = "";
         if (alert_is_about_process(alert))
             FORMAT(pid, "%u", alert->pid);
-        AUTO_FREE char *labels =
-            label_list("host", alert->host, "app", alert->name, "pid", pid, "process_id", alert->subject.process_id,
-                       "rule", alert->subject.rule, "severity", alert->severity, "state",
-                       alert_state_names[alert->state], "cause", alert_main_cause(alert), NULL);
+        AUTO_FREE char *labels = label_list("host", alert->host, "app", alert->name, "service", alert_service(alert),
+                                            "pid", pid, "process_id", alert->subject.process_id, "rule",
+                                            alert->subject.rule, "severity", alert->severity, "state",
+                                            alert_state_names[alert->state], "cause", alert_main_cause(alert), NULL);
         exposition_sample(e, labels, NULL, 1);
     }
     write_one(e, "alerts_fired_total", "Alerts that have fired.", (double)counters.fired);

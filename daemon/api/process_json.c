@@ -3,7 +3,19 @@
 #include "analysis/notes.h"
 #include "api/routes.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
+
+bool identity_matches(const struct identity *identity, const char *pattern)
+{
+    return fnmatch(pattern, identity_service(identity), FNM_CASEFOLD) == 0 ||
+           fnmatch(pattern, identity->name, FNM_CASEFOLD) == 0;
+}
+
+json_t *amount_json(enum figure figure, uint64_t amount)
+{
+    return figure_table[figure].unit == UNIT_TIME ? json_seconds(amount) : json_count(amount);
+}
 
 bool figure_is_known(const struct process_view *view, const struct figures *figures, enum figure figure)
 {
@@ -17,8 +29,7 @@ json_t *figure_json(const struct process_view *view, const struct figures *figur
 {
     if (!figure_is_known(view, figures, figure))
         return json_null();
-    uint64_t amount = figure_amount(figures, figure);
-    return figure_table[figure].unit == UNIT_TIME ? json_seconds(amount) : json_count(amount);
+    return amount_json(figure, figure_amount(figures, figure));
 }
 
 json_t *figures_json(const struct process_view *view, const struct figures *figures)

@@ -14,6 +14,12 @@ json_t *exit_json(const struct process_view *view);
 /* With "complete". */
 json_t *figures_json(const struct process_view *view, const struct figures *figures);
 
+/* Whether a shell pattern fits its service or its application, in any case. */
+bool identity_matches(const struct identity *identity, const char *pattern);
+
+/* In the figure's unit. */
+json_t *amount_json(enum figure figure, uint64_t amount);
+
 /* Null if the figure is not being measured. */
 json_t *figure_json(const struct process_view *view, const struct figures *figures, enum figure figure);
 

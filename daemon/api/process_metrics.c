@@ -95,9 +95,12 @@ static void write_causes(struct exposition *e, const struct subjects *subjects)
 
 static void write_identities(struct exposition *e, const struct subjects *subjects)
 {
-    exposition_begin(e, "process_info", "gauge", "1 for each process, with its runtime, profile and state.");
+    exposition_begin(e, "process_info", "gauge",
+                     "1 for each process, with its version, replica, runtime, profile and state.");
     EACH_MEASURING(subject, subjects, ASPECT_ALWAYS) {
-        AUTO_FREE char *about = label_list("runtime_version", subject->summary->identity.runtime_version, "profile",
+        const struct identity *identity = &subject->summary->identity;
+        AUTO_FREE char *about = label_list("version", identity->version, "replica", identity_instance(identity).text,
+                                           "runtime_version", identity->runtime_version, "profile",
                                            profile_name(coverage_process_profile(&subject->summary->coverage)), "state",
                                            process_state_names[subject->view->state], NULL);
         exposition_sample(e, subject->labels, about, 1);
@@ -122,8 +125,8 @@ static void add_subject(struct subjects *subjects, const struct process_view *vi
     FORMAT(pid, "%u", identity->pid);
     APPEND(subjects->items, subjects->count,
            (struct subject){ view, view->summary,
-                             label_list("host", identity->host, "app", identity->name, "pid", pid, "process_id",
-                                        identity->id, NULL) });
+                             label_list("host", identity->host, "app", identity->name, "service",
+                                        identity_service(identity), "pid", pid, "process_id", identity->id, NULL) });
 }
 
 size_t write_process_metrics(struct exposition *e, const struct roster *roster, size_t limit)

@@ -2,34 +2,37 @@
 #include "api/process_json.h"
 #include "api/routes.h"
 
-#include <fnmatch.h>
-
 static const char *const orders[] = { "asc", "desc", NULL };
 
 static const struct parameter window = {
     "window", PARAMETER_DURATION, "1m", SHORTEST_WINDOW, LONGEST_WINDOW, NULL, "The span of `window`, from 10s to 1h."
 };
-static const struct parameter sort = {
-    "sort",
-    PARAMETER_TEXT,
-    "first_seen",
-    0,
-    0,
-    NULL,
-    "first_seen, last_seen, name, pid, or a figure such as jit.methods (in the window) or totals.jit.methods."
-};
+static const struct parameter sort = { "sort",
+                                       PARAMETER_TEXT,
+                                       "first_seen",
+                                       0,
+                                       0,
+                                       NULL,
+                                       "first_seen, last_seen, name (of the service), pid, or a figure such as "
+                                       "jit.methods (in the window) or totals.jit.methods." };
 static const struct parameter order = {
     "order", PARAMETER_CHOICE, NULL, 0, 0, orders, "By default the largest figure comes first, and other keys ascend."
 };
 static const struct parameter limit = { "limit", PARAMETER_COUNT, NULL, 1, UINT32_MAX, NULL, "The most to list." };
 static const struct parameter name = {
-    "name", PARAMETER_TEXT, NULL, 0, 0, NULL, "An application's name or a shell pattern, in any case."
+    "name", PARAMETER_TEXT, NULL, 0, 0, NULL, "A service's or an application's name, or a shell pattern, in any case."
 };
 static const struct parameter search = {
-    "search", PARAMETER_TEXT, NULL, 0, 0, NULL, "A pid, or a part of the application's or the host's name, in any case."
+    "search",
+    PARAMETER_TEXT,
+    NULL,
+    0,
+    0,
+    NULL,
+    "A pid, or a part of the service, application, instance or host, in any case."
 };
 static const struct parameter state = {
-    "state", PARAMETER_CHOICE, NULL, 0, 0, process_state_names, "Only processes in this state."
+    "state", PARAMETER_CHOICES, NULL, 0, 0, process_state_names, "Only processes in these states."
 };
 
 static const struct parameter exited_last = {
@@ -83,7 +86,7 @@ static struct ranked rank(const struct process_view *view, size_t position, cons
         ranked.value = figures.of[by->figure];
         ranked.is_null = !figure_is_measured(&summary->coverage, &figures, by->figure);
     } else if (by->key == BY_NAME) {
-        ranked.is_null = !*summary->identity.name;
+        ranked.is_null = !*identity_service(&summary->identity);
     } else if (by->key == BY_PID) {
         ranked.value = summary->identity.pid;
     } else if (by->key == BY_LAST_SEEN) {
@@ -103,7 +106,8 @@ static int compare(const void *left, const void *right, void *ordering)
         return exits;
     if (a->is_null != b->is_null)
         return a->is_null - b->is_null;
-    int result = by->key == BY_NAME ? strcasecmp(a->view->summary->identity.name, b->view->summary->identity.name)
+    int result = by->key == BY_NAME ? strcasecmp(identity_service(&a->view->summary->identity),
+                                                 identity_service(&b->view->summary->identity))
                                     : (a->value > b->value) - (a->value < b->value);
     if (result)
         return by->descends ? -result : result;
@@ -113,7 +117,8 @@ static int compare(const void *left, const void *right, void *ordering)
 static bool is_found_by(const char *text, const struct identity *identity)
 {
     uint64_t pid;
-    return strcasestr(identity->name, text) || strcasestr(identity->host, text) ||
+    return strcasestr(identity_service(identity), text) || strcasestr(identity->name, text) ||
+           strcasestr(identity_instance(identity).text, text) || strcasestr(identity->host, text) ||
            (text_to_number(text, &pid) && pid && (pid == identity->pid || pid == identity->host_pid));
 }
 
@@ -121,8 +126,9 @@ static bool is_wanted(const struct query *query, const struct process_view *view
 {
     struct argument pattern = query_argument(query, &name), only = query_argument(query, &state);
     const char *sought = query_argument(query, &search).text;
-    return (!only.text || only.number == view->state) && (!sought || is_found_by(sought, &view->summary->identity)) &&
-           (!pattern.text || fnmatch(pattern.text, view->summary->identity.name, FNM_CASEFOLD) == 0);
+    return (!only.text || only.number >> view->state & 1) &&
+           (!sought || is_found_by(sought, &view->summary->identity)) &&
+           (!pattern.text || identity_matches(&view->summary->identity, pattern.text));
 }
 
 static bool parse_trend(const char *text, bool *wanted)

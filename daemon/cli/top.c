@@ -6,10 +6,10 @@
 
 #define REFRESH_MS 1000
 
-static int print_once(struct api_client *client)
+static int print_once(struct api_client *client, bool shows_exited)
 {
     CLEANUP(top_lines_clear) struct top_lines lines = { 0 };
-    if (!top_lines_fetch(&lines, client, 0, 0)) {
+    if (!top_lines_fetch(&lines, client, 0, 0, shows_exited)) {
         log_error("%s", lines.items->text);
         return EXIT_FAILURE;
     }
@@ -38,7 +38,7 @@ static void draw(const struct top_lines *lines)
         clrtobot();
     }
     attrset(A_DIM);
-    mvaddstr(LINES - 1, 0, "q: quit   left, right: sort   GEN: generated code   -: not measured");
+    mvaddstr(LINES - 1, 0, "q: quit  left, right: sort  a: exited too  GEN: generated code  -: not measured");
     refresh();
 }
 
@@ -50,9 +50,10 @@ static int top(struct invocation *invocation)
         log_error("%s", error.text);
         return EXIT_FAILURE;
     }
+    bool shows_exited = invocation_option(invocation, "all");
     SCREEN *screen = isatty(STDOUT_FILENO) && isatty(STDIN_FILENO) ? newterm(NULL, stdout, stdin) : NULL;
     if (!screen)
-        return print_once(client);
+        return print_once(client, shows_exited);
     cbreak();
     noecho();
     keypad(stdscr, true);
@@ -69,7 +70,9 @@ static int top(struct invocation *invocation)
             column = (column + 1) % top_column_count;
         else if (key == KEY_LEFT)
             column = (column + top_column_count - 1) % top_column_count;
-        top_lines_fetch(&lines, client, column, (size_t)LINES);
+        else if (key == 'a')
+            shows_exited = !shows_exited;
+        top_lines_fetch(&lines, client, column, (size_t)LINES, shows_exited);
         draw(&lines);
     }
     endwin();
@@ -80,7 +83,7 @@ static int top(struct invocation *invocation)
 const struct command command_top = {
     .name = "top",
     .operands = "",
-    .summary = "Show the processes and the firing alerts; one plain table when not on a terminal.",
-    .options = { CLIENT_OPTIONS },
+    .summary = "Show the running processes and the firing alerts; one plain table when not on a terminal.",
+    .options = { { "all", NULL, "Also show processes that have exited." }, CLIENT_OPTIONS },
     .run = top,
 };

@@ -62,7 +62,7 @@ static void add_heading(struct top_lines *lines, size_t sort_column)
     for (size_t i = 0; i < top_column_count; i++)
         buffer_format(&text, "%*s%s", 7 - (int)strlen(top_columns[i].heading), i == sort_column ? "*" : "",
                       top_columns[i].heading);
-    buffer_append_text(&text, "  NAME");
+    buffer_append_text(&text, "  SERVICE");
     add_line(lines, STYLE_HEADING, &text);
 }
 
@@ -79,17 +79,34 @@ static void append_figure(struct buffer *text, const json_t *window, const struc
         buffer_format(text, " %6s", "-");
 }
 
+static void append_state(struct buffer *text, const json_t *process)
+{
+    const json_t *exit = json_object_get(process, "exit");
+    const char *state = json_text_at(process, "state");
+    if (text_equal(json_text_at(exit, "kind"), "out_of_memory"))
+        buffer_append_text(text, " (exited: out of memory)");
+    else if (*json_text_at(exit, "signal"))
+        buffer_format(text, " (exited: %s)", json_text_at(exit, "signal"));
+    else if (number_at(exit, "code"))
+        buffer_format(text, " (exited: code %lld)", number_at(exit, "code"));
+    else if (text_equal(json_text_at(exit, "kind"), "unclean"))
+        buffer_append_text(text, " (exited: unclean)");
+    else if (!text_equal(state, "running"))
+        buffer_format(text, " (%s)", state);
+}
+
 static void add_process(struct top_lines *lines, const json_t *process, const json_t *alerts)
 {
     struct buffer text = { 0 };
     const json_t *window = json_object_get(process, "window"), *alert;
-    const char *name = json_text_at(process, "name"), *state = json_text_at(process, "state");
+    const char *name = json_text_at(process, "service");
     buffer_format(&text, "%7lld", number_at(process, "host_pid") ?: number_at(process, "pid"));
     for (size_t i = 0; i < top_column_count; i++)
         append_figure(&text, window, &top_columns[i]);
     buffer_format(&text, "  %s", *name ? name : "?");
-    if (!text_equal(state, "running"))
-        buffer_format(&text, " (%s)", state);
+    if (*json_text_at(process, "pod") || *json_text_at(process, "container"))
+        buffer_format(&text, " in %s", json_text_at(process, "instance"));
+    append_state(&text, process);
     if (json_is_false(json_object_get(window, "complete")))
         buffer_append_text(&text, " (incomplete)");
     size_t index, plain_size = text.size;
@@ -99,11 +116,13 @@ static void add_process(struct top_lines *lines, const json_t *process, const js
     add_line(lines, text.size > plain_size ? STYLE_ALARM : STYLE_PLAIN, &text);
 }
 
-bool top_lines_fetch(struct top_lines *lines, struct api_client *client, size_t sort_column, size_t limit)
+bool top_lines_fetch(struct top_lines *lines, struct api_client *client, size_t sort_column, size_t limit,
+                     bool shows_exited)
 {
     struct error error;
-    AUTO_FREE char *path = must_format("/api/v1/processes?window=" WINDOW "&exited_last&sort=%s&limit=%zu",
-                                       top_columns[sort_column].figure, limit ?: UINT32_MAX);
+    AUTO_FREE char *path =
+        must_format("/api/v1/processes?window=" WINDOW "&exited_last&sort=%s&limit=%zu%s",
+                    top_columns[sort_column].figure, limit ?: UINT32_MAX, shows_exited ? "" : "&state=running,unknown");
     json_auto_t *status = client_get_json(client, "/api/v1/status", &error);
     json_auto_t *firing = status ? client_get_json(client, "/api/v1/alerts?state=firing", &error) : NULL;
     json_auto_t *listed = firing ? client_get_json(client, path, &error) : NULL;

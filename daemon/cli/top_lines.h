@@ -25,5 +25,6 @@ extern const struct top_column top_columns[];
 extern const size_t top_column_count;
 
 /* `limit` is of processes, and 0 for all. On failure, the one line says why. */
-bool top_lines_fetch(struct top_lines *lines, struct api_client *client, size_t sort_column, size_t limit);
+bool top_lines_fetch(struct top_lines *lines, struct api_client *client, size_t sort_column, size_t limit,
+                     bool shows_exited);
 void top_lines_clear(struct top_lines *lines);

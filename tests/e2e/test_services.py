@@ -3,8 +3,10 @@
 import pytest
 
 from support.dotnet import find_powershell
-from support.live import FAST, has_thrown, process_of
+from support.live import FAST, alerts, has_exited, has_thrown, process_of, processes
 from support.paths import CLRWATCH
+from support.recordings import run_clrwatch
+from support.waiting import wait_for
 from support.workload import Workload
 
 ATTRIBUTES = "password=hunter2, service.name = web%20shop ,my.service.version=0,service.version=2.1,k8s.pod.name=shop-7"
@@ -62,3 +64,36 @@ def test_a_process_keeps_its_id_and_service_without_a_state_folder(serve, relay_
         after = later.get(f"/api/v1/processes/{before['id']}")
         assert (after["name"], after["service"], after["version"]) == ("Workload", "till", "7")
         later.stop()
+
+
+def test_a_service_that_keeps_crashing_is_ticketed_and_summed(serve, relay_ports, sandbox, lttng, any_workload):
+    lttng.start_sessiond()
+    flags = *relay_ports.flags, "--state-folder", sandbox.folder / "state"
+    daemon = serve(*flags).ready()
+    till = {"CLRWATCH_SERVICE": "till"}
+    for _ in range(3):
+        any_workload("throw:2", "crash", env=till).wait()
+        job = any_workload("throw:1")
+        job.finish()
+    replica = any_workload("throw:5", "wait", env=till)
+    process_of(daemon, replica, has_thrown(5))
+    process_of(daemon, job, has_exited)
+
+    [alert] = wait_for(lambda: alerts(daemon, "?name=till"))
+    assert (alert["rule"], alert["state"], alert["service"], alert["lives"]) == ("CrashLoop", "firing", "till", 3)
+    assert len(alerts(daemon)) == 1
+    assert len(processes(daemon, "?name=TILL")) == 4 and len(processes(daemon, "?name=Workload")) == 7
+    jobs, service = wait_for(lambda: daemon.get("/api/v1/services")["services"],
+                             until=lambda found: found[1]["exits"]["unclean"] == 3)
+    assert (jobs["service"], jobs["exits"]["clean"], jobs["totals"]["exceptions"]["thrown"]) == ("Workload", 3, 3)
+    assert service["states"] == {"running": 1, "exited": 3, "unknown": 0}
+    assert service["totals"]["exceptions"]["thrown"] == 11
+    wait_for(lambda: f'service="till",pid="{replica.pid}"' in daemon.request("/metrics").text)
+    rows = run_clrwatch("top", "--url", daemon.url).stdout.partition("SERVICE\n")[2].splitlines()
+    assert [row.split()[8] for row in rows] == ["till"]
+
+    daemon.stop()
+    later = serve(*flags).ready()
+    assert [(found["id"], found["state"]) for found in alerts(later, "?name=till")] == [(alert["id"], "firing")]
+    [restored] = later.get("/api/v1/services?name=till")["services"]
+    assert restored["processes"][:3] == service["processes"][:3]

@@ -22,7 +22,7 @@ LASTING_ALERT = "[rule Compiles]\nfigure = jit.unbounded_methods\nwindow = 1h\nt
 @pytest.mark.sanitize
 def test_in_a_pipe_it_prints_one_table(serve, sandbox):
     daemon = serve("--replay", HEALTHY.folder, *configured(sandbox, LASTING_ALERT)).ready()
-    lines = run_clrwatch("top", "--url", daemon.url).stdout.splitlines()
+    lines = run_clrwatch("top", "--all", "--url", daemon.url).stdout.splitlines()
     assert lines[1].startswith("FIRING Compiles: Workload")
     heading, *rows = [line.split() for line in lines[3:]]
     assert heading[:3] == ["PID", "*JIT/s", "GEN/s"]
@@ -61,7 +61,10 @@ def test_on_a_terminal_it_sorts_refreshes_and_quits(serve):
     with subprocess.Popen([CLRWATCH, "top", "--url", daemon.url], stdin=theirs, stdout=theirs,
                           env={"TERM": "linux"}) as top:
         try:
-            await_text("*JIT/s", "Workload", "q: quit")
+            await_text("*JIT/s", "q: quit")
+            assert "Workload" not in shown()
+            os.write(ours, b"a")
+            await_text("Workload (exited)")
             os.write(ours, b"\x1b[C")
             await_text("*GEN/s")
             daemon.stop()

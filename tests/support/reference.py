@@ -15,7 +15,7 @@ from .typescript import declarations_of
 
 DEFAULT_FILE = ROOT / "config" / "clrwatch.conf"
 PAGE_TYPES = ROOT / "daemon" / "web" / "page" / "schemas.d.ts"
-PROCESS_LABELS = ("host", "app", "pid", "process_id")
+PROCESS_LABELS = ("host", "app", "service", "pid", "process_id")
 
 INTRODUCTION = """\
 # The configuration of clrwatch. Each setting is shown with its default; take away the # to change one.

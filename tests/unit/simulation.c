@@ -63,6 +63,18 @@ void simulation_restart(struct simulation *s)
     start_process(s);
 }
 
+void simulate_exit(struct simulation *s, const char *service, uint64_t from_ns, uint64_t to_ns, struct exit exit)
+{
+    struct identity identity = { .name = "Shop", .started_ns = s->start_ns + from_ns, .exit = exit };
+    FORMAT(identity.id, "%" PRIu64, ++s->serial);
+    FORMAT(identity.given_service, "%s", service);
+    struct process *process = process_new(&identity, &s->context);
+    process_set_exit(process, s->start_ns + to_ns);
+    process_settle_exit(process, s->start_ns + to_ns);
+    process_free(process);
+    take_notices(s);
+}
+
 struct simulation *simulation_new(const char *configuration)
 {
     AUTO_UNREF const struct policy *policy = policy_of(configuration);

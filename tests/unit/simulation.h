@@ -30,6 +30,10 @@ void simulation_free_at(struct simulation **simulation);
 /* Ends the process, and starts another of the same application. */
 void simulation_restart(struct simulation *simulation);
 
+/* Another process of the service, which ran between those times of the simulation, has ended in this way. */
+void simulate_exit(struct simulation *simulation, const char *service, uint64_t from_ns, uint64_t to_ns,
+                   struct exit exit);
+
 /* Later methods are compiled in this module, which has just been loaded. */
 void simulate_module(struct simulation *simulation, const char *path, uint32_t flags);
 

@@ -157,6 +157,66 @@ TEST(lives_whose_eager_start_ends_are_no_crash_loop)
     assert_fired(0);
 }
 
+static const struct exit killed = { .signal = 9 }, succeeded = { .has_code = true };
+
+static void live_in_turn(struct simulation *s, const char *service, uint64_t minute, struct exit exit)
+{
+    simulate_exit(s, service, minute * MINUTE + SECOND, (minute + 1) * MINUTE, exit);
+}
+
+TEST(three_failed_lives_in_any_order_are_a_crash_loop_until_they_stop)
+{
+    AUTO_SIMULATION struct simulation *s = simulation_new("");
+    live_in_turn(s, "till", 2, killed);
+    live_in_turn(s, "till", 0, killed);
+    live_in_turn(s, "other", 1, killed);
+    assert_fired(0);
+    live_in_turn(s, "till", 1, killed);
+    live_in_turn(s, "till", 3, (struct exit){ .has_code = true, .code = 2 });
+    assert_fired(1);
+    assert_says(simulated_alert(s, "CrashLoop")->summary,
+                "4 times in a row. The latest process, pid 0, exited with code 2");
+    IDLE(13 * MINUTE);
+    assert_state("CrashLoop", "firing");
+    IDLE(2 * MINUTE);
+    assert_state("CrashLoop", "resolved");
+}
+
+TEST(deploys_jobs_and_rare_crashes_are_no_crash_loop)
+{
+    AUTO_SIMULATION struct simulation *s = simulation_new("");
+    for (uint64_t i = 0; i < 50; i++) {
+        simulate_exit(s, "replicas that a deploy kills", i * SECOND, (i + 1) * MINUTE, killed);
+        live_in_turn(s, "job", i, i % 3 ? killed : succeeded);
+        live_in_turn(s, "stopped", i, (struct exit){ .signal = 15 });
+        live_in_turn(s, "unknown", i, (struct exit){ 0 });
+        live_in_turn(s, "rare", 11 * i, killed);
+    }
+    assert_fired(0);
+}
+
+TEST(many_replicas_that_crash_together_are_a_crash_loop)
+{
+    AUTO_SIMULATION struct simulation *s = simulation_new("");
+    for (uint64_t round = 0; round < 3; round++) {
+        assert_fired(0);
+        for (int replica = 0; replica < 40; replica++)
+            live_in_turn(s, "till", round, killed);
+    }
+    assert_fired(1);
+}
+
+TEST(a_pattern_matches_the_service_or_the_application)
+{
+    const char *const configurations[] = { "[rule CrashLoop for TI*]\nthreshold = 1",
+                                           "[rule CrashLoop for shop]\nthreshold = 1" };
+    for (size_t i = 0; i < COUNT_OF(configurations); i++) {
+        AUTO_SIMULATION struct simulation *s = simulation_new(configurations[i]);
+        live_in_turn(s, "till", 0, killed);
+        assert_fired(1);
+    }
+}
+
 TEST(mostly_is_said_only_of_more_than_half)
 {
     AUTO_SIMULATION struct simulation *s = old_process();
@@ -219,6 +279,10 @@ int main(void)
         cmocka_unit_test(waiting_for_a_cpu_is_no_jit_work),
         cmocka_unit_test(a_crash_loop_pages_once_and_outlasts_its_lives),
         cmocka_unit_test(lives_whose_eager_start_ends_are_no_crash_loop),
+        cmocka_unit_test(three_failed_lives_in_any_order_are_a_crash_loop_until_they_stop),
+        cmocka_unit_test(deploys_jobs_and_rare_crashes_are_no_crash_loop),
+        cmocka_unit_test(many_replicas_that_crash_together_are_a_crash_loop),
+        cmocka_unit_test(a_pattern_matches_the_service_or_the_application),
         cmocka_unit_test(mostly_is_said_only_of_more_than_half),
         cmocka_unit_test(an_alert_on_time_leads_with_what_took_the_time),
         cmocka_unit_test(the_summary_of_a_firing_alert_is_current),

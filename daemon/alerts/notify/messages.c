@@ -34,6 +34,7 @@ static void set_if_known(json_t *object, const char *name, const char *text)
 static json_t *labels_json(const struct alert *alert, const char *operator_labels)
 {
     json_t *labels = json_object();
+    set_if_known(labels, "service", alert->service); /* an operator's label of this name replaces it */
     AUTO_FREE char *lines = must_strdup(operator_labels);
     char *rest;
     for (char *value = strtok_r(lines, "\n", &rest); value; value = strtok_r(NULL, "\n", &rest)) {
@@ -84,6 +85,7 @@ json_t *alertmanager_message(const struct alert *alert, const char *labels, uint
     set_if_known(annotations, "summary", alert->summary);
     set_if_known(annotations, "description", alert->advice);
     set_if_known(annotations, "runbook_url", alert->runbook);
+    set_if_known(annotations, "version", alert->version);
     set_if_known(annotations, "unit", alert->unit);
     set_if_known(annotations, "cause", alert_main_cause(alert));
     set_if_known(annotations, "causes", causes);

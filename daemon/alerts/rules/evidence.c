@@ -106,23 +106,44 @@ static char *what_it_does(const struct moment *moment, const struct rule *rule, 
     }
 }
 
+static void name_process(struct alert *alert, const struct identity *identity)
+{
+    alert->pid = identity->pid;
+    alert_set_text(&alert->name, identity->name);
+    alert_set_text(&alert->service, identity_service(identity));
+    alert_set_text(&alert->version, identity->version);
+    alert_set_text(&alert->host, identity->host);
+}
+
+struct alert *alert_about_crash_loop(const struct process *latest, const struct rule *rule, uint32_t failures)
+{
+    const struct identity *identity = &latest->identity;
+    struct verdict verdict = { .state = RULE_FIRING, .reading = { .value = failures, .threshold = rule->threshold } };
+    struct alert *alert = alert_of_verdict(rule, identity->id, &verdict, latest->exit_ns + identity->clock_offset_ns);
+    name_process(alert, identity);
+    alert->lives = failures;
+    AUTO_FREE char *summary = must_format(
+        "%s (on %s) has ended uncleanly %u %s. The latest process, pid %u, %s.", alert->service, alert->host, failures,
+        failures == 1 ? "time" : "times in a row", alert->pid, exit_phrase(&identity->exit).text);
+    alert_set_text(&alert->summary, summary);
+    return alert;
+}
+
 struct alert *alert_about_process(const struct moment *moment, const struct rule *rule, const struct verdict *verdict,
                                   const struct leak *leak)
 {
     const struct identity *identity = &moment->process->identity;
     static_assert(sizeof identity->id == PROCESS_ID_SIZE, "an alert's subject holds a whole process id");
     struct alert *alert = alert_of_verdict(rule, identity->id, verdict, moment->end_ns + identity->clock_offset_ns);
-    alert->pid = identity->pid;
+    name_process(alert, identity);
     alert->is_confirmed = rule->kind != RULE_LEAK || leak_is_confirmed(leak);
-    alert_set_text(&alert->name, identity->name);
-    alert_set_text(&alert->host, identity->host);
     AUTO_FREE char *cause =
         rule_is_about_generated_code(rule) ? jit_evidence_add(alert, moment, rule, &verdict->reading) : NULL;
 
     AUTO_FREE char *behaviour = what_it_does(moment, rule, &verdict->reading);
-    AUTO_FREE char *summary =
-        must_format("%s (pid %u on %s) %s%s.%s", *alert->name ? alert->name : "A process", alert->pid, alert->host,
-                    behaviour, cause ?: "", alert->is_confirmed ? "" : " No full collection has confirmed this yet.");
+    AUTO_FREE char *summary = must_format("%s (pid %u on %s) %s%s.%s", *alert->service ? alert->service : "A process",
+                                          alert->pid, alert->host, behaviour, cause ?: "",
+                                          alert->is_confirmed ? "" : " No full collection has confirmed this yet.");
     alert_set_text(&alert->summary, summary);
     return alert;
 }

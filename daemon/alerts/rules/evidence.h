@@ -9,6 +9,7 @@ struct alert *alert_about_process(const struct moment *moment, const struct rule
                                   const struct leak *leak);
 
 /* About clrwatch itself, on this host. */
+struct alert *alert_about_crash_loop(const struct process *latest, const struct rule *rule, uint32_t failures);
 struct alert *alert_about_daemon(const struct rule *rule, const struct verdict *verdict, uint64_t unix_ns,
                                  const char *summary);
 

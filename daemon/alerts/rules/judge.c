@@ -1,5 +1,6 @@
 #include "alerts/rules/judge.h"
 
+#include "alerts/rules/crash_loops.h"
 #include "alerts/rules/evidence.h"
 #include "alerts/rules/jit_readings.h"
 #include "alerts/rules/short_lives.h"
@@ -11,8 +12,9 @@ struct judge {
     struct observer observer;
     struct shelf policy;
     struct inbox notices;
-    pthread_mutex_t lives_lock; /* the lives of one application end on different workers */
+    pthread_mutex_t lives_lock; /* the lives of one service end on different workers */
     struct short_lives *short_lives;
+    struct crash_loops *crash_loops;
     void (*on_notice)(void *context);
     void *context;
 };
@@ -110,23 +112,23 @@ static void on_bucket_ended(void *context, struct process *process, uint64_t end
     struct moment moment = { process, end_ns, history_between(&process->tally.history, end_ns - HISTORY_BUCKET, end_ns),
                              RULE_INACTIVE };
     for (size_t i = 0; i < verdicts->policy->rule_count; i++) {
-        const struct rule *rule = policy_rule(verdicts->policy, i, process->identity.name);
+        const struct rule *rule = policy_rule_for(verdicts->policy, i, &process->identity);
         moment.storm = verdicts->of[JIT_STORM].state;
-        if (rule->kind != RULE_DAEMON)
+        if (rule_is_about_one_process(rule))
             judge_by(context, &moment, rule, verdicts);
     }
 }
 
-/* A process that ends before its storm could fire is judged together with its application's other lives. */
+/* A process that ends before its storm could fire is judged together with its service's other lives. */
 static void note_short_life(struct judge *judge, const struct process *process, const struct verdicts *verdicts,
                             uint64_t end_ns)
 {
     const struct identity *identity = &process->identity;
-    const struct rule *rule = policy_rule(verdicts->policy, JIT_STORM, identity->name);
+    const struct rule *rule = policy_rule_for(verdicts->policy, JIT_STORM, identity);
     bool is_short = identity_age_ns(identity, end_ns) < rule->min_age_ns + rule->window_ns + HISTORY_BUCKET;
     struct verdict verdict = { .state = RULE_FIRING };
     uint64_t since_ns;
-    if (!rule->is_enabled || !is_short || !*identity->name ||
+    if (!rule->is_enabled || !is_short || !*identity_service(identity) ||
         !find_final_storm(process, rule, end_ns, &since_ns, &verdict.reading))
         return;
     struct moment moment = { .process = process, .end_ns = end_ns };
@@ -142,13 +144,18 @@ void judge_expire_short_lives(struct judge *judge, uint64_t unix_ns)
     pthread_mutex_lock(&judge->lives_lock);
     for (struct notice *notice; (notice = short_lives_expire(judge->short_lives, policy, unix_ns));)
         judge_queue_notice(judge, notice);
+    for (struct notice *notice; (notice = crash_loops_expire(judge->crash_loops, policy, unix_ns));)
+        judge_queue_notice(judge, notice);
     pthread_mutex_unlock(&judge->lives_lock);
 }
 
 void judge_resume_short_lives(struct judge *judge, const struct alert *alert, uint64_t unix_ns)
 {
     pthread_mutex_lock(&judge->lives_lock);
-    short_lives_resume(judge->short_lives, alert, unix_ns);
+    if (text_equal(alert->subject.rule, "CrashLoop"))
+        crash_loops_resume(judge->crash_loops, alert, unix_ns);
+    else
+        short_lives_resume(judge->short_lives, alert, unix_ns);
     pthread_mutex_unlock(&judge->lives_lock);
 }
 
@@ -162,10 +169,19 @@ static void on_process_ended(void *context, struct process *process, uint64_t ti
         note_short_life(context, process, verdicts, time_ns);
 }
 
+static void on_exit_settled(void *context, const struct process *process, uint64_t alive_ns)
+{
+    struct judge *judge = context;
+    AUTO_UNREF const struct policy *policy = judge_policy(judge);
+    pthread_mutex_lock(&judge->lives_lock);
+    send_notice(judge, crash_loops_add(judge->crash_loops, policy, process, alive_ns), true);
+    pthread_mutex_unlock(&judge->lives_lock);
+}
+
 static uint64_t warm_up_ns(void *context, const struct process *process)
 {
     AUTO_UNREF const struct policy *policy = judge_policy(context);
-    return policy_rule(policy, JIT_STORM, process->identity.name)->min_age_ns;
+    return policy_rule_for(policy, JIT_STORM, &process->identity)->min_age_ns;
 }
 
 void judge_set_policy(struct judge *judge, const struct policy *policy)
@@ -196,11 +212,12 @@ struct notice *judge_take_notice(struct judge *judge)
 struct judge *judge_new(const struct policy *policy, void (*on_notice)(void *context), void *context)
 {
     struct judge *judge = must_zalloc(sizeof *judge);
-    *judge = (struct judge){ .observer = { judge, warm_up_ns, on_bucket_ended, on_process_ended },
+    *judge = (struct judge){ .observer = { judge, warm_up_ns, on_bucket_ended, on_process_ended, on_exit_settled },
                              .policy = SHELF_EMPTY,
                              .notices = INBOX_EMPTY,
                              .lives_lock = PTHREAD_MUTEX_INITIALIZER,
                              .short_lives = short_lives_new(),
+                             .crash_loops = crash_loops_new(),
                              .on_notice = on_notice,
                              .context = context };
     judge_set_policy(judge, policy);
@@ -212,6 +229,7 @@ void judge_free(struct judge *judge)
     for (struct notice *notice; (notice = inbox_take(&judge->notices));)
         notice_free(notice);
     short_lives_free(judge->short_lives);
+    crash_loops_free(judge->crash_loops);
     shelf_put(&judge->policy, NULL);
     free(judge);
 }

@@ -29,7 +29,8 @@ const struct observer *judge_observer(const struct judge *judge);
 void judge_set_policy(struct judge *judge, const struct policy *policy);
 const struct policy *judge_policy(struct judge *judge); /* a new reference */
 
-/* Resolves the alerts about short lives that have stopped coming. Call it only while all events up to then are read. */
+/* Resolves the alerts about short lives and crash loops that have stopped coming. Call it only while all events up to
+ * then are read. */
 void judge_expire_short_lives(struct judge *judge, uint64_t unix_ns);
 
 /* Goes on with such an alert of an earlier run. */

@@ -9,12 +9,12 @@
 #include <fnmatch.h>
 
 #define FIELD(type, name) SETTING_FIELD(struct rule, type, name)
-#define ANY "storm churn endless leak level custom daemon"
+#define ANY "storm churn endless leak level custom exits daemon"
 #define LARGE 1000000000000000
 #define DAY (24 * HOUR)
 #define MAX_VARIANTS 1024
 
-const char *const rule_kind_names[] = { "storm", "churn", "endless", "leak", "level", "daemon" };
+const char *const rule_kind_names[] = { "storm", "churn", "endless", "leak", "level", "exits", "daemon" };
 
 /* The defaults here are those of an operator's own rule. */
 const struct setting rule_setting_table[] = {
@@ -22,7 +22,7 @@ const struct setting rule_setting_table[] = {
     { ANY, "severity", NULL, FIELD(text, severity), "ticket", 0, 0, "A word for routing: page, ticket or inform." },
     { "custom", "figure", NULL, FIELD(text, figure_path), NULL, 0, 0, "A figure of `window`, such as gc.induced." },
     { "custom", "per_second", NULL, FIELD(switch, is_per_second), "no", 0, 0, "Divide it by the window's length." },
-    { "storm churn endless leak level custom", "threshold", NULL, FIELD(real, threshold), NULL, 0, LARGE,
+    { "storm churn endless leak level custom exits", "threshold", NULL, FIELD(real, threshold), NULL, 0, LARGE,
       "In the rule's unit." },
     { "storm", "jit_time", NULL, FIELD(real, jit_time), NULL, 0, 1000,
       "A step is also hot with this much JIT time in each second." },
@@ -31,7 +31,7 @@ const struct setting rule_setting_table[] = {
     { "leak", "slow_threshold", NULL, FIELD(real, slow_threshold), NULL, 0, LARGE,
       "The same for growth over 144 periods, which is a day by default." },
     { "leak", "period", NULL, FIELD(duration, period_ns), NULL, HISTORY_BUCKET, HOUR, "The span of each minimum." },
-    { "storm churn endless level custom", "window", NULL, FIELD(duration, window_ns), "1m", HISTORY_BUCKET,
+    { "storm churn endless level custom exits", "window", NULL, FIELD(duration, window_ns), "1m", HISTORY_BUCKET,
       LONGEST_WINDOW, "How far back it looks." },
     { "storm churn level custom daemon", "for", NULL, FIELD(duration, for_ns), "0s", 0, DAY,
       "How long the condition must hold." },
@@ -98,6 +98,11 @@ static const struct rule built_in[BUILT_IN_RULES] = {
         .figure = FIGURE_EXCEPTIONS, .minus = FIGURE_COUNT, .is_per_second = true, .threshold = 100,
         .window_ns = MINUTE, .for_ns = MINUTE, .resolve_ratio = 0.5, .resolve_after_ns = 2 * MINUTE,
         .advice = "Look at where they are caught: a dependency is failing, or they are used for control flow." },
+    [CRASH_LOOP] = {
+        .name = "CrashLoop", .kind = RULE_EXITS, .severity = "ticket", .unit = "unclean_exits",
+        .description = "A service keeps being started, and keeps ending uncleanly.",
+        .threshold = 3, .window_ns = 10 * MINUTE,
+        .advice = "Read the service's log from just before its last exit, and check whether its version is new." },
     [EVENTS_LOST] = {
         .name = "EventsLost", .kind = RULE_DAEMON, .severity = "ticket", .unit = "events_and_packets",
         .description = "LTTng has discarded events or lost packets.",
@@ -122,6 +127,11 @@ bool rule_is_built_in(const char *name)
         if (text_equal(built_in[i].name, name))
             return true;
     return false;
+}
+
+bool rule_is_about_one_process(const struct rule *rule)
+{
+    return rule->kind != RULE_EXITS && rule->kind != RULE_DAEMON;
 }
 
 bool rule_is_about_generated_code(const struct rule *rule)
@@ -158,13 +168,20 @@ size_t policy_find(const struct policy *policy, const char *name)
     return index;
 }
 
-const struct rule *policy_rule(const struct policy *policy, size_t index, const char *application)
+const struct rule *policy_rule(const struct policy *policy, size_t index, const char *service, const char *application)
 {
-    for (size_t i = 0; i < policy->variant_count; i++)
-        if (policy->variants[i].index == index &&
-            fnmatch(policy->variants[i].applications, application, FNM_CASEFOLD) == 0)
-            return &policy->variants[i];
+    for (size_t i = 0; i < policy->variant_count; i++) {
+        const struct rule *variant = &policy->variants[i];
+        if (variant->index == index && (fnmatch(variant->applications, service, FNM_CASEFOLD) == 0 ||
+                                        fnmatch(variant->applications, application, FNM_CASEFOLD) == 0))
+            return variant;
+    }
     return &policy->rules[index];
+}
+
+const struct rule *policy_rule_for(const struct policy *policy, size_t index, const struct identity *identity)
+{
+    return policy_rule(policy, index, identity_service(identity), identity->name);
 }
 
 static const struct ini_entry *entry_of(const struct ini_section *section, const char *key)

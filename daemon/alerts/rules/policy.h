@@ -6,6 +6,7 @@
 #include "alerts/alert.h"
 #include "config/ini.h"
 #include "stats/figures.h"
+#include "stats/identity.h"
 
 #define MAX_RULES 64
 
@@ -15,6 +16,7 @@ enum rule_kind {
     RULE_ENDLESS, /* first compilations that do not die down */
     RULE_LEAK,
     RULE_LEVEL,  /* a windowed figure above a threshold */
+    RULE_EXITS,  /* about the successive lives of a service */
     RULE_DAEMON, /* about clrwatch itself, on its own clock */
 };
 
@@ -29,6 +31,7 @@ enum {
     GC_PRESSURE,
     LONG_GC_PAUSE,
     EXCEPTION_STORM,
+    CRASH_LOOP,
     EVENTS_LOST,
     FEED_DOWN,
     BUILT_IN_RULES
@@ -61,8 +64,9 @@ extern const char *const rule_kind_names[];
 /* From the [rule] sections. NULL if one is wrong. */
 const struct policy *policy_new(const struct ini *ini, struct error *error);
 
-/* The first variant that matches the application's name, or else the rule itself. */
-const struct rule *policy_rule(const struct policy *policy, size_t index, const char *application);
+/* The first variant that matches the name of the service or of the application, or else the rule itself. */
+const struct rule *policy_rule(const struct policy *policy, size_t index, const char *service, const char *application);
+const struct rule *policy_rule_for(const struct policy *policy, size_t index, const struct identity *identity);
 
 /* `rule_count` if there is none of that name. */
 size_t policy_find(const struct policy *policy, const char *name);
@@ -74,6 +78,9 @@ bool policy_has_severity(const struct policy *policy, const char *severity);
 
 /* Of its threshold. */
 const char *rule_unit(const struct rule *rule);
+
+/* Whether each process has a verdict of it. */
+bool rule_is_about_one_process(const struct rule *rule);
 
 bool rule_is_built_in(const char *name);
 

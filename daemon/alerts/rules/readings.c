@@ -133,6 +133,7 @@ uint64_t take_reading(const struct moment *moment, const struct rule *rule, stru
         return step_ns;
     case RULE_LEAK:
         return read_leak(moment, rule, leak, ret);
+    case RULE_EXITS:
     case RULE_DAEMON:
         break;
     }

@@ -2,12 +2,12 @@
 
 #include "stats/tally.h"
 
-#define MAX_APPLICATIONS 256
+#define MAX_SERVICES 256
 #define SPAN_STEPS (SHORT_LIVES_SPAN / HISTORY_BUCKET)
 
 /* Times are Unix times. */
-struct application {
-    char *name, *host; /* owned */
+struct service {
+    char *name, *application, *host; /* owned */
     uint64_t last_end_ns;
     uint64_t hot_steps; /* a bit for each ten seconds of the span, the latest lowest; replicas at one time share them */
     uint32_t life_count;
@@ -16,7 +16,7 @@ struct application {
 };
 
 struct short_lives {
-    struct application applications[MAX_APPLICATIONS];
+    struct service services[MAX_SERVICES];
     size_t count;
 };
 
@@ -25,37 +25,40 @@ struct short_lives *short_lives_new(void)
     return must_zalloc(sizeof(struct short_lives));
 }
 
-static void forget(struct short_lives *lives, struct application *application)
+static void forget(struct short_lives *lives, struct service *service)
 {
-    free(application->name);
-    free(application->host);
-    *application = lives->applications[--lives->count];
+    free(service->name);
+    free(service->application);
+    free(service->host);
+    *service = lives->services[--lives->count];
 }
 
 void short_lives_free(struct short_lives *lives)
 {
     while (lives->count)
-        forget(lives, &lives->applications[lives->count - 1]);
+        forget(lives, &lives->services[lives->count - 1]);
     free(lives);
 }
 
-/* NULL if the table is full of applications that are all firing. */
-static struct application *application_of(struct short_lives *lives, const struct alert *alert)
+/* NULL if the table is full of services that are all firing. */
+static struct service *service_of(struct short_lives *lives, const struct alert *alert)
 {
-    struct application *stalest = NULL;
-    for (struct application *known = lives->applications; known < lives->applications + lives->count; known++) {
-        if (text_equal(known->name, alert->name) && text_equal(known->host, alert->host))
+    struct service *stalest = NULL;
+    for (struct service *known = lives->services; known < lives->services + lives->count; known++) {
+        if (text_equal(known->name, alert_service(alert)) && text_equal(known->host, alert->host))
             return known;
         if (!known->is_firing && (!stalest || known->last_end_ns < stalest->last_end_ns))
             stalest = known;
     }
-    if (lives->count == MAX_APPLICATIONS) {
+    if (lives->count == MAX_SERVICES) {
         if (!stalest)
             return NULL;
         forget(lives, stalest);
     }
-    struct application *added = &lives->applications[lives->count++];
-    *added = (struct application){ .name = must_strdup(alert->name), .host = must_strdup(alert->host) };
+    struct service *added = &lives->services[lives->count++];
+    *added = (struct service){ .name = must_strdup(alert_service(alert)),
+                               .application = must_strdup(alert->name),
+                               .host = must_strdup(alert->host) };
     return added;
 }
 
@@ -65,61 +68,61 @@ static uint64_t aged(uint64_t steps, uint64_t by_steps)
 }
 
 /* Lives may be told out of order, since their workers run side by side. */
-static void add_storm(struct application *application, uint64_t end_ns, uint64_t storm_ns)
+static void add_storm(struct service *service, uint64_t end_ns, uint64_t storm_ns)
 {
-    uint64_t latest_step = application->last_end_ns / HISTORY_BUCKET, end_step = end_ns / HISTORY_BUCKET;
-    application->hot_steps = aged(application->hot_steps, minus_or_zero(end_step, latest_step));
-    if (!application->hot_steps && !application->is_firing)
-        application->life_count = 0;
+    uint64_t latest_step = service->last_end_ns / HISTORY_BUCKET, end_step = end_ns / HISTORY_BUCKET;
+    service->hot_steps = aged(service->hot_steps, minus_or_zero(end_step, latest_step));
+    if (!service->hot_steps && !service->is_firing)
+        service->life_count = 0;
     uint64_t steps = MIN((storm_ns + HISTORY_BUCKET / 2) / HISTORY_BUCKET, SPAN_STEPS);
-    application->hot_steps |= aged((UINT64_C(1) << steps) - 1, minus_or_zero(latest_step, end_step));
-    application->last_end_ns = MAX(application->last_end_ns, end_ns);
-    application->life_count++;
+    service->hot_steps |= aged((UINT64_C(1) << steps) - 1, minus_or_zero(latest_step, end_step));
+    service->last_end_ns = MAX(service->last_end_ns, end_ns);
+    service->life_count++;
 }
 
 struct notice *short_lives_add(struct short_lives *lives, const struct rule *rule, struct alert *alert,
                                uint64_t storm_ns)
 {
-    struct application *application = application_of(lives, alert);
-    if (!application)
+    struct service *service = service_of(lives, alert);
+    if (!service)
         return NULL;
-    add_storm(application, alert->started_unix_ns, storm_ns);
-    uint64_t hot_ns = (uint64_t)__builtin_popcountll(application->hot_steps) * HISTORY_BUCKET;
-    if (!application->is_firing && (application->life_count < 2 || hot_ns < rule->min_age_ns + rule->for_ns))
+    add_storm(service, alert->started_unix_ns, storm_ns);
+    uint64_t hot_ns = (uint64_t)__builtin_popcountll(service->hot_steps) * HISTORY_BUCKET;
+    if (!service->is_firing && (service->life_count < 2 || hot_ns < rule->min_age_ns + rule->for_ns))
         return NULL;
 
     AUTO_FREE char *summary =
-        must_format("%s It is the latest of %u processes of that name that have ended young in a storm.",
-                    alert->summary, application->life_count);
+        must_format("%s It is the latest of %u processes of that service that have ended young in a storm.",
+                    alert->summary, service->life_count);
     alert_set_text(&alert->summary, summary);
-    alert->lives = application->life_count;
+    alert->lives = service->life_count;
     struct notice *notice = notice_of_alert(shared_ref(alert));
-    if (application->is_firing) {
+    if (service->is_firing) {
         notice->kind = NOTICE_STILL_FIRING;
-        notice->subject = application->subject;
+        notice->subject = service->subject;
         notice->value = alert->value;
         notice->is_complete = alert->is_complete;
     }
-    application->subject = notice->subject;
-    application->is_firing = true;
+    service->subject = notice->subject;
+    service->is_firing = true;
     return notice;
 }
 
 struct notice *short_lives_expire(struct short_lives *lives, const struct policy *policy, uint64_t unix_ns)
 {
     for (size_t i = lives->count; i-- > 0;) {
-        struct application *application = &lives->applications[i];
-        bool is_enabled = policy_rule(policy, JIT_STORM, application->name)->is_enabled;
-        uint64_t expiry_ns = application->last_end_ns + SHORT_LIVES_SPAN;
+        struct service *service = &lives->services[i];
+        bool is_enabled = policy_rule(policy, JIT_STORM, service->name, service->application)->is_enabled;
+        uint64_t expiry_ns = service->last_end_ns + SHORT_LIVES_SPAN;
         if (is_enabled && unix_ns < expiry_ns)
             continue;
         struct notice ending = { .kind = NOTICE_RESOLVED,
-                                 .subject = application->subject,
+                                 .subject = service->subject,
                                  .is_complete = true,
                                  .unix_ns = MIN(unix_ns, expiry_ns),
                                  .resolution = is_enabled ? RESOLUTION_CALM : RESOLUTION_RULE_DISABLED };
-        bool was_firing = application->is_firing;
-        forget(lives, application);
+        bool was_firing = service->is_firing;
+        forget(lives, service);
         if (was_firing)
             return memcpy(must_zalloc(sizeof ending), &ending, sizeof ending);
     }
@@ -128,11 +131,11 @@ struct notice *short_lives_expire(struct short_lives *lives, const struct policy
 
 void short_lives_resume(struct short_lives *lives, const struct alert *alert, uint64_t unix_ns)
 {
-    struct application *application = application_of(lives, alert);
-    if (!application)
+    struct service *service = service_of(lives, alert);
+    if (!service)
         return;
-    application->last_end_ns = unix_ns;
-    application->life_count = alert->lives;
-    application->is_firing = true;
-    application->subject = alert->subject;
+    service->last_end_ns = unix_ns;
+    service->life_count = alert->lives;
+    service->is_firing = true;
+    service->subject = alert->subject;
 }

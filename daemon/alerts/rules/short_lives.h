@@ -1,5 +1,5 @@
 /* A crash loop whose lives each storm never gets old enough to page. This adds up the storms that the lives of one
- * application on one host were in when they ended, and raises JitStorm once they have lasted as long as one process
+ * service on one host were in when they ended, and raises JitStorm once they have lasted as long as one process
  * would need. That alert outlasts the processes. The judge owns this, and calls it under a lock. */
 #pragma once
 

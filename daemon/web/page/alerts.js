@@ -24,8 +24,8 @@ export function callerLine(caller) {
 }
 
 /** @param {Alert} alert */
-function subject({ process_id: id, name, pid, host }) {
-  return id ? h("a", { href: processLink(id) }, `${nameOf({ name })} (pid ${pid})`) : `clrwatch on ${host}`;
+function subject({ process_id: id, name, service, pid, host }) {
+  return id ? h("a", { href: processLink(id) }, `${nameOf({ name, service })} (pid ${pid})`) : `clrwatch on ${host}`;
 }
 
 /** The daemon's own runbook is reached as the page was, whatever address the daemon has for itself. */

@@ -38,8 +38,8 @@ export function since(time) {
 /** @param {string | null} name */
 export const words = name => name ? name.replace(/_/g, " ") : "–";
 
-/** @param {{name: string | null}} subject */
-export const nameOf = subject => subject.name || "(unnamed)";
+/** @param {{name: string | null, service?: string | null}} subject */
+export const nameOf = subject => subject.service || subject.name || "(unnamed)";
 
 /** @param {string} heading @param {string} field @param {Format} [format] @returns {Column} */
 export function figure(heading, field, format = count) {

@@ -20,12 +20,23 @@ const TABS = [
   ["stacks", "Stacks", stacksTab],
 ];
 
+/** @param {NonNullable<Process["exit"]>} exit */
+function ending({ kind, code, signal, at }) {
+  const how = kind === "out_of_memory" ? "killed for lack of memory"
+    : signal ? `ended by ${signal}`
+      : code !== null ? `exited with code ${code}`
+        : kind === "unclean" ? "ended without shutting down" : "ended";
+  return `${how} ${clock(at)}`;
+}
+
 /** @param {Process} process */
 function heading(process) {
   const { host, host_pid: hostPid, pid, profile, runtime_version: version } = process;
-  const about = [`pid ${pid}${hostPid && hostPid !== pid ? ` (${hostPid} on the host)` : ""}`, host,
+  const about = [process.version && `version ${process.version}`, process.name !== process.service && process.name,
+    process.instance, `pid ${pid}${hostPid && hostPid !== pid ? ` (${hostPid} on the host)` : ""}`, host,
     version && `.NET ${version}`, `profile ${profile.process}`,
-    `${process.seen_from_start ? "started" : "first seen"} ${clock(process.first_seen)}`];
+    `${process.seen_from_start ? "started" : "first seen"} ${clock(process.first_seen)}`,
+    process.exit && ending(process.exit)];
   return [
     h("div.bar", {}, h("h1", {}, nameOf(process)), badge(process.state),
       h("span.muted", {}, about.filter(Boolean).join(" · ")), h("a.rest", { href: "#/" }, "All processes")),

@@ -42,12 +42,7 @@ declare namespace Api {
     pod: (string | null);
     runtime_version: (string | null);
     state: ("running" | "exited" | "unknown");
-    exit: ({
-      kind: ("clean" | "unclean" | "out_of_memory" | "unknown");
-      code: (number | null);
-      signal: (string | null);
-      at: string;
-    } | null);
+    exit: Exit;
     first_seen: string;
     last_seen: string;
     seen_from_start: boolean;
@@ -64,6 +59,45 @@ declare namespace Api {
     totals: Stats;
     window: Window;
     trend?: Record<string, Array<(number | null)>>;
+  };
+
+  type Exit = ({
+    kind: ("clean" | "unclean" | "out_of_memory" | "unknown");
+    code: (number | null);
+    signal: (string | null);
+    at: string;
+  } | null);
+
+  type Service = {
+    service: (string | null);
+    version: (string | null);
+    states: {
+      running: number;
+      exited: number;
+      unknown: number;
+    };
+    exits: {
+      clean: number;
+      unclean: number;
+      out_of_memory: number;
+      unknown: number;
+    };
+    last_exit: Exit;
+    processes: Array<{
+      id: string;
+      host: (string | null);
+      pid: number;
+      version: (string | null);
+      instance: (string | null);
+      state: string;
+      exit: Exit;
+    }>;
+    totals: Stats;
+    window: Stats;
+  };
+
+  type Services = {
+    services: Array<Service>;
   };
 
   type Processes = {
@@ -185,6 +219,8 @@ declare namespace Api {
     process_id: (string | null);
     pid: (number | null);
     name: (string | null);
+    service: (string | null);
+    version: (string | null);
     host: (string | null);
     started: string;
     ended: (string | null);
