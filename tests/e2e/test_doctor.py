@@ -2,13 +2,18 @@
 
 import os
 import re
+from pathlib import Path
 
 import pytest
 
 from support import profiles
 from support.live import FAST, has_thrown, process_of
-from support.paths import BUILD, CLRWATCH
+from support.lttng import Lttng
+from support.paths import BRIDGE, BUILD, CLRWATCH, WORKLOADS
 from support.ports import free_port
+from support.sandbox import IS_ROOT
+from support.waiting import wait_for
+from support.workload import Workload
 
 PROBLEM = re.compile(r"^  PROBLEM  (.*)\n +\$ (.+)$", re.MULTILINE)
 
@@ -19,6 +24,7 @@ def doctor(sandbox, url, *arguments, unprivileged=False):
     result = sandbox.run(program, "doctor", "--url", url, *arguments, check=False, unprivileged=unprivileged)
     problems = PROBLEM.findall(result.stdout)
     assert len(problems) == result.stdout.count("PROBLEM") and result.returncode == bool(problems), result.stderr
+    assert not (IS_ROOT and not unprivileged and "sudo" in result.stdout)
     return result.stdout, {finding: command for finding, command in problems if "MiB free" not in finding}
 
 
@@ -81,6 +87,68 @@ def test_a_daemon_outside_the_group_tracing_cannot_see_another_users_process(san
     assert any("usermod --append --groups tracing nobody" in command for command in problems.values())
     assert any("private session daemon" in finding for finding in problems) and "CAP_DAC_OVERRIDE" in text
     assert f"sudo clrwatch doctor {program.pid}" in doctor(sandbox, daemon.url, program.pid, unprivileged=True)[0]
+
+
+@pytest.mark.needs_root("needs two users")
+def test_a_group_that_only_the_process_has_is_named(sandbox, lttng, tmp_path):
+    (tmp_path / "group").write_text("tracing:x:4711:\n")
+    sandbox.run("mount", "--bind", tmp_path / "group", "/etc/group")
+    lttng.start_sessiond()
+    text = sandbox.run("setpriv", "--reuid=nobody", "--regid=65534", "--groups=4711",
+                       sandbox.reachable(BUILD) / CLRWATCH.name, "doctor", "--url", f"http://127.0.0.1:{free_port()}",
+                       "--relay-live-port", free_port(), os.getpid(), check=False).stdout
+    is_refused = sandbox.run("setpriv", "--reuid=nobody", "--regid=65534", "--groups=4711", "lttng", "--no-sessiond",
+                             "list", check=False).returncode != 0
+    grade, command = re.search(r"(\w+) +the group database .*\n +\$ (.*)", text).groups()
+    assert (grade, command) == ("PROBLEM" if is_refused else "note", "sudo usermod --append --groups tracing nobody")
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("unprivileged", [False, True])
+def test_a_tracer_of_another_version_is_named(sandbox, serve, relay_ports, any_workload, unprivileged):
+    """The tracer is the real one, with the socket number of LTTng 2.12."""
+    daemon = serve(*relay_ports.flags, *FAST, unprivileged=unprivileged).ready()
+    maps = Path(f"/proc/{any_workload('ready', 'wait').ready().pid}/maps").read_text()
+    real = Path(re.search(r"/\S+/liblttng-ust\.so\.1\S*", maps)[0]).read_bytes()
+    older = sandbox.folder / "liblttng-ust.so.1"
+    older.write_bytes(re.sub(rb"ust-sock-\d+", lambda name: b"ust-sock-7".ljust(len(name[0]), b"\0"), real))
+    older.chmod(0o644)
+    program = any_workload("ready", "wait", env={"LD_LIBRARY_PATH": older.parent}, unprivileged=unprivileged).ready()
+
+    [(finding, command)] = doctor(sandbox, daemon.url, program.pid, unprivileged=unprivileged)[1].items()
+    assert "waits for the socket lttng-ust-sock-7," in finding and "lttng-sessiond --version" in command
+    if IS_ROOT and not unprivileged:
+        older.unlink()  # as an upgrade of LTTng does
+        [command] = doctor(sandbox, daemon.url, program.pid)[1].values()
+        assert "restart" in command
+
+
+@pytest.mark.needs_root("mounts over /var")
+def test_a_container_without_var_run_is_mended_by_the_command(sandbox, daemon, any_dotnet):
+    def start(setup):
+        variables = {**any_dotnet.variables, **profiles.runtime_variables("standard"),
+                     "LTTNG_UST_REGISTER_TIMEOUT": "30000"}
+        return sandbox.spawn("unshare", "--mount", "sh", "-ec", f'mount -t tmpfs tmpfs /var; {setup}\nexec "$@"', "sh",
+                             "env", f"LD_PRELOAD={BRIDGE}", any_dotnet.host, WORKLOADS / "Workload.dll", "throw",
+                             "ready", "wait", env=variables, kind=Workload).ready()
+
+    [command] = doctor(sandbox, daemon.url, start("mount -t tmpfs tmpfs /run").pid)[1].values()
+    assert "--volume /run/lttng:/var/run/lttng:ro" in command
+    [(finding, command)] = doctor(sandbox, daemon.url, start("").pid)[1].items()
+    assert "its tracer looks in /var/run/lttng" in finding
+    process_of(daemon, start(command), has_thrown(1))
+
+
+@pytest.mark.needs_root("needs two users")
+def test_roots_command_reaches_the_private_session_daemon_of_another_user(sandbox, serve, relay_ports):
+    lttng = Lttng(sandbox, unprivileged=True)
+    lttng.start_sessiond()
+    lttng.run("create", "clrwatch")
+    daemon = serve(*relay_ports.flags, unprivileged=True)
+    wait_for(lambda: "does not stream live" in daemon.request("/readyz").text)
+    problems = doctor(sandbox, daemon.url, os.getpid())[1]
+    [command] = [command for finding, command in problems.items() if "not ready" in finding]
+    assert "clrwatch" in sandbox.run("sh", "-ec", command).stdout
 
 
 def test_a_silent_process_of_a_private_daemons_own_user_is_no_problem(sandbox, serve, relay_ports, any_workload):

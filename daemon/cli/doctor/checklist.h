@@ -7,6 +7,11 @@
 
 #include "common/base.h"
 
+#include <unistd.h>
+
+/* A command, or its format, that takes root. Root needs no sudo, and in a container often has none. */
+#define AS_ROOT(command) (geteuid() == 0 ? (command) : "sudo " command)
+
 enum grade { GRADE_OK, GRADE_NOTE, GRADE_PROBLEM };
 
 struct checklist;

@@ -14,6 +14,15 @@ static uint32_t local_daemon_pid(const json_t *status)
     return text_equal(name, "clrwatch\n") ? pid : 0;
 }
 
+/* Root can read the token of the system's configuration, which is sent only if no URL is given. */
+static const char *mend_for_token(const struct invocation *invocation)
+{
+    if (invocation_option(invocation, "url"))
+        return "clrwatch doctor --url URL --token-file FILE  # the file that its token_file names";
+    return geteuid() == 0 ? "clrwatch doctor --token-file FILE  # the file that its token_file names"
+                          : "sudo clrwatch doctor";
+}
+
 /* The pid 0 stands for every .NET process. Returns false if the checks could not be run. */
 static bool run_checks(struct checklist *list, const struct invocation *invocation, uint32_t pid)
 {
@@ -22,7 +31,7 @@ static bool run_checks(struct checklist *list, const struct invocation *invocati
     AUTO_CONFIGURATION struct configuration *configuration = configuration_load(&invocation->flags, path, &error);
     puts("This host");
     if (!configuration && access(path, R_OK) == 0)
-        checklist_add(list, GRADE_PROBLEM, "sudoedit " DEFAULT_CONFIG_FILE, "%s", error.text);
+        checklist_add(list, GRADE_PROBLEM, AS_ROOT("editor " DEFAULT_CONFIG_FILE), "%s", error.text);
 
     AUTO_CLIENT struct api_client *client = client_new(invocation, &error);
     if (!client) {
@@ -38,7 +47,7 @@ static bool run_checks(struct checklist *list, const struct invocation *invocati
         .daemon_pid = local_daemon_pid(status),
     };
     if (client_status(client) == 401)
-        checklist_add(list, GRADE_PROBLEM, "sudo clrwatch doctor", "%s", error.text);
+        checklist_add(list, GRADE_PROBLEM, mend_for_token(invocation), "%s", error.text);
     else
         examine_host(list, &facts, &error);
     if (pid)

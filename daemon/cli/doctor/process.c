@@ -1,6 +1,7 @@
 #include "cli/doctor/process.h"
 
 #include "cli/doctor/room.h"
+#include "cli/doctor/socket.h"
 #include "cli/launch.h"
 #include "common/buffer_text.h"
 #include "eventpipe/diagnostics.h"
@@ -9,12 +10,11 @@
 #include "stats/identity.h"
 
 #include <dirent.h>
-#include <glob.h>
 #include <linux/capability.h>
 #include <unistd.h>
 
 #define PROVIDER "/libcoreclrtraceptprovider.so"
-#define TRACER "/liblttng-ust.so.1"
+#define SERVE_AS_ROOT AS_ROOT("clrwatch serve  # as root, in place of the one that runs")
 #define STACKS_CAPABILITIES (1U << CAP_SYS_PTRACE | 1U << CAP_DAC_OVERRIDE)
 
 struct subject {
@@ -37,9 +37,8 @@ static char *drop_in_command(const char *drop_in, const char *unit)
     AUTO_FREE char *name = text_shell_word(unit);
     if (access(file, R_OK) < 0)
         return NULL;
-    return must_format("sudo install -D -m 644 -t /etc/systemd/system/%s.d %s && sudo systemctl daemon-reload && "
-                       "sudo systemctl restart %s",
-                       name, source, name);
+    return must_format("%sinstall -D -m 644 -t /etc/systemd/system/%s.d %s && %s && %s %s", AS_ROOT(""), name, source,
+                       AS_ROOT("systemctl daemon-reload"), AS_ROOT("systemctl restart"), name);
 }
 
 static char *restart_command(uint32_t pid, const char *arguments, size_t size)
@@ -102,7 +101,7 @@ static void examine_libraries(struct checklist *list, const struct subject *subj
         checklist_add(list, GRADE_PROBLEM, "ls \"$(dirname \"$(realpath \"$(which dotnet)\")\")\"/shared/*/*" PROVIDER,
                       "the runtime has not loaded its provider; a build of .NET without that file cannot be traced");
     else if (!explain_lack_of_room(list, subject->pid))
-        checklist_add(list, GRADE_PROBLEM, "sudo apt-get install liblttng-ust1  # where it runs; then restart it",
+        checklist_add(list, GRADE_PROBLEM, AS_ROOT("apt-get install liblttng-ust1  # where it runs; then restart it"),
                       "the bridge has found no tracer");
 }
 
@@ -116,19 +115,6 @@ static const json_t *as_daemon_knows_it(const struct facts *facts, uint32_t pid)
     return NULL;
 }
 
-static bool sees_session_daemon(uint32_t pid)
-{
-    glob_t sockets;
-    bool is_found = glob(proc_path(pid, "root/run/lttng/lttng-ust-sock-*").text, 0, NULL, &sockets) == 0;
-    globfree(&sockets);
-    return is_found;
-}
-
-static char *lttng_home_of(uint32_t pid)
-{
-    return proc_find(pid, "environ", '\0', "LTTNG_HOME=") ?: proc_find(pid, "environ", '\0', "HOME=");
-}
-
 static bool shares_lttng_home(uint32_t pid, uint32_t other)
 {
     AUTO_FREE char *home = lttng_home_of(pid);
@@ -139,17 +125,22 @@ static bool shares_lttng_home(uint32_t pid, uint32_t other)
 
 static void explain_absence(struct checklist *list, const struct facts *facts, const struct subject *subject)
 {
-    AUTO_FREE char *containers = drop_in_command("containers.conf", "clrwatch.service");
-    bool is_private = text_equal(text_at(facts->status, "control.visibility.scope"), "own_user");
-    if (is_private && !shares_lttng_home(subject->pid, facts->daemon_pid))
+    bool is_private = has_private_session_daemon(facts);
+    if (is_private && !shares_lttng_home(subject->pid, facts->daemon_pid)) {
         checklist_add(
-            list, GRADE_PROBLEM, "sudo clrwatch serve",
+            list, GRADE_PROBLEM, SERVE_AS_ROOT,
             "clrwatch has a private session daemon, which sees only its own user's processes with its LTTNG_HOME");
-    else if (!is_private && !sees_session_daemon(subject->pid))
-        checklist_add(list, GRADE_PROBLEM, "docker run --volume /run/lttng:/run/lttng:ro ...",
-                      "it cannot see the session daemon's socket in /run/lttng");
-    else if (subject->has_own_pids)
-        checklist_add(list, GRADE_NOTE, containers ?: "sudo clrwatch serve",
+        return;
+    }
+    AUTO_FREE char *home = lttng_home_of(subject->pid);
+    AUTO_FREE char *own_folder = must_format("%s/.lttng", home ?: "");
+    if (explain_unreachable_socket(list, subject->pid, is_private ? own_folder : SYSTEM_RUN_FOLDER))
+        return;
+
+    AUTO_FREE char *containers = drop_in_command("containers.conf", "clrwatch.service");
+    bool may_trace = proc_status_number(facts->daemon_pid, "CapEff:", 16) & 1U << CAP_SYS_PTRACE;
+    if (subject->has_own_pids && !may_trace)
+        checklist_add(list, GRADE_NOTE, containers ?: SERVE_AS_ROOT,
                       "it is in a container, and clrwatch needs CAP_SYS_PTRACE to tell which process there it is");
     else
         checklist_add(list, GRADE_NOTE, subject->restart,
@@ -185,7 +176,7 @@ static void examine_stacks(struct checklist *list, const struct facts *facts, co
     else if (is_same_user || has_capabilities)
         checklist_add(list, GRADE_OK, NULL, "clrwatch may capture its call stacks");
     else
-        checklist_add(list, GRADE_NOTE, mend ?: "sudo clrwatch serve",
+        checklist_add(list, GRADE_NOTE, mend ?: SERVE_AS_ROOT,
                       "to capture the call stacks of another user's process, clrwatch needs CAP_SYS_PTRACE and "
                       "CAP_DAC_OVERRIDE");
 }
@@ -223,11 +214,12 @@ static enum sighting look_at(uint32_t pid)
 void examine_process(struct checklist *list, const struct facts *facts, uint32_t pid)
 {
     enum sighting sighting = look_at(pid);
-    AUTO_FREE char *as_root = must_format("sudo clrwatch doctor %u", pid);
+    AUTO_FREE char *as_root = must_format(
+        geteuid() == 0 ? "clrwatch doctor %u  # on the host, or with CAP_SYS_PTRACE" : "sudo clrwatch doctor %u", pid);
     if (sighting == DOTNET)
         examine(list, facts, pid);
     else if (sighting == CLOSED_TO_US)
-        checklist_add(list, GRADE_PROBLEM, as_root, "pid %u belongs to another user", pid);
+        checklist_add(list, GRADE_PROBLEM, as_root, "pid %u is closed to this user", pid);
     else
         checklist_add(
             list, GRADE_PROBLEM, "clrwatch doctor",
