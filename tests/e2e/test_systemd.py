@@ -33,6 +33,7 @@ def test_from_install_to_purge(server):
     for unit in "clrwatch", "clrwatch-relay":
         credentials = server.run(f"ps -o user= {server.unit(unit, 'MainPID')}").stdout
         assert credentials == "clrwatch\n"
+    assert "tracing" in server.run("id --groups --name clrwatch").stdout.split()
     listening = server.run("awk '$4 == \"0A\" { print $2 }' /proc/net/tcp").stdout.split()
     assert len(listening) >= 4 and all(address.startswith("0100007F:") for address in listening)
 
@@ -141,7 +142,7 @@ def test_doctors_commands_switch_tracing_and_stacks_on(server):
     def obey_doctor(words):
         lines = server.run(f"clrwatch doctor {server.unit('shop', 'MainPID')}", check=False).stdout.splitlines()
         [command] = [after for line, after in zip(lines, lines[1:]) if words in line]
-        server.run(command.strip().removeprefix("$ ").replace("sudo ", ""))
+        server.run(command.strip().removeprefix("$ "))
 
     server.start_application("shop", f"{WORKLOAD} lambda:100/s:600")
     wait_for(lambda: "Workload, pid" in server.run("clrwatch doctor", check=False).stdout)
