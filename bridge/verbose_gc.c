@@ -45,9 +45,9 @@ static bool change_hold(enum hold from, enum hold to)
 
 static void update_switch(void)
 {
-    /* Pairs with the release in verbose_gc_set_switch(). */
+    /* Both pair with verbose_gc_set_switch(). The site can stay the same while the event changes. */
     struct abi0_site *site = __atomic_load_n(&switch_site, __ATOMIC_ACQUIRE);
-    const struct event *event = __atomic_load_n(&switch_event, __ATOMIC_RELAXED);
+    const struct event *event = __atomic_load_n(&switch_event, __ATOMIC_ACQUIRE);
     if (!site || !event)
         return;
     bool is_wanted = __atomic_load_n(&event->shadow.state, __ATOMIC_RELAXED);
@@ -167,7 +167,7 @@ void verbose_gc_observe(struct event *event)
 
 void verbose_gc_set_switch(struct abi0_site *site, const struct event *event)
 {
-    __atomic_store_n(&switch_event, event, __ATOMIC_RELAXED);
+    __atomic_store_n(&switch_event, event, __ATOMIC_RELEASE);
     __atomic_store_n(&switch_site, site, __ATOMIC_RELEASE);
     update_switch();
 }
