@@ -1,8 +1,8 @@
 """LTTng daemons and sessions inside a sandbox."""
 
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from xml.etree import ElementTree
 
 from . import profiles
 from .ports import free_port, is_listening
@@ -62,7 +62,9 @@ class Lttng:
 
     def sessions(self):
         """Maps each session's name to "active" or "inactive"."""
-        return dict(re.findall(r"^ +\d+\) (.+) \[(\w+)\]", self.run("list").stdout, re.MULTILINE))
+        listed = ElementTree.fromstring(self.run("--mi=xml", "list").stdout).iterfind(".//{*}session")
+        return {session.findtext("{*}name"): "active" if session.findtext("{*}enabled") == "true" else "inactive"
+                for session in listed}
 
     def start_sessiond(self):
         process = self.sandbox.spawn("lttng-sessiond", "--no-kernel", f"--agent-tcp-port={free_port()}",
