@@ -4,7 +4,7 @@ add_subdirectory(man)
 set(private_folder ${CMAKE_INSTALL_LIBDIR}/clrwatch)
 install(CODE "
     set(source_folder [[${PROJECT_SOURCE_DIR}]])
-    set(program [[$<TARGET_FILE:clrwatch>]])
+    set(program ${CMAKE_CROSSCOMPILING_EMULATOR} [[$<TARGET_FILE:clrwatch>]])
     set(bin_folder [[${CMAKE_INSTALL_BINDIR}]])
     set(private_folder [[${private_folder}]])")
 install(SCRIPT install_with_paths.cmake)

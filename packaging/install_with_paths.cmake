@@ -37,7 +37,7 @@ else()
 endif()
 
 foreach(profile light standard detailed)
-    execute_process(COMMAND env -i "${program}" env --profile ${profile} OUTPUT_VARIABLE text
+    execute_process(COMMAND env -i ${program} env --profile ${profile} OUTPUT_VARIABLE text
                     COMMAND_ERROR_IS_FATAL ANY)
     string(REGEX REPLACE "LD_[A-Z_]+=[^\n]*\n" "" text "${text}")
     string(PREPEND text "LD_PRELOAD=${private_folder}/liblttng-ust.so.0\n")

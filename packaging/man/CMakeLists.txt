@@ -9,7 +9,7 @@ function(man_page name section program)
     set(page ${name}.${section})
     set(source ${CMAKE_CURRENT_SOURCE_DIR}/${page}.scd)
     add_custom_command(OUTPUT ${page}.gz
-        COMMAND ${ARGN} $<TARGET_FILE:${program}> > ${page}.reference
+        COMMAND ${ARGN} ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:${program}> > ${page}.reference
         COMMAND sed -e "/^@REFERENCE@/{r ${page}.reference" -e "d}" ${source} > ${page}.whole
         COMMAND ${SCDOC} < ${page}.whole > ${page}
         COMMAND ${GZIP} -9nf ${page}

@@ -54,10 +54,10 @@ download_packages() {
         "-property:BaseIntermediateOutputPath=$folder/obj/" "-property:Names=\"$*\"" "-property:Release=$version"
 }
 
-# assemble_runtime SDK_HOST VERSION FOLDER: lays out the packs of self-contained publishing as an installation.
-assemble_runtime() {
-    local sdk=$1 version=$2 root=$3 platform framework
-    platform=linux-$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')
+# assemble_runtime_for PLATFORM SDK_HOST VERSION FOLDER: lays out the packs of self-contained publishing as an
+# installation.
+assemble_runtime_for() {
+    local platform=$1 sdk=$2 version=$3 root=$4 framework
     download_packages "$sdk" "$root/packs" "$version" Microsoft.{NETCore,AspNetCore}.App.Runtime."$platform" || return
     for framework in Microsoft.{NETCore,AspNetCore}.App; do
         mkdir -p "$root/shared/$framework/$version"
@@ -70,6 +70,11 @@ assemble_runtime() {
     mkdir -p "$root/host/fxr/$version"
     # The packs lack only the small program that loads libhostfxr.so, which is alike in every version.
     mv "$root/shared/Microsoft.NETCore.App/$version/libhostfxr.so" "$root/host/fxr/$version" && cp "$sdk" "$root/dotnet"
+}
+
+# assemble_runtime SDK_HOST VERSION FOLDER
+assemble_runtime() {
+    assemble_runtime_for "linux-$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')" "$@"
 }
 
 # unpack_powershell SDK_HOST FOLDER

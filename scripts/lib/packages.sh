@@ -14,6 +14,19 @@ test_packages=(
     git dpkg-dev file curl procps systemd systemd-container runc
 )
 lint_packages=(git clang-format clang-tidy shellcheck flake8 node-typescript eslint)
+# What scripts/test-platforms needs on this machine, in its roots, and in the root that builds for arm64.
+platform_packages=(mmdebstrap iproute2)
+root_packages=(
+    "${build_packages[@]}" dpkg-dev file procps curl systemd systemd-sysv dbus mount xz-utils
+    libcmocka-dev babeltrace2 python3-pytest python3-jsonschema python3-yaml
+)
+arm64_root_packages=(
+    gcc-aarch64-linux-gnu qemu-user cmake ninja-build pkgconf libjs-dygraphs lowdown scdoc uthash-dev
+    dpkg-dev file procps curl mount xz-utils python3-pytest python3-jsonschema python3-yaml
+    {libc6-dev,libstdc++6,pkgconf,lttng-tools,liblttng-ust-dev,liblttng-ctl-dev,libev-dev,libmicrohttpd-dev}:arm64
+    {libjansson-dev,libcurl4-gnutls-dev,libarchive-dev,libxxhash-dev,libunistring-dev,libgnutls28-dev}:arm64
+    {zlib1g-dev,libsystemd-dev,libncurses-dev,libcmocka-dev}:arm64
+)
 
 is_installed() {
     [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]

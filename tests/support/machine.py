@@ -1,7 +1,7 @@
 """A throwaway machine that boots a real systemd. It needs root, and no network.
 
-Its /usr and its package database are this host's, under an overlay in memory. Its /etc and /var are new, so none of
-the host's services start, and the checkout is not there.
+Its /usr and its package database are those of this host or of another root, under an overlay in memory. Its /etc and
+/var are new, so none of the host's services start, and the checkout is not there.
 """
 
 import contextlib
@@ -18,12 +18,12 @@ from .waiting import DEADLINE, wait_for
 POWER_OFF = signal.SIGRTMIN + 4
 
 BOOT = r"""
-folder=$1; shift
+folder=$1 base=$2; shift 2
 mount -t tmpfs tmpfs "$folder"
 mkdir -m 755 "$folder/root"; cd "$folder/root"; umask 022
 overlay() {
     mkdir -p ".$1" "$folder/upper$1" "$folder/work$1"
-    mount -t overlay overlay -o "lowerdir=$1,upperdir=$folder/upper$1,workdir=$folder/work$1" ".$1"
+    mount -t overlay overlay -o "lowerdir=$base$1,upperdir=$folder/upper$1,workdir=$folder/work$1" ".$1"
 }
 overlay /usr
 overlay /var/lib/dpkg
@@ -32,7 +32,7 @@ rm -f usr/sbin/policy-rc.d var/lib/dpkg/statoverride var/lib/dpkg/triggers/File
 ln -s usr/bin usr/sbin usr/lib usr/lib64 .
 
 mkdir -p etc/systemd/system root var/log
-cp -a /etc/ld.so.cache /etc/alternatives /etc/os-release etc
+cp -a "$base/etc/ld.so.cache" "$base/etc/alternatives" "$base/etc/os-release" etc
 cp usr/share/base-passwd/passwd.master etc/passwd
 cp usr/share/base-passwd/group.master etc/group
 echo 127.0.0.1 localhost >etc/hosts
@@ -61,7 +61,7 @@ def children_of(pid):
 class Machine:
     """`mounts` maps paths inside to the host's folders that show there, read-only."""
 
-    def __init__(self, mounts):
+    def __init__(self, mounts, root="/"):
         hierarchy = subprocess.check_output(["findmnt", "-nf", "-t", "cgroup2", "-o", "TARGET"], text=True).strip()
         self._folder = Path(tempfile.mkdtemp(prefix="clrwatch-machine-"))
         self._cgroup = Path(hierarchy) / self._folder.name
@@ -69,7 +69,7 @@ class Machine:
         (self._folder / "memory").mkdir()
         binds = [f"--bind-ro={outside}:{inside}" for inside, outside in mounts.items()]
         self._box = Process("systemd-nspawn", ["sh", "-ec", ENTER, "sh", self._cgroup, BOOT, "sh",
-                                               self._folder / "memory", *binds],
+                                               self._folder / "memory", root, *binds],
                             {"PATH": "/usr/sbin:/usr/bin"}, self._folder / "boot.log")
         self._init = None
 

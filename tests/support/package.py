@@ -25,8 +25,9 @@ def deb(tmp_path_factory):
 class Server(Machine):
     """It has the package in /opt/deb, .NET in /opt/dotnet and the workloads in /opt/app."""
 
-    def __init__(self, package, dotnet):
-        super().__init__({"/opt/deb": package.parent, "/opt/dotnet": dotnet.host.parent, "/opt/app": WORKLOADS})
+    def __init__(self, package, dotnet, root="/", mounts=None):
+        super().__init__({"/opt/deb": package.parent, "/opt/dotnet": dotnet.host.parent, "/opt/app": WORKLOADS,
+                          **(mounts or {})}, root)
         self._variables = " ".join(f"{name}={value}" for name, value in dotnet.variables.items())
 
     def install(self):
