@@ -16,6 +16,7 @@ from support.waiting import wait_for
 from support.workload import Workload
 
 PROBLEM = re.compile(r"^  PROBLEM  (.*)\n +\$ (.+)$", re.MULTILINE)
+JOIN_GROUP = r".*(usermod --append --groups tracing nobody|echo m nobody tracing \| (sudo )?systemd-sysusers -)"
 
 
 def doctor(sandbox, url, *arguments, unprivileged=False):
@@ -84,7 +85,7 @@ def test_a_daemon_outside_the_group_tracing_cannot_see_another_users_process(san
     daemon = serve(*relay_ports.flags, unprivileged=True).ready()
     program = any_workload("ready", "wait").ready()
     text, problems = doctor(sandbox, daemon.url, program.pid)
-    assert any("usermod --append --groups tracing nobody" in command for command in problems.values())
+    assert any(re.match(JOIN_GROUP, command) for command in problems.values())
     assert any("private session daemon" in finding for finding in problems) and "CAP_DAC_OVERRIDE" in text
     assert f"sudo clrwatch doctor {program.pid}" in doctor(sandbox, daemon.url, program.pid, unprivileged=True)[0]
 
@@ -100,7 +101,7 @@ def test_a_group_that_only_the_process_has_is_named(sandbox, lttng, tmp_path):
     is_refused = sandbox.run("setpriv", "--reuid=nobody", "--regid=65534", "--groups=4711", "lttng", "--no-sessiond",
                              "list", check=False).returncode != 0
     grade, command = re.search(r"(\w+) +the group database .*\n +\$ (.*)", text).groups()
-    assert (grade, command) == ("PROBLEM" if is_refused else "note", "sudo usermod --append --groups tracing nobody")
+    assert grade == ("PROBLEM" if is_refused else "note") and re.fullmatch(JOIN_GROUP, command) and "sudo" in command
 
 
 @pytest.mark.sanitize

@@ -30,9 +30,12 @@ static bool database_has_member(const struct passwd *user, gid_t group)
     return false;
 }
 
+/* A minimal Debian no longer has usermod, while our package depends on systemd-sysusers. */
 static char *join_command(const char *user, bool has_group, const char *afterwards)
 {
     AUTO_FREE char *word = text_shell_word(user);
+    if (access("/usr/sbin/usermod", F_OK) < 0)
+        return must_format("echo m %s tracing | %s%s", word, AS_ROOT("systemd-sysusers -"), afterwards);
     return must_format("%s%susermod --append --groups tracing %s%s",
                        has_group ? "" : AS_ROOT("groupadd --system tracing && "), AS_ROOT(""), word, afterwards);
 }
