@@ -10,6 +10,9 @@ from support.waiting import wait_for
 
 MIB = 1 << 20
 
+# What the consumer of LTTng 2.16 says as it aborts, when it finds no room for a user's buffers.
+CONSUMER_ABORT = "Assertion `chan->uchan' failed"
+
 pytestmark = pytest.mark.needs_root("mounts over /dev/shm and /sys")
 
 
@@ -65,12 +68,13 @@ def test_the_buffers_of_several_users_fit_a_small_shared_memory(serve, relay_por
     assert not any(status(daemon)["outages"]["counts"].values())
 
 
-def test_a_set_size_that_no_user_can_have_is_an_outage_until_there_is_room(serve, relay_ports, sandbox, thrower):
+def test_a_set_size_that_no_user_can_have_is_an_outage_until_there_is_room(serve, relay_ports, sandbox, lttng,
+                                                                           thrower):
     limit_shared_memory(sandbox, "3M")
     daemon = serve(*relay_ports.flags, *FAST, "--buffer-size", "4M")
     await_outage(daemon, "or lower buffer_size")
     program = thrower()
-    await_outage(daemon, "the processes of user 0 have no buffers")
+    assert lttng.sessions() == {}
     limit_shared_memory(sandbox, "50%")
     await_flow(daemon, program)
 
@@ -84,8 +88,11 @@ def test_a_later_user_who_finds_no_room_gets_it_from_smaller_buffers(serve, rela
     leave_free(sandbox, 2 * MIB)
 
     await_flow(daemon, thrower(unprivileged=True))
-    assert "the processes of user 65534 have no buffers" in daemon.log
-    assert status(daemon)["outages"]["counts"]["no_buffers"] == 1
+    if CONSUMER_ABORT in daemon.log:
+        assert status(daemon)["outages"]["counts"]["consumer_down"] == 1
+    else:
+        assert "the processes of user 65534 have no buffers" in daemon.log
+        assert status(daemon)["outages"]["counts"]["no_buffers"] == 1
     assert not process_of(daemon, first)["totals"]["complete"]
 
 
@@ -101,9 +108,12 @@ def test_a_full_shared_memory_is_an_outage(serve, relay_ports, sandbox, thrower)
 
 def test_a_user_without_buffers_in_the_session_of_another_is_reported(serve, relay_ports, sandbox, lttng, thrower):
     limit_shared_memory(sandbox, "3M")
-    lttng.start_sessiond()
+    sessiond = lttng.start_sessiond()
     lttng.start_relayd(relay_ports)
     lttng.live_session(relay_ports, "shop")
     daemon = serve("--attach", relay_ports.url).ready()
     thrower()
-    await_outage(daemon, "lttng destroy shop")
+    if CONSUMER_ABORT in sessiond.log:
+        wait_for(lambda: "no live session matches" in daemon.request("/readyz").text)
+    else:
+        await_outage(daemon, "lttng destroy shop")

@@ -106,6 +106,14 @@ bool managed_session_require_consumer(struct managed_session *session)
                                    "lttng-consumerd does not answer; let it go on, or restart lttng-sessiond");
 }
 
+bool managed_session_note_lack_of_room(struct managed_session *session, const char *what, uint64_t user_bytes)
+{
+    return supervision_note_outage(
+        session->supervision, OUTAGE_NO_BUFFERS,
+        "session %s: %s. Make room in " SHARED_MEMORY_FOLDER ", where each user needs %" PRIu64 "K%s",
+        session->state.name, what, user_bytes / KIB, session->settings->buffer_bytes ? ", or lower buffer_size" : "");
+}
+
 static bool require_disk_room(struct managed_session *session)
 {
     const char *folder = daemons_relay_folder(session->daemons);
@@ -115,6 +123,15 @@ static bool require_disk_room(struct managed_session *session)
                                    "the disk that holds %s is full, and the relay drops a session that it cannot "
                                    "write; make room there, or lower trace_file_size and trace_file_count",
                                    folder);
+}
+
+/* The consumer of LTTng 2.16 aborts when it cannot make a user's buffers, and takes every session of the host along. */
+static bool require_shared_memory(struct managed_session *session)
+{
+    struct host_room room = host_room_now();
+    uint64_t user_bytes = session_sizes_choose(session->settings, room, session->user_count).user_bytes;
+    return user_bytes <= room.shared_memory_bytes ||
+           managed_session_note_lack_of_room(session, NO_ROOM_FOR_ANY_USER_TEXT, user_bytes);
 }
 
 static void remove_old_files(const struct managed_session *session)
@@ -155,7 +172,7 @@ static bool may_create(struct managed_session *session)
     if (monotonic_ns() < session->next_create_ns || !await_viewer_leaving(session))
         return false;
     remove_old_files(session);
-    if (!require_disk_room(session) || !managed_session_require_consumer(session))
+    if (!require_disk_room(session) || !require_shared_memory(session) || !managed_session_require_consumer(session))
         return false;
     uint64_t port = session->settings->control_port;
     return probe_port(port) == PROBE_FINE ||

@@ -8,6 +8,8 @@
 #include "lttng/supervisor/daemons.h"
 #include "lttng/supervisor/sizes.h"
 
+#define NO_ROOM_FOR_ANY_USER_TEXT "there is no room for any user's buffers"
+
 struct managed_session_state {
     char name[256];
     enum provenance provenance;
@@ -62,6 +64,9 @@ bool managed_session_require_consumer(struct managed_session *session);
 
 /* Reports a call to LTTng that has failed, and returns false. */
 bool managed_session_note_failure(struct managed_session *session, const struct control_error *failure);
+
+/* Reports that shared memory cannot hold buffers of this size for each user, and returns false. */
+bool managed_session_note_lack_of_room(struct managed_session *session, const char *what, uint64_t user_bytes);
 
 /* At exit, if we have created it. False if LTTng does not answer. */
 bool managed_session_remove(struct managed_session *session);

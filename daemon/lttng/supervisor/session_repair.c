@@ -107,10 +107,7 @@ static bool mend_lack_of_buffers(struct session_repair *repair, size_t user_coun
     room.shared_memory_bytes += MIN(bytes_freed_with_session, UINT64_MAX - room.shared_memory_bytes);
     uint64_t user_bytes = session_sizes_choose(repair->settings, room, user_count).user_bytes;
     if (user_bytes * MAX(user_count, 1) + LEAST_SHARED_MEMORY > room.shared_memory_bytes)
-        return supervision_note_outage(
-            repair->supervision, OUTAGE_NO_BUFFERS,
-            "session %s: %s. Make room in " SHARED_MEMORY_FOLDER ", where each user needs %" PRIu64 "K%s", name, what,
-            user_bytes / KIB, repair->settings->buffer_bytes ? ", or lower buffer_size" : "");
+        return managed_session_note_lack_of_room(repair->session, what, user_bytes);
     supervision_note_outage(repair->supervision, OUTAGE_NO_BUFFERS, "session %s: %s; making the session again", name,
                             what);
     return replace_with_backoff(repair);
@@ -141,7 +138,7 @@ static bool check_shared_memory(struct session_repair *repair, const struct late
     if (!repair->lacks_room_since_ns)
         repair->lacks_room_since_ns = monotonic_ns();
     return report->as_of_ns < repair->lacks_room_since_ns + FIRST_BUFFERS_TO_SHOW ||
-           mend_lack_of_buffers(repair, 0, "there is no room for any user's buffers");
+           mend_lack_of_buffers(repair, 0, NO_ROOM_FOR_ANY_USER_TEXT);
 }
 
 static bool check_relays_view(struct session_repair *repair)
