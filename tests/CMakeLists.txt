@@ -11,12 +11,17 @@ list(REMOVE_ITEM unit_helpers ${unit_tests})
 add_library(unit_helpers STATIC ${unit_helpers})
 target_link_libraries(unit_helpers PUBLIC clrwatch_daemon PkgConfig::CMOCKA)
 
+set(timeout_seconds 120)
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+    set(timeout_seconds 1200)
+endif()
+
 foreach(source IN LISTS unit_tests)
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
     target_link_libraries(${name} PRIVATE unit_helpers)
     add_test(NAME ${name} COMMAND ${name})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 120)
+    set_tests_properties(${name} PROPERTIES TIMEOUT ${timeout_seconds})
 endforeach()
 
 # Each tools/*.c is a program for the end-to-end tests.

@@ -41,9 +41,9 @@ def test_it_starts_what_is_missing_and_removes_it_again(serve, relay_ports, sand
 
     addresses = listening_addresses(sandbox.running())
     assert len(addresses) >= 4 and set(addresses) <= LOOPBACK
-    listing = " ".join(lttng.run("list", "clrwatch").stdout.split())
-    assert "Trace file count: 3 per stream" in listing and "Trace file size: 1048576 bytes" in listing
-    assert "Kernel" not in listing
+    listing = lttng.run("--mi=xml", "list", "clrwatch").stdout
+    assert "<tracefile_count>3<" in listing and "<tracefile_size>1048576<" in listing
+    assert "KERNEL" not in listing
 
     program = any_workload("throw:2", unprivileged=True)
     process_of(daemon, program, has_thrown(2))
