@@ -107,7 +107,8 @@ def test_pid_1_is_counted_exactly_and_its_oom_kill_is_noticed(serve, relay_ports
 
     shop.process.release()
     assert shop.process.wait() == 128 + signal.SIGKILL
-    only_process(daemon, has_exited)
+    ending = only_process(daemon, has_exited)["exit"]
+    assert (ending["kind"], ending["signal"]) == ("out_of_memory", "SIGKILL")
 
 
 def test_the_daemonset_watches_a_pod_and_finds_it_again_after_a_restart(sandbox, container, application):

@@ -42,7 +42,8 @@ class Container:
         if memory_bytes:
             spec["linux"]["resources"]["memory"] = {"limit": memory_bytes, "swap": memory_bytes}
         (bundle / "config.json").write_text(json.dumps(spec))
-        self.process = sandbox.spawn(*self._runc, "run", "--bundle", bundle, self.id, kind=Workload)
+        # Without --keep, the cgroup and its count of OOM kills may go before a busy machine has run the daemon.
+        self.process = sandbox.spawn(*self._runc, "run", "--keep", "--bundle", bundle, self.id, kind=Workload)
 
     @property
     def host_pid(self):
