@@ -1,6 +1,7 @@
 """The bridge, with real LTTng daemons. Real runtimes show that it works; tests/bridge plays the ones that are wrong."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -221,6 +222,18 @@ def test_process_start_passes_over_an_empty_variable_as_the_runtime_does(tracing
     assert len(caught) == 5
 
 
+def test_identity_is_told_once_and_holds_no_other_variable_or_argument(tracing, start):
+    session = session_of(tracing, f"clrwatch:*,{CAUGHT}")
+    secrets = {"OTEL_RESOURCE_ATTRIBUTES": "key=secret,service.name=till", "KUBERNETES_SERVICE_HOST": "secret"}
+    assert start("named:secret", "throw:5", "exit:7", env=secrets).wait() == 7
+    session.stop()
+    events = list(read_events(session.path))
+    assert [event for event in events if event.name == "clrwatch:process_identity"] == events[:1]
+    assert (events[0].fields["service"], events[0].fields["pod"]) == ("till", os.uname().nodename)
+    assert "secret" not in str(events[0].fields)
+    assert (events[-1].name, events[-1].fields) == ("clrwatch:process_exit", {"code": 7})
+
+
 # ---- Other programs under the preload ----
 
 def test_program_built_for_the_installed_tracer_is_still_traced(sandbox, tracing):
@@ -318,7 +331,7 @@ def test_event_that_cannot_be_recorded_is_the_only_one_lost(tracing, fake_runtim
 
 def test_errno_survives_a_tracer_that_changes_it(sandbox, fake_runtime):
     seen = fake_runtime(env=folder_with_tracer(sandbox, PROGRAMS / "libfake_tracer.so"))
-    assert seen["stderr"] == "notified\n" * 3  # the bridge's two events and the first site
+    assert seen["stderr"] == "notified\n" * 5  # the bridge's four events and the first site
     assert seen["errno_kept"]
 
 
