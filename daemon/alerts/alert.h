@@ -55,6 +55,7 @@ struct alert {
 
     bool is_complete;  /* no events were missing from the latest value */
     bool is_confirmed; /* false for a leak that no full collection has confirmed */
+    bool has_incident; /* whose id is the alert's own */
     bool is_notified;  /* the notifiers have been told that it fires */
 
     json_t *callers; /* rows of a capture's result, which are passed on unread and never changed; NULL if none */

@@ -56,6 +56,7 @@ json_t *alert_json(const struct alert *alert)
     /* clang-format on */
     if (alert->lives)
         json_object_set_new(json, "lives", json_count(alert->lives));
+    json_object_set_new(json, "incident_id", json_if(alert->has_incident, json_string(alert->id)));
     if (alert->callers || *alert->callers_problem)
         json_object_set_new(json, "callers_problem", json_text(alert->callers_problem));
     if (alert->callers) {
@@ -147,6 +148,7 @@ struct alert *alert_from_json(const json_t *json)
     alert->threshold = number_at(json, "threshold");
     alert->is_complete = flag_at(json, "complete");
     alert->is_confirmed = flag_at(json, "confirmed");
+    alert->has_incident = *json_text_at(json, "incident_id");
     alert->is_notified = flag_at(json, "notified");
     alert_set_text(&alert->name, json_text_at(json, "name"));
     alert_set_text(&alert->service, json_text_at(json, "service"));

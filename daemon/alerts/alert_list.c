@@ -175,6 +175,14 @@ void alert_list_restore(struct alert_list *list, struct alert *taken)
         put_current(list, taken);
 }
 
+void alert_list_link_incident(struct alert_list *list, struct alert *alert)
+{
+    AUTO_FREE char *url = link_to_incident(&list->links, alert->id);
+    alert_set_text(&alert->url, url);
+    alert->has_incident = true;
+    alert_list_mark_changed(list);
+}
+
 static void append_current(const struct alert_list *list, struct alerts *alerts)
 {
     for (const struct current_alert *entry = list->current; entry; entry = entry->hh.next)

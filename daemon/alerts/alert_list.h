@@ -33,6 +33,9 @@ void alert_list_take(struct alert_list *list, struct notice *taken);
 /* Puts back an alert of an earlier run, without telling the listener. */
 void alert_list_restore(struct alert_list *list, struct alert *taken);
 
+/* Says that an incident is kept of the alert, and makes its link lead there. */
+void alert_list_link_incident(struct alert_list *list, struct alert *alert);
+
 /* Starts a new generation, for a change that no notice has brought. */
 void alert_list_mark_changed(struct alert_list *list);
 

@@ -57,7 +57,7 @@ static void on_captured(void *context, json_t *result, const char *problem)
         alert_set_text(&alert->callers_problem, sentence);
     }
     alert_list_mark_changed(search->list);
-    search->on_amended(search->context);
+    search->on_amended(search->context, alert);
 }
 
 void callers_seek(const struct caller_search *search, struct alert *alert)

@@ -11,7 +11,7 @@ struct caller_search {
     struct notifiers *notifiers;
     struct capturer *capturer;
     const struct settings *settings;
-    void (*on_amended)(void *context);
+    alert_listener *on_amended;
     void *context;
 };
 

@@ -26,3 +26,8 @@ char *link_to_process(const struct links *links, const char *process_id)
         return must_strdup("");
     return must_format("%s/#/%s%s", links->base_url, *process_id ? "process/" : "", process_id);
 }
+
+char *link_to_incident(const struct links *links, const char *incident_id)
+{
+    return *links->base_url ? must_format("%s/#/incident/%s", links->base_url, incident_id) : must_strdup("");
+}

@@ -14,3 +14,6 @@ char *link_to_manual(const struct links *links, const char *page, const char *he
 
 /* To a process's page, or to the overview if the id is empty. Without an address, it is empty. */
 char *link_to_process(const struct links *links, const char *process_id);
+
+/* To an incident's page. Without an address, it is empty. */
+char *link_to_incident(const struct links *links, const char *incident_id);

@@ -9,10 +9,12 @@
 #include "http/counters.h"
 #include "ingest/ingest.h"
 #include "store/checkpoint_writer.h"
+#include "store/incident_store.h"
 #include "tracker/workers.h"
 
 /* name, help */
 #define DAEMON_COUNTERS(X)                                                                                             \
+    X(incident_updates_dropped, "Changes of alerts that were not recorded, because too many were waiting.")            \
     X(reloads, "Times that the configuration was read again.")                                                         \
     X(reloads_rejected, "Those of them in which it was wrong, and the old one stayed.")
 
@@ -35,6 +37,7 @@ struct api {
     struct capturer *capturer;                          /* NULL for a recording */
     const struct checkpoint_writer_status *checkpoints; /* NULL if none are kept */
     bool is_resumed;                                    /* from one */
+    struct incident_store *incidents;                   /* NULL in a report */
     struct daemon_counters *counters;
     const struct route *const *const *route_lists; /* each, and the list of them, ends with NULL */
     const struct route *const *views;              /* the one of those lists that has the views of a process */

@@ -95,6 +95,24 @@ static void write_checkpoints(struct exposition *e, const struct checkpoint_writ
         exposition_sample(e, NULL, NULL, to_seconds(status->written_unix_ns));
 }
 
+static void write_count(struct exposition *e, const char *name, const char *help, uint64_t count)
+{
+    exposition_begin(e, name, "counter", help);
+    exposition_sample(e, NULL, NULL, (double)count);
+}
+
+static void write_incidents(struct exposition *e, struct incident_store *store)
+{
+    struct incident_store_status status = incident_store_status(store);
+    write_one(e, "incidents", "Incidents that are kept.", (double)status.kept);
+    write_one(e, "incidents_disk_bytes", "Room that their files take.", (double)status.file_bytes);
+    write_one(e, "incidents_memory_bytes", "Memory for those that no file holds.", (double)status.memory_bytes);
+    write_count(e, "incidents_evicted_total", "Incidents that were dropped early to make room.", status.evicted);
+    write_count(e, "incidents_failed_total", "Writes of incidents that the disk refused.", status.failed);
+    write_count(e, "incidents_unreadable_total", "Files of incidents that could not be used at the start.",
+                status.unreadable);
+}
+
 static double resident_bytes(void)
 {
     char sizes[128] = "";
@@ -156,6 +174,7 @@ static void show_metrics(struct query *query)
     if (!is_catching_up)
         write_ingest(&e, status, &roster);
     write_checkpoints(&e, api->checkpoints);
+    write_incidents(&e, api->incidents);
     write_self(&e, api, &roster);
     reply_buffer(query, "text/plain; version=0.0.4; charset=utf-8", &e.out);
 }

@@ -68,8 +68,10 @@ void reply_too_large(struct query *query, const char *remedy)
 
 void reply_no_process(struct query *query)
 {
-    reply_problem(query, REFUSAL_NOT_FOUND, "no process has the id %s; an exited one goes after a while",
-                  query->path_word);
+    reply_problem(query, REFUSAL_NOT_FOUND,
+                  "no process has the id %s; an exited one goes after a while, and its incidents stay at "
+                  "/api/v1/incidents?process=%s",
+                  query->path_word, query->path_word);
 }
 
 void reply_needs_profile(struct query *query, enum profile profile)
@@ -121,7 +123,7 @@ void query_run_on_process(struct query *query, const struct process_view *proces
 
 static bool is_about_process(const struct route *route)
 {
-    return strstr(route->path, "{id}");
+    return strstr(route->path, "/processes/{id}");
 }
 
 void query_run(struct query *query)

@@ -43,7 +43,7 @@ struct query {
     struct argument arguments[MAX_PARAMETERS];
     bool has_token;
 
-    const struct process_view *process; /* if the word is {id}; valid until the handler returns */
+    const struct process_view *process; /* if the word is its id; valid until the handler returns */
     const struct detail *detail;        /* likewise, if the route wants it */
 
     json_t *input; /* owned; from the route's start() or gather(), if it has one */

@@ -1,19 +1,10 @@
 #include "api/responder.h"
 
+#include "api/api_copy.h"
 #include "api/routes.h"
 #include "common/hash.h"
 
 #include <microhttpd.h>
-
-/* What the main thread changes, as it was when the work began. */
-struct api_copy {
-    struct api api;
-    struct settings settings;
-    struct links links;
-    struct self_watch self_watch;
-    struct checkpoint_writer_status checkpoints;
-    struct daemon_counters counters;
-};
 
 struct job {
     struct query query; /* owns the texts of its arguments */
@@ -129,34 +120,12 @@ static struct cache_key cache_key_of(const struct request *request)
     };
 }
 
-/* What cannot be copied is left out, so that a handler that needs it fails at once and not in a rare race. */
-static const struct api *copy_api(struct api_copy *copy, const struct api *api)
-{
-    copy->api = *api;
-    copy->settings = *api->settings;
-    copy->api.settings = &copy->settings;
-    copy->links = *api->links;
-    copy->api.links = &copy->links;
-    copy->self_watch = *api->self_watch;
-    copy->api.self_watch = &copy->self_watch;
-    copy->counters = *api->counters;
-    copy->api.counters = &copy->counters;
-    if (api->checkpoints) {
-        copy->checkpoints = *api->checkpoints;
-        copy->api.checkpoints = &copy->checkpoints;
-    }
-    copy->api.alerts = NULL;
-    copy->api.notifiers = NULL;
-    copy->api.capturer = NULL;
-    return &copy->api;
-}
-
 static void *new_job(const struct request *request)
 {
     const struct query *query = request->state;
     struct job *job = must_zalloc(sizeof *job);
     job->query = *query;
-    job->query.api = copy_api(&job->copy, query->api);
+    job->query.api = api_copy_from(&job->copy, query->api);
     job->query.input = query->route->gather ? query->route->gather(query) : json_incref(query->input);
     job->query.resume = NULL;
     for (size_t i = 0; i < MAX_PARAMETERS; i++)

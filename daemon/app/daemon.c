@@ -1,6 +1,7 @@
 #include "app/daemon.h"
 
 #include "alerts/callers.h"
+#include "api/incident_recorder.h"
 #include "api/responder.h"
 #include "api/status.h"
 #include "app/engine.h"
@@ -23,7 +24,8 @@ struct daemon {
     struct notifiers *notifiers;
     struct caller_search callers; /* zeroed for a recording */
     struct service service;
-    struct checkpoint_writer *writer; /* NULL if no checkpoints are kept */
+    struct checkpoint_writer *writer;   /* NULL if no checkpoints are kept */
+    struct incident_recorder *recorder; /* NULL until the input has started */
     uint64_t started_ns;
     bool is_stopping;
 
@@ -37,20 +39,28 @@ static bool is_replaying(const struct daemon *daemon)
     return daemon->options->recording;
 }
 
-static void save_soon(void *context)
+static void save_soon(struct daemon *daemon)
 {
-    struct daemon *daemon = context;
     if (daemon->writer)
         checkpoint_writer_write_soon(daemon->writer);
+}
+
+static void keep_alert(void *context, struct alert *alert)
+{
+    struct daemon *daemon = context;
+    if (daemon->recorder)
+        incident_recorder_note(daemon->recorder, alert);
+    save_soon(daemon);
 }
 
 static void on_alert_change(void *context, struct alert *alert)
 {
     struct daemon *daemon = context;
+    alert_list_link_incident(daemon->engine.alerts, alert);
     if (daemon->callers.capturer)
         callers_seek(&daemon->callers, alert);
     notifiers_tell(daemon->notifiers, alert);
-    save_soon(daemon);
+    keep_alert(daemon, alert);
 }
 
 static void wake_for_notices(void *context)
@@ -165,11 +175,14 @@ static bool start(struct daemon *daemon, struct checkpoint *checkpoint, struct e
     engine_start(engine, daemon->configuration, checkpoint);
     daemon->notifiers = notifiers_new(daemon->loop, engine->alerts);
     engine->api.notifiers = daemon->notifiers;
+    const struct settings *settings = engine->api.settings;
+    engine->api.incidents = incident_store_new(checkpoint ? settings->state_folder : "", settings->keep_incidents_ns,
+                                               settings->incident_bytes);
     alert_list_set_listener(engine->alerts, on_alert_change, daemon);
     if (!is_replaying(daemon)) {
         engine->api.capturer = capturer_new(daemon->loop, engine->stats, engine->api.settings);
         daemon->callers = (struct caller_search){ engine->alerts,       daemon->notifiers, engine->api.capturer,
-                                                  engine->api.settings, save_soon,         daemon };
+                                                  engine->api.settings, keep_alert,        daemon };
     }
     if (!(daemon->server = server_start(daemon->loop, engine->api.settings, api_responder(&engine->api),
                                         &engine->counters.http, error)))
@@ -183,7 +196,10 @@ static bool start(struct daemon *daemon, struct checkpoint *checkpoint, struct e
         engine->api.is_resumed = checkpoint->position;
         checkpoint_clear(checkpoint);
     }
-    return input_start(&daemon->input, daemon->options->recording, &engine->api, error);
+    if (!input_start(&daemon->input, daemon->options->recording, &engine->api, error))
+        return false;
+    daemon->recorder = incident_recorder_start(daemon->loop, &engine->api);
+    return true;
 }
 
 static void stop(struct daemon *daemon)
@@ -200,12 +216,15 @@ static void stop(struct daemon *daemon)
         engine_take_notices(&daemon->engine);
         checkpoint_writer_stop(daemon->writer);
     }
+    if (daemon->recorder)
+        incident_recorder_stop(daemon->recorder);
     input_close(&daemon->input);
     notifiers_log_unsent(daemon->notifiers);
     notifiers_free(daemon->notifiers);
     engine_stop(&daemon->engine);
     if (daemon->server)
         server_free(daemon->server);
+    incident_store_free(daemon->engine.api.incidents);
 
     /* A second signal must not cut the last steps short, nor reach a loop that is gone. */
     sigset_t all;

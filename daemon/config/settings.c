@@ -71,9 +71,13 @@ const struct setting setting_table[] = {
       "Show the command lines of local processes. They can hold secrets." },
 
     { "state", "folder", "state-folder", FIELD(path, state_folder), NULL, 0, 0,
-      "Keep a checkpoint here, so that totals, ids and alerts outlive a restart." },
+      "Keep a checkpoint and the incidents here, so that they, totals, ids and alerts outlive a restart." },
     { "state", "interval", "checkpoint-interval", FIELD(duration, checkpoint_interval_ns), "30s", 100 * MILLISECOND,
-      HOUR, "How often to write it. It is also written at exit, and when an alert fires or resolves." },
+      HOUR, "How often to write the checkpoint. It is also written at exit, and when an alert fires or resolves." },
+    { "state", "keep_incidents", "keep-incidents", FIELD(duration, keep_incidents_ns), "14d", SECOND, 3650 * DAY,
+      "How long an incident is kept after its last change." },
+    { "state", "incidents_size", "incidents-size", FIELD(size, incident_bytes), "256M", MIB, 65536 * MIB,
+      "Room on disk for all incidents. At the limit, the oldest go early." },
 
     { "alerts", "log", NULL, FIELD(switch, logs_alerts), "yes", 0, 0, "Write alerts to the log or journal." },
     { "alerts", "external_url", NULL, FIELD(base_url, external_url), NULL, 0, 0,

@@ -54,6 +54,7 @@ struct settings {
 
     char state_folder[MAX_PATH_SETTING];
     uint64_t checkpoint_interval_ns;
+    uint64_t keep_incidents_ns, incident_bytes;
 
     bool logs_alerts;
     char external_url[1024], alert_labels[2048];

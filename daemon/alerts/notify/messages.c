@@ -86,6 +86,7 @@ json_t *alertmanager_message(const struct alert *alert, const char *labels, uint
     set_if_known(annotations, "description", alert->advice);
     set_if_known(annotations, "runbook_url", alert->runbook);
     set_if_known(annotations, "version", alert->version);
+    set_if_known(annotations, "incident_id", alert->has_incident ? alert->id : "");
     set_if_known(annotations, "unit", alert->unit);
     set_if_known(annotations, "cause", alert_main_cause(alert));
     set_if_known(annotations, "causes", causes);
@@ -109,12 +110,13 @@ char *notification_key(const struct alert *alert)
 
 char *alert_line(const struct alert *alert)
 {
+    AUTO_FREE char *link = alert->has_incident ? must_format(" Incident: %s", alert->url) : must_strdup("");
     if (alert->state == ALERT_RESOLVED)
-        return must_format("[RESOLVED] %s (%s): %s", alert->subject.rule, resolution_names[alert->resolution],
-                           alert->summary);
+        return must_format("[RESOLVED] %s (%s): %s%s", alert->subject.rule, resolution_names[alert->resolution],
+                           alert->summary, link);
     const char *callers = callers_text(alert), *advice = alert->advice;
-    return must_format("[FIRING] %s (%s): %s%s%s%s%s Runbook: %s", alert->subject.rule, alert->severity, alert->summary,
-                       *callers ? " " : "", callers, *advice ? " " : "", advice, alert->runbook);
+    return must_format("[FIRING] %s (%s): %s%s%s%s%s%s Runbook: %s", alert->subject.rule, alert->severity,
+                       alert->summary, *callers ? " " : "", callers, *advice ? " " : "", advice, link, alert->runbook);
 }
 
 /* Chat services read <...> as a mention or a link, and a method's name must not become one. */
