@@ -46,7 +46,7 @@ def test_a_live_storm_reaches_every_notifier_and_resolves(serve, sandbox, relay_
     assert {"app": "Workload", "pid": str(program.pid), "severity": "page", "team": "shop"}.items() <= \
         alert["labels"].items()
     assert alert["annotations"]["cause"] == "expression" and "lambda_method#" in alert["annotations"]["summary"]
-    assert alert["generatorURL"] == f"{daemon.url}/#/process/{alert['labels']['process_id']}"
+    assert alert["generatorURL"] == f"{daemon.url}/#/incident/{alert['annotations']['incident_id']}"
     assert receiver.alert("JitStorm", "firing")["causes"][0]["family"] == "lambda_method#"
     assert wait_for(lambda: metric(daemon, "clrwatch_alert", rule="JitStorm", state="firing", cause="expression"))
 

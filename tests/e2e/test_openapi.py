@@ -23,6 +23,8 @@ def check_every_route(daemon):
     description, answered = Description(daemon), set()
     words = {"id": processes(daemon)[0]["id"], "page": "runbook.md", "file": "main.js"}
     for route, methods in description.paths.items():
+        if route == "/api/v1/incidents/{id}":
+            continue  # few of these daemons have one; test_incidents.py checks it
         for query in queries(methods["get"]) if "get" in methods else []:
             response = daemon.request(route.format(**words) + query)
             assert response.status in (200, 409), response.text
@@ -46,7 +48,7 @@ def test_the_answers_for_a_live_process(serve, sandbox, relay_ports, any_workloa
                    *configured(sandbox, "[rule JitStorm for Work*]\nthreshold = 1")).ready()
     process_of(daemon, any_workload("lambda", "collect", "throw", "wait", profile="detailed"), has_thrown(1))
     unanswered = set(Description(daemon).paths) - check_every_route(daemon)
-    assert {route.split("/")[-1] for route in unanswered} == {"dump-roots", "stacks"}  # each has tests of its own
+    assert {route.split("/")[-1] for route in unanswered} == {"dump-roots", "stacks", "{id}"}  # tested elsewhere
 
 
 def test_the_check_notices_a_field_too_many_and_one_too_few(serve):

@@ -64,8 +64,11 @@ def test_from_an_empty_daemon_to_the_line_of_code(page, serve, sandbox, relay_po
                     "Workload.DynamicCode.CompileExpression")
     assert page.driver.title == "(1) clrwatch" and "JitStorm" in page.await_text("tr.firing", "Workload")
 
-    page.find(".alert h2 a").click()
+    page.find(".alert a", "Incident").click()
     assert page.driver.current_url == alerts(daemon)[0]["url"]
+    page.await_text("h1", "JitStorm")
+    page.find("a", "Live view").click()
+    page.find("nav a", "Charts")
     page.await_text("section", "Generated code, by cause", "lambda_method#")
     page.await_text(".legend", "dynamic")
     assert len(page.texts(".chart")) == 7 and page.texts(".alert")
@@ -177,6 +180,29 @@ def test_blindness_and_a_daemon_that_goes_and_comes_back(page, serve, relay_port
     page.await_text("main", "This process is gone")
     page.driver.get(f"{daemon.url}/#/?sort=nonsense")
     assert "does not answer" not in page.await_text("#problems", 'parameter "sort"')
+    forgive_refusals(page)
+
+
+def test_the_link_of_a_forgotten_process_leads_to_its_incident(page, serve, sandbox, relay_ports, any_workload):
+    flags = (*relay_ports.flags, *FAST, "--stacks-on-alert", "--stacks-duration=500ms", "--keep-exited=1s",
+             "--state-folder", sandbox.folder / "state", *configured(sandbox, QUICK_STORM))
+    daemon = serve(*flags).ready()
+    program = any_workload("lambda:200/s:600", env={"CLRWATCH_SERVICE": MARKUP, "CLRWATCH_VERSION": "1.2.3"})
+    [alert] = wait_for(lambda: [alert for alert in alerts(daemon) if "callers" in alert])
+    program.kill()
+    wait_for(lambda: not processes(daemon), what="the process to be forgotten")
+
+    page.open(f"{daemon.url}/#/process/{alert['process_id']}/jit")
+    page.await_text(".alert", MARKUP, "1.2.3", "unclean", "Workload.DynamicCode.CompileExpression", "DynamicCode.cs:")
+    assert page.driver.current_url == alert["url"] and "Live view" not in page.texts("a")
+    page.await_text("section", "Generated code, by cause", "lambda_method#")
+    page.await_text(".legend", "dynamic")
+    assert len(page.texts(".chart")) == 7
+
+    page.find("header a", "Incidents").click()
+    page.await_text("tbody tr", "JitStorm", MARKUP, "1.2.3", "resolved")
+    page.driver.get(f"{daemon.url}/#/incident/0123")
+    page.await_text("main", "no incident has the id 0123")
     forgive_refusals(page)
 
 

@@ -64,8 +64,8 @@ def test_the_daemon_and_report_agree_and_the_links_lead_somewhere(serve):
     daemon = serve("--replay", STORMS[0].folder).ready()
     reported = report(STORMS[0].folder)["alerts"]
     served = alerts(daemon)
-    assert [{**alert, "url": None, "runbook": None} for alert in served] == \
-        [{**alert, "url": None, "runbook": None} for alert in reported]
+    no_links = {"url": None, "runbook": None, "incident_id": None}
+    assert [{**alert, **no_links} for alert in served] == [{**alert, **no_links} for alert in reported]
     assert "[FIRING]" not in daemon.log  # history alarms nobody
 
     page, anchor = served[0]["runbook"].removeprefix(daemon.url).split("#")

@@ -33,3 +33,8 @@ export function change(changes) {
 export function processLink(id, tab) {
   return `#/process/${id}${tab ? `/${tab}` : ""}`;
 }
+
+/** @param {string} id */
+export function incidentLink(id) {
+  return `#/incident/${id}`;
+}

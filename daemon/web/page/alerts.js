@@ -1,6 +1,6 @@
 // Alerts: which process, since when, compiling what.
 
-import { processLink } from "./address.js";
+import { incidentLink, processLink } from "./address.js";
 import { badge, card, facts, h, table } from "./dom.js";
 import { clock, count, nameOf, percent, since, words } from "./format.js";
 
@@ -29,27 +29,38 @@ function subject({ process_id: id, name, service, pid, host }) {
 }
 
 /** The daemon's own runbook is reached as the page was, whatever address the daemon has for itself. */
-function runbookLink(/** @type {Alert} */ alert) {
+export function runbookLink(/** @type {Alert} */ alert) {
   return h("a.rest", { href: alert.runbook.replace(/^.*\/(?=docs\/runbook\.md#)/, "") }, "Runbook");
 }
 
 /** @param {Alert} alert */
-function alertCard(alert) {
+function incidentOf({ incident_id: id }) {
+  return id && h("a", { href: incidentLink(id) }, "Incident");
+}
+
+/** @param {Alert} alert @returns {[string, Content][]} */
+export function evidenceOf(alert) {
   const { callers, causes, process_id: id } = alert;
   const weighty = causes.filter(({ methods }) => methods >= causes[0].methods / 20).slice(0, 3);
+  return [
+    ["Compiling", weighty.map(({ family, cause, methods, sample }) => h("div", {},
+      h("code", { title: sample || undefined }, h("strong", {}, family)),
+      ` ${words(cause)}, ${count(methods)} methods`))],
+    ["Called from", callers ? callers.map(callerLine) : id && alert.callers_problem ? [
+      alert.state === "firing" && h("a", { href: processLink(id, "stacks") }, "Capture stacks"),
+      h("span.muted", {}, " ", alert.callers_problem),
+    ] : null],
+    ["Advice", alert.advice],
+  ];
+}
+
+/** @param {Alert} alert */
+function alertCard(alert) {
   return h(alert.severity === "page" ? "section.card.alert" : "section.card.alert.mild", {},
     h("div.bar", {}, h("h2", {}, `${alert.rule}: `, subject(alert)), h("span", {}, `since ${since(alert.started)}`),
-      !alert.complete && badge("pending", "events are missing"), runbookLink(alert)),
+      !alert.complete && badge("pending", "events are missing"), incidentOf(alert), runbookLink(alert)),
     h("p", {}, alert.summary),
-    facts([
-      ["Compiling", weighty.map(({ family, cause, methods, sample }) => h("div", {},
-        h("code", { title: sample || undefined }, h("strong", {}, family)),
-        ` ${words(cause)}, ${count(methods)} methods`))],
-      ["Called from", callers ? callers.map(callerLine) : id && alert.callers_problem ? [
-        h("a", { href: processLink(id, "stacks") }, "Capture stacks"), h("span.muted", {}, " ", alert.callers_problem),
-      ] : null],
-      ["Advice", alert.advice],
-    ]));
+    facts(evidenceOf(alert)));
 }
 
 /** @param {Alert[]} alerts */
@@ -60,6 +71,7 @@ function alertTable(alerts) {
     { heading: "Cause", kind: "code", cell: ({ causes: [first] }) => first && first.family },
     { heading: "Since", cell: alert => clock(alert.started) },
     { heading: "Until", kind: "minor", cell: alert => alert.ended && clock(alert.ended) },
+    { heading: "Record", cell: incidentOf },
   ], alerts);
 }
 

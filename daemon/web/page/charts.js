@@ -55,13 +55,14 @@ function endOf(rows) {
   return Date.parse(last.time) + (rows.length > 1 ? 1000 * last.seconds : BUCKET_MS);
 }
 
-/** @returns {Tab} */
-export function chartsTab() {
+export const CHARTS_HINT = "Red: an alert fires. Grey: events are missing. Drag to zoom; double-click to go back.";
+
+/** The cards of the charts, for a tab or an incident. */
+export function historyCharts() {
   // The library's legend needs inline styles, which the Content-Security-Policy forbids.
   Dygraph.PLUGINS = Dygraph.PLUGINS.filter(plugin => plugin !== Dygraph.Plugins.Legend);
   const panels = CHARTS.map(chart => ({ chart, legend: h("div.legend"), plot: h("div.chart"),
     points: /** @type {any[][]} */ ([]), graph: /** @type {Dygraph | null} */ (null) }));
-  const bar = h("div.bar"), causes = h("div.fill"), below = h("div");
   /** @type {[number, number, string][]} */
   let shades = [];
   /** @type {number[] | null} */
@@ -70,7 +71,7 @@ export function chartsTab() {
   let whole = [];
   /** @type {number | false} */
   let pointed = false;
-  let isDisposed = false, shownSpan = "";
+  let shownSpanMs = 0;
 
   /** @param {number | false} row false for the latest */
   function pointAt(row) {
@@ -124,37 +125,52 @@ export function chartsTab() {
   addEventListener("resize", draw);
 
   return {
-    element: h("div", {}, bar, h("div.columns", {}, panels.map(({ chart, legend, plot }) =>
-      h("section.card", {}, h("h2", {}, chart.title), legend, plot)), causes), below),
+    cards: panels.map(({ chart, legend, plot }) => h("section.card", {}, h("h2", {}, chart.title), legend, plot)),
     dispose() {
-      isDisposed = true;
       removeEventListener("resize", draw);
       panels.forEach(({ graph }) => graph && graph.destroy());
+    },
+    /** @param {Row[]} history at least one row @param {Alert[]} alerts @param {number} spanMs the most to show */
+    update(history, alerts, spanMs) {
+      // The first moment of a bucket would give a wild rate.
+      const rows = history.filter((row, index) => !index || index < history.length - 1 || row.seconds >= 2);
+      const end = endOf(rows);
+      zoom = spanMs === shownSpanMs ? zoom : null;
+      shownSpanMs = spanMs;
+      whole = [Math.min(end - SHORTEST_SPAN_MS, Math.max(end - spanMs, Date.parse(rows[0].time))), end];
+      shades = /** @type {[number, number, string][]} */ ([
+        ...rows.filter(row => !row.complete)
+          .map(row => [Date.parse(row.time), Date.parse(row.time) + BUCKET_MS, "#8884"]),
+        ...alerts.filter(alert => alert.state !== "pending")
+          .map(alert => [Date.parse(alert.started), alert.ended ? Date.parse(alert.ended) : end, "#e5533d26"]),
+      ]);
+      panels.forEach(panel => (panel.points = pointsOf(panel.chart, rows)));
+      draw();
+      pointAt(pointed);
+    },
+  };
+}
+
+/** @returns {Tab} */
+export function chartsTab() {
+  const charts = historyCharts(), bar = h("div.bar"), causes = h("div.fill"), below = h("div");
+  let isDisposed = false;
+
+  return {
+    element: h("div", {}, bar, h("div.columns", {}, charts.cards, causes), below),
+    dispose() {
+      isDisposed = true;
+      charts.dispose();
     },
     async refresh(process, alerts) {
       const [{ history }, jit, findings] = await Promise.all(
         [ask(`processes/${process.id}/history`), askView(process, "jit?limit=1"), askView(process, "findings")]);
       if (isDisposed) return;
-      // The first moment of a bucket would give a wild rate.
-      const rows = history.filter((/** @type {Row} */ row, /** @type {number} */ index) =>
-        !index || index < history.length - 1 || row.seconds >= 2);
-      const span = query().get("span") === "1h" ? "1h" : "10m", end = endOf(rows);
-      zoom = span === shownSpan ? zoom : null;
-      shownSpan = span;
-      whole = [Math.min(end - SHORTEST_SPAN_MS, Math.max(end - SPANS[span], Date.parse(rows[0].time))), end];
-      shades = [
-        ...rows.filter((/** @type {Row} */ row) => !row.complete)
-          .map((/** @type {Row} */ row) => [Date.parse(row.time), Date.parse(row.time) + BUCKET_MS, "#8884"]),
-        ...alerts.filter(alert => alert.state !== "pending")
-          .map(alert => [Date.parse(alert.started), alert.ended ? Date.parse(alert.ended) : end, "#e5533d26"]),
-      ];
-      panels.forEach(panel => (panel.points = pointsOf(panel.chart, rows)));
-      draw();
-      pointAt(pointed);
-
+      const span = query().get("span") === "1h" ? "1h" : "10m";
+      charts.update(history, alerts, SPANS[span]);
       show(bar, Object.keys(SPANS).map(name => h("a", { href: linkWith({ span: name }),
         "aria-current": name === span && "true" }, `Last ${seconds(SPANS[name] / 1000)}`)),
-      h("span.muted", {}, "Red: an alert fires. Grey: events are missing. Drag to zoom; double-click to go back."),
+      h("span.muted", {}, CHARTS_HINT),
       h("span.rest", {}, downloadLink(process, "history", "history.json")));
       show(causes, causesCard(jit));
       show(below, findingsCard(findings), otherAlerts(alerts));

@@ -90,7 +90,7 @@ export const jitTab = () => tableTab([`jit?limit=${ROWS}`], (process, jit) => {
 const sumOf = parts => parts && Object.values(parts).reduce((a, b) => a + b);
 
 /** @param {Row | null} roots */
-function rootCards(roots) {
+export function rootCards(roots) {
   if (!roots) return card("What keeps memory alive", needs("standard"));
   return [
     card("What keeps memory alive", table([term("Root", "source"),
@@ -100,6 +100,15 @@ function rootCards(roots) {
       table([term("Kind", "kind"), figure("Live", "live"), figure("Created", "created")], roots.handles.by_kind),
       roots.pinned && table([code("Pinned type", "type"), figure("Times", "sightings")], roots.pinned.slice(0, ROWS))]),
   ];
+}
+
+/** @param {Row} gc */
+export function collectionsCard(gc) {
+  return card("Latest collections", table([figure("Number", "number"), WHEN, figure("Generation", "generation"),
+    term("Reason", "reason"), term("Type", "type"), figure("Pause", "pause_seconds", seconds),
+    { heading: "Heap after", kind: "number", cell: row => bytes(sumOf(row.size_bytes)) },
+    { heading: "Promoted", kind: "number", cell: row => bytes(sumOf(row.promoted_bytes)) },
+  ], gc.collections));
 }
 
 export const memoryTab = () => tableTab([`gc?limit=${ROWS}`, "roots?limit=1"], (process, gc, roots) => {
@@ -119,22 +128,23 @@ export const memoryTab = () => tableTab([`gc?limit=${ROWS}`, "roots?limit=1"], (
       card("Allocated most, by samples", !gc.allocation ? missing(gc, "allocation") : table(
         [code("Type", "type"), figure("Bytes", "bytes", bytes)], gc.allocation.sampled_types.slice(0, 6))),
       rootCards(roots)),
-    card("Latest collections", table([figure("Number", "number"), WHEN, figure("Generation", "generation"),
-      term("Reason", "reason"), term("Type", "type"), figure("Pause", "pause_seconds", seconds),
-      { heading: "Heap after", kind: "number", cell: row => bytes(sumOf(row.size_bytes)) },
-      { heading: "Promoted", kind: "number", cell: row => bytes(sumOf(row.promoted_bytes)) },
-    ], gc.collections)),
+    collectionsCard(gc),
   ]];
 });
+
+/** @param {Row | null} thrown */
+export function exceptionsCard(thrown) {
+  return card("Exceptions", !thrown ? needs("standard") : [
+    thrown.by_catching_method.length > 0 &&
+      table([code("Caught in", "method"), figure("Times", "count")], thrown.by_catching_method),
+    thrown.by_type.length ? table([code("Type", "type"), figure("Seen", "count")], thrown.by_type)
+      : muted("A capture of exception stacks shows their types.")]);
+}
 
 export const loaderTab = () => tableTab(["loader?limit=500", `exceptions?limit=${ROWS}`], (process, loader, thrown) => [
   downloadLink(process, "loader?limit=10000", "loader.json"), [
     h("div.columns", {},
-      card("Exceptions", !thrown ? needs("standard") : [
-        thrown.by_catching_method.length > 0 &&
-          table([code("Caught in", "method"), figure("Times", "count")], thrown.by_catching_method),
-        thrown.by_type.length ? table([code("Type", "type"), figure("Seen", "count")], thrown.by_type)
-          : muted("A capture of exception stacks shows their types.")]),
+      exceptionsCard(thrown),
       card("Failed binds", !loader.failed_binds ? needs("detailed") : table(
         [code("Assembly", "name"), code("For", "requester"), figure("Times", "count")],
         loader.failed_binds.slice(0, ROWS)))),

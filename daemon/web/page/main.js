@@ -4,6 +4,7 @@ import { path } from "./address.js";
 import { Refusal, ask, download, hasToken, setToken } from "./api.js";
 import { show } from "./dom.js";
 import { failure, feedBadge, feedProblems, noAnswer } from "./health.js";
+import { incidentList, incidentView } from "./incidents.js";
 import { overview } from "./overview.js";
 import { processView } from "./process.js";
 
@@ -16,11 +17,18 @@ const part = id => /** @type {HTMLElement} */ (document.getElementById(id));
 let view;
 let viewPath = "", timer = 0, latestPoll = 0, answeredAt = 0;
 
+/** @param {string} address */
+function viewAt(address) {
+  const [kind, id = "", tab = ""] = address.split("/"), hasId = /^\w+$/.test(id);
+  if (kind === "process" && hasId) return processView(id, tab);
+  if (kind === "incident" && hasId) return incidentView(id);
+  return kind === "incidents" ? incidentList() : overview();
+}
+
 function currentView() {
   if (view && viewPath === path()) return view;
   if (view && view.dispose) view.dispose();
-  const [kind, id, tab] = (viewPath = path()).split("/");
-  view = kind === "process" && /^\w+$/.test(id || "") ? processView(id, tab || "") : overview();
+  view = viewAt(viewPath = path());
   part("view").replaceChildren(view.element);
   return view;
 }

@@ -1,6 +1,6 @@
 // One process: who it is, its alerts, and a tab for each subject.
 
-import { processLink } from "./address.js";
+import { incidentLink, path, processLink } from "./address.js";
 import { firingAlerts } from "./alerts.js";
 import { Refusal, ask } from "./api.js";
 import { chartsTab } from "./charts.js";
@@ -60,6 +60,9 @@ export function processView(id, tabName) {
       });
       nav.hidden = tab.element.hidden = !process;
       if (!process) {
+        const { incidents, total } = await ask(`incidents?process=${id}&limit=1`);
+        if (total && path().startsWith(`process/${id}`))
+          return location.replace(total > 1 ? `#/incidents?process=${id}` : incidentLink(incidents[0].id));
         show(top, card("This process is gone", muted("An exited process is kept only for a while."),
           own.map(alert => h("p", {}, `${clock(alert.started)} ${alert.rule}: ${alert.summary}`)),
           h("a", { href: "#/" }, "All processes")));
