@@ -38,12 +38,12 @@ def serve_copies(sandbox, model, count):
     state = sandbox.folder / f"state-{count}"
     write_copies(state, model, range(count))
     began = time.perf_counter()
-    daemon = Daemon(sandbox, "--attach", f"127.0.0.1:{RelayPorts().live}", "--state-folder", state)
+    daemon = Daemon(sandbox, "--attach", RelayPorts().url, "--state-folder", state)
     incidents(daemon)
     start = time.perf_counter() - began
     assert daemon.get("/api/v1/incidents")["total"] == count
     listing = seconds_of(lambda: daemon.request("/api/v1/incidents"), 21)
-    resident = daemon.metric("resident_bytes")
+    resident = daemon.metric("resident_memory_bytes")
     daemon.stop()
     return start, listing, resident, state / "incidents"
 

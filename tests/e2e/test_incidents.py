@@ -32,7 +32,7 @@ def state(sandbox):
 def blind(serve, sandbox, relay_ports, state):
     """Starts a daemon that has a state folder and no relay. With BLIND_AT_ONCE it raises FeedDown."""
     return lambda *flags, rules="[rule FeedDown]\nenabled = no\n": serve(
-        "--attach", f"127.0.0.1:{relay_ports.live}", "--state-folder", state, *configured(sandbox, rules), *flags)
+        "--attach", relay_ports.url, "--state-folder", state, *configured(sandbox, rules), *flags)
 
 
 @pytest.fixture

@@ -238,6 +238,7 @@ declare namespace Api {
     complete: boolean;
     confirmed: boolean;
     notified: boolean;
+    incident_id?: (string | null);
     callers?: Array<Caller>;
     lives?: number;
     callers_summary?: string;
@@ -246,6 +247,52 @@ declare namespace Api {
 
   type Alerts = {
     alerts: Array<Alert>;
+  };
+
+  type IncidentSummary = {
+    id: string;
+    state: ("firing" | "resolved" | "interrupted");
+    rule: string;
+    severity: (string | null);
+    started: string;
+    ended: (string | null);
+    summary: string;
+    resolution: (string | null);
+    process_id: (string | null);
+    pid: (number | null);
+    name: (string | null);
+    host: (string | null);
+    service: (string | null);
+    version: (string | null);
+    exit: (Record<string, unknown> | null);
+  };
+
+  type Incidents = {
+    incidents: Array<IncidentSummary>;
+    total: number;
+    problem: (string | null);
+  };
+
+  type Incident = {
+    id: string;
+    state: ("firing" | "resolved" | "interrupted");
+    updated: string;
+    alert: Alert;
+    process: (Process | null);
+    views: {
+      findings?: Findings;
+      jit?: Jit;
+      loader?: Loader;
+      gc?: Gc;
+      roots?: Roots;
+      exceptions?: Exceptions;
+      contention?: Contention;
+      status?: Status;
+    };
+    views_taken: (string | null);
+    bucket_seconds: number;
+    history_rows_left_out: number;
+    history: Array<HistoryRow>;
   };
 
   type Standing = {
