@@ -60,6 +60,7 @@ def measure(quick):
               f"{1000 * listing:.1f} ms, {listing / reading:.4f} times",
               f"`gzip -t` of their files: {reading:.2f} s; the list of {FEW}: {1000 * few_listing:.1f} ms",
               "a hundredth or less", listing <= reading / 100)
-    yield Row("From the start to the first such list", f"{start:.2f} s, {start / reading:.2f} times", "the same `gzip -t`")
+    yield Row("From the start to the first such list", f"{start:.2f} s, {start / reading:.2f} times",
+              "the same `gzip -t`")
     yield Row("Memory for each incident on disk", f"{(resident - few_resident) / (count - FEW):,.0f} bytes",
               f"the daemon with {FEW}: {few_resident / 1e6:.1f} MB")

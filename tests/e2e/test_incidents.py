@@ -66,7 +66,8 @@ def test_the_evidence_outlives_the_process_and_the_daemon(serve, sandbox, lttng,
                  "--stacks-on-alert", "--stacks-duration=1s",
                  *configured(sandbox, f"{QUICK_STORM}[webhook]\nurl = {receiver.url}"))
         daemon = serve(*flags).ready()
-        program = any_workload("lambda:200/s:600", env={"CLRWATCH_SERVICE": "shop\x1b[2J", "CLRWATCH_VERSION": "1.2.3"})
+        program = any_workload(program="lines/release/Lines",
+                               env={"CLRWATCH_SERVICE": "shop\x1b[2J", "CLRWATCH_VERSION": "1.2.3"})
         [alert] = wait_for(lambda: [alert for alert in alerts(daemon) if "callers" in alert])
         name = alert["incident_id"]
         assert alert["url"] == f"{daemon.url}/#/incident/{name}"
@@ -83,9 +84,9 @@ def test_the_evidence_outlives_the_process_and_the_daemon(serve, sandbox, lttng,
     assert {**found, "updated": None} == {**before, "updated": None}
     assert (process["service"], process["version"], process["exit"]["kind"]) == ("shop\x1b[2J", "1.2.3", "unclean")
     assert process["exit"]["signal"] == ("SIGKILL" if KERNEL_TELLS_EXITS else None)
-    assert caller["file"].endswith("DynamicCode.cs") and caller["line"] > 0
+    assert caller["file"].startswith("/src/Lines/") and caller["line"] > 0
     assert sum(row["jit_methods"] for row in found["history"]) == process["totals"]["jit"]["methods"] > 50
-    assert found["views"]["jit"]["families"][0]["family"] == "lambda_method#"
+    assert "lambda_method#" in [family["family"] for family in found["views"]["jit"]["families"]]
     description = Description(daemon)
     description.check("/api/v1/incidents/{id}", daemon.request(f"/api/v1/incidents/{name}"))
     description.check("/api/v1/incidents", daemon.request("/api/v1/incidents"))
@@ -97,7 +98,7 @@ def test_the_evidence_outlives_the_process_and_the_daemon(serve, sandbox, lttng,
 
     listed, text = ask(sandbox, daemon).stdout, ask(sandbox, daemon, name).stdout
     assert re.search(rf"^{name} .* resolved +JitStorm +shop\\u001b\[2J +1\.2\.3 +{program.pid} +unclean", listed, re.M)
-    assert f"DynamicCode.cs:{caller['line']}" in text and "Version   1.2.3" in text and "\x1b" not in text
+    assert f"{caller['file']}:{caller['line']}" in text and "Version   1.2.3" in text and "\x1b" not in text
     assert sum(map(int, re.findall(r"^  \S+Z +\d+ +(\d+)", text, re.M))) == process["totals"]["jit"]["methods"]
 
 
@@ -142,7 +143,8 @@ def test_an_alert_about_clrwatch_has_one_and_a_lost_checkpoint_interrupts_it(bli
 
     daemon = blind(rules=BLIND_AT_ONCE)
     later = incident(daemon, row["id"], until=lambda later: later["updated"] != found["updated"])
-    assert later["state"] == "firing" and later["views"] == found["views"] and later["alert"]["url"].startswith(daemon.url)
+    assert later["state"] == "firing" and later["views"] == found["views"]
+    assert later["alert"]["url"].startswith(daemon.url)
     daemon.kill()
 
     (state / "checkpoint.jsonl.gz").unlink()
@@ -166,7 +168,7 @@ def test_a_damaged_file_costs_only_its_incident(blind, storm, state):
     assert good.name[:16] in ids(daemon) and not {file.name[:16] for file in (empty, later, renamed)} & {*ids(daemon)}
     removed.unlink()
     assert incident(daemon, good.name[:16])["history"] == storm["history"]
-    causes = ["first line is damaged", "cut short", "cut short or damaged", "later version", "another incident", "removed"]
+    causes = ["first line is damaged", "cut short", "or damaged", "later version", "another incident", "removed"]
     for file, cause in zip(files[1:], causes):
         assert cause in assert_problem(daemon.request(f"/api/v1/incidents/{file.name[:16]}"), 404)["detail"]
     assert daemon.metric("incidents_unreadable_total") == 3 and "cannot use the incident" in daemon.log

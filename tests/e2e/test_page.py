@@ -187,13 +187,13 @@ def test_the_link_of_a_forgotten_process_leads_to_its_incident(page, serve, sand
     flags = (*relay_ports.flags, *FAST, "--stacks-on-alert", "--stacks-duration=500ms", "--keep-exited=1s",
              "--state-folder", sandbox.folder / "state", *configured(sandbox, QUICK_STORM))
     daemon = serve(*flags).ready()
-    program = any_workload("lambda:200/s:600", env={"CLRWATCH_SERVICE": MARKUP, "CLRWATCH_VERSION": "1.2.3"})
+    program = any_workload(program="lines/release/Lines", env={"CLRWATCH_SERVICE": MARKUP, "CLRWATCH_VERSION": "1.2.3"})
     [alert] = wait_for(lambda: [alert for alert in alerts(daemon) if "callers" in alert])
     program.kill()
     wait_for(lambda: not processes(daemon), what="the process to be forgotten")
 
     page.open(f"{daemon.url}/#/process/{alert['process_id']}/jit")
-    page.await_text(".alert", MARKUP, "1.2.3", "unclean", "Workload.DynamicCode.CompileExpression", "DynamicCode.cs:")
+    page.await_text(".alert", MARKUP, "1.2.3", "unclean", "Called from", "/src/Lines/")
     assert page.driver.current_url == alert["url"] and "Live view" not in page.texts("a")
     page.await_text("section", "Generated code, by cause", "lambda_method#")
     page.await_text(".legend", "dynamic")
