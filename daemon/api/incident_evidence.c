@@ -57,7 +57,7 @@ static json_t *views_json(const struct api *api, const char *rule_name, const st
         add_view(views, api, &route_status, NULL);
         return views;
     }
-    const char *figure = rule && rule->figure < FIGURE_COUNT ? figure_table[rule->figure].path : "";
+    const char *figure = rule && rule_is_about_one_process(rule) ? figure_table[rule->figure].path : "";
     for (size_t i = 0; detail && i < COUNT_OF(explanations); i++)
         if (text_starts_with(figure, explanations[i].figures) &&
             coverage_has(&detail->view.summary->coverage, explanations[i].view->needs))
@@ -92,7 +92,7 @@ static const struct detail *detail_of(const struct api *api, const struct alert 
 /* Callers are only ever gained: an alert from a checkpoint may be older than its incident. */
 static bool gain_callers(json_t *alert, const json_t *other)
 {
-    static const char *const keys[] = { "callers", "callers_summary", "callers_problem" };
+    static const char *const keys[] = { "callers", "callers_summary", "callers_problem", "advice" };
     if (json_object_get(alert, "callers") || !json_object_get(other, "callers"))
         return false;
     for (size_t i = 0; i < COUNT_OF(keys); i++)

@@ -88,8 +88,8 @@ static void print_facts(const json_t *incident)
 {
     const json_t *alert = json_object_get(incident, "alert"), *process = json_object_get(incident, "process");
     const json_t *exit = json_object_get(process, "exit");
-    print_fact("Service", json_text_at(json_is_object(process) ? process : alert, "service"));
-    print_fact("Version", json_text_at(process, "version"));
+    print_fact("Service", json_text_at(alert, "service"));
+    print_fact("Version", json_text_at(json_is_object(process) ? process : alert, "version"));
     print_fact("Instance", json_text_at(process, "instance"));
     print_fact("Host", json_text_at(alert, "host"));
     if (*json_text_at(alert, "process_id"))

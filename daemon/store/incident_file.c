@@ -56,9 +56,22 @@ void incident_merge_rows(struct incident *incident, const json_t *rows, uint64_t
 json_t *incident_summary(const struct incident *incident)
 {
     static const char *const paths[] = {
-        "id",           "state",         "alert.rule",       "alert.severity",   "alert.started",
-        "alert.ended",  "alert.summary", "alert.resolution", "alert.process_id", "alert.pid",
-        "alert.name",   "alert.host",    "alert.service",    "process.service",  "process.version",
+        "id",
+        "state",
+        "alert.rule",
+        "alert.severity",
+        "alert.started",
+        "alert.ended",
+        "alert.summary",
+        "alert.resolution",
+        "alert.process_id",
+        "alert.pid",
+        "alert.name",
+        "alert.host",
+        "alert.service",
+        "alert.version",
+        "process.service",
+        "process.version",
         "process.exit",
     };
     json_t *summary = json_object();

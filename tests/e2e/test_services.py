@@ -3,6 +3,7 @@
 import pytest
 
 from support.dotnet import find_powershell
+from support.incidents import incident
 from support.live import FAST, alerts, has_exited, has_thrown, process_of, processes
 from support.paths import CLRWATCH
 from support.recordings import run_clrwatch
@@ -81,6 +82,7 @@ def test_a_service_that_keeps_crashing_is_ticketed_and_summed(serve, relay_ports
 
     [alert] = wait_for(lambda: alerts(daemon, "?name=till"))
     assert (alert["rule"], alert["state"], alert["service"], alert["lives"]) == ("CrashLoop", "firing", "till", 3)
+    assert incident(daemon, alert["incident_id"])["process"]["exit"]["kind"] == "unclean"
     assert len(alerts(daemon)) == 1
     assert len(processes(daemon, "?name=TILL")) == 4 and len(processes(daemon, "?name=Workload")) == 7
     jobs, service = wait_for(lambda: daemon.get("/api/v1/services")["services"],

@@ -22,7 +22,7 @@ def incident(daemon, name, until=lambda found: True):
 def lines_of(answer):
     """The lines of the file that holds this answer of /api/v1/incidents/ID, as docs/incidents.md describes them."""
     record = {key: value for key, value in answer.items() if key != "history"}
-    sources = {**answer["alert"], "service": None, "version": None, "exit": None}
+    sources = {**answer["alert"], "exit": None}
     sources.update({key: value for key, value in (answer["process"] or {}).items()
                     if key in ("service", "version", "exit")}, id=answer["id"], state=answer["state"])
     keys = "id state rule severity started ended summary resolution process_id pid name host service version exit"

@@ -21,7 +21,7 @@ function exitText(exit) {
 /** @type {Column[]} */
 const COLUMNS = [
   { heading: "Rule", cell: row => [h("a", { href: incidentLink(row.id) }, row.rule), badge(row.state)] },
-  { heading: "Service", cell: row => row.service || (row.process_id ? nameOf(row) : `clrwatch on ${row.host}`) },
+  { heading: "Service", cell: row => row.process_id ? nameOf(row) : `clrwatch on ${row.host}` },
   { heading: "Version", kind: "minor", cell: row => row.version },
   { heading: "Since", cell: row => clock(row.started) },
   { heading: "Until", kind: "minor", cell: row => row.ended && clock(row.ended) },
@@ -54,8 +54,8 @@ function heading({ alert, id, process, state, updated }, isLive) {
       h("a", { href: `api/v1/incidents/${id}`, download: `incident-${id}.json` }, "↓ incident.json")),
     h(alert.severity === "page" ? "section.card.alert" : "section.card.alert.mild", {}, h("p", {}, alert.summary),
       facts([
-        ["Service", process && process.service],
-        ["Version", process && process.version],
+        ["Service", alert.service],
+        ["Version", alert.version],
         ["Ran as", [alert.pid !== null && `pid ${alert.pid}`, process && process.instance, alert.host]
           .filter(Boolean).join(" · ")],
         ["Since", clock(alert.started)],
