@@ -65,12 +65,13 @@ class Run:
         output = [re.sub(r"^(Repeat\w*) \d+ times", r"\1", line) for line in self.process.remaining_lines()]
         return Outcome(status, output)
 
-    def is_being_captured(self):
+    def count_eventpipe_threads(self):
+        """Each session adds one. The thread that listens on the socket has the same name."""
         def name(task):
             with contextlib.suppress(OSError):
                 return (task / "comm").read_text().strip()
 
-        return ".NET EventPipe" in map(name, Path(f"/proc/{self.process.pid}/task").iterdir())
+        return [name(task) for task in Path(f"/proc/{self.process.pid}/task").iterdir()].count(".NET EventPipe")
 
 
 class Guard:
@@ -134,9 +135,11 @@ class Guard:
         """The capture begins before the program's Main, and the program's exit ends it."""
         process = process_of(self.daemon, run.process, lambda seen: seen["host_pid"])
         query = f"stacks?kind={self.watch.capture}&duration=30s&rundown={str(self.watch.rundown).lower()}"
+        idle_threads = run.count_eventpipe_threads()
         with ThreadPoolExecutor() as pool:
             answer = pool.submit(self.daemon.request, view_path(process, query), "POST")
-            wait_for(lambda: answer.done() or run.is_being_captured(), what="the capture to begin")
+            wait_for(lambda: answer.done() or run.count_eventpipe_threads() > idle_threads,
+                     what="the capture to begin")
             assert not answer.done(), answer.result().text
             yield
             # A program that aborts may do so before it has sent anything.
