@@ -48,7 +48,7 @@ struct alert *alert_copy(const struct alert *alert)
     struct alert *copy = shared_new(sizeof *copy, release_alert);
     *copy = *alert;
     for_each_text(copy, own_text);
-    json_incref(copy->callers);
+    copy->callers = json_deep_copy(alert->callers); /* no JSON value is shared between threads */
     return copy;
 }
 

@@ -39,8 +39,9 @@ static void sharpen_advice(struct alert *alert)
         alert_set_text(&alert->advice, advice);
 }
 
-static void on_captured(void *context, json_t *result, const char *problem)
+static void on_captured(void *context, json_t *taken, const char *problem)
 {
+    json_auto_t *result = taken;
     AUTO_FREE struct awaited_capture *awaited = context;
     const struct caller_search *search = awaited->search;
     AUTO_UNREF struct alert *alert = awaited->alert;

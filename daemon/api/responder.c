@@ -122,11 +122,12 @@ static struct cache_key cache_key_of(const struct request *request)
 
 static void *new_job(const struct request *request)
 {
-    const struct query *query = request->state;
+    struct query *query = request->state;
     struct job *job = must_zalloc(sizeof *job);
     job->query = *query;
     job->query.api = api_copy_from(&job->copy, query->api);
-    job->query.input = query->route->gather ? query->route->gather(query) : json_incref(query->input);
+    job->query.input = query->route->gather ? query->route->gather(query) : query->input;
+    query->input = NULL; /* so that no JSON value is shared with the render thread */
     job->query.resume = NULL;
     for (size_t i = 0; i < MAX_PARAMETERS; i++)
         if (query->arguments[i].text)

@@ -95,7 +95,7 @@ static void on_captured(void *context, json_t *result, const char *problem)
     if (problem)
         reply_problem(query, REFUSAL_NOT_POSSIBLE, "cannot capture stacks: %s", problem);
     else
-        query->input = json_incref(result);
+        query->input = result;
     query->resume(query);
 }
 

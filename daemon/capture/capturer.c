@@ -143,7 +143,6 @@ static void finish_first(struct capturer *capturer)
     FORMAT(slot->process_id, "%s", job->process_id);
     slot->ended_ns = job->has_run ? monotonic_ns() : 0;
     job->done(job->context, job->result, job->result ? NULL : job->problem.text);
-    json_decref(job->result);
     free(job);
 }
 

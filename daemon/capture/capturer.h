@@ -12,7 +12,7 @@
 
 struct capturer;
 
-/* The result is as stacks_json() makes it, and borrowed. It is NULL if there is a problem. */
+/* The result is as stacks_json() makes it, and the callee owns it. It is NULL if there is a problem. */
 typedef void capture_done(void *context, json_t *result, const char *problem);
 
 /* The settings are borrowed, and may change between captures. */

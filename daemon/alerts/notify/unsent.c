@@ -25,7 +25,7 @@ struct notification_queue notification_queue_copy(const struct notification_queu
     struct notification_queue copy = { 0 };
     for (size_t i = 0; i < queue->count; i++) {
         const struct notification *item = &queue->items[i];
-        notification_queue_append(&copy, (struct notification){ alert_copy(item->alert), json_incref(item->body) });
+        notification_queue_append(&copy, (struct notification){ alert_copy(item->alert), json_deep_copy(item->body) });
     }
     return copy;
 }
