@@ -102,7 +102,7 @@ def test_a_view_that_waits_for_proc_holds_up_nobody(serve, sandbox, relay_ports,
 @pytest.mark.sanitize
 def test_a_process_whose_proc_does_not_answer_is_still_counted(serve, sandbox, relay_ports, any_workload):
     program = any_workload("ready", "wait", "throw:3", "wait").ready()
-    with blocked(sandbox, program.pid, "cmdline") as await_reader:
+    with blocked(sandbox, program.pid, "environ") as await_reader:
         daemon = serve(*relay_ports.flags, *FAST).ready()
         program.release()
         await_reader()
