@@ -33,11 +33,16 @@ is_installed() {
 }
 
 # install_packages PACKAGE...: installs those that are missing.
-install_packages() {
+install_packages() (
     if ! have dpkg-query; then
         say "not a Debian system; assuming that the equivalents of these are installed: $*"
         return
     fi
+
+    # Scripts can run side by side, and apt refuses a second caller.
+    local lock
+    exec {lock}<scripts/lib/packages.sh
+    flock "$lock"
 
     local package missing=() sudo=()
     for package in "$@"; do
@@ -52,5 +57,5 @@ install_packages() {
     say "installing ${missing[*]}"
     "${sudo[@]}" apt-get update -qq >&2
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
-}
+        apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2 {lock}<&-
+)
