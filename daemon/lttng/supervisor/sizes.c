@@ -18,6 +18,7 @@ struct host_room host_room_now(void)
     struct statvfs folder;
     bool has_limit = statvfs(SHARED_MEMORY_FOLDER, &folder) == 0 && folder.f_blocks;
     return (struct host_room){ .cpus = (uint64_t)get_nprocs_conf(),
+                               .online_cpus = (uint64_t)get_nprocs(),
                                .shared_memory_bytes = has_limit ? folder.f_bavail * folder.f_frsize : UINT64_MAX };
 }
 
@@ -38,7 +39,7 @@ static uint64_t user_bytes(uint64_t cpus, uint64_t buffer_bytes)
 struct session_sizes session_sizes_with(const struct settings *settings, struct host_room room, uint64_t buffer_bytes)
 {
     uint64_t sub_buffer_bytes = buffer_bytes / count_sub_buffers(buffer_bytes);
-    uint64_t affordable_file_bytes = USER_DISK_BUDGET / (room.cpus * settings->trace_file_count);
+    uint64_t affordable_file_bytes = USER_DISK_BUDGET / (room.online_cpus * settings->trace_file_count);
     uint64_t file_bytes = settings->trace_file_bytes ?: MIN(USUAL_FILE, affordable_file_bytes);
     return (struct session_sizes){ .buffer_bytes = buffer_bytes,
                                    .sub_buffer_bytes = sub_buffer_bytes,

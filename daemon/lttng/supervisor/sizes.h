@@ -9,6 +9,7 @@
 
 struct host_room {
     uint64_t cpus;                /* possible ones, whether or not they are online */
+    uint64_t online_cpus;         /* only their buffers get events, and so fill files */
     uint64_t shared_memory_bytes; /* still free */
 };
 
