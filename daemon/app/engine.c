@@ -76,7 +76,7 @@ void engine_watch_self(struct engine *engine, const char *problem, uint64_t unix
     AUTO_UNREF const struct policy *policy = judge_policy(engine->judge);
     AUTO_UNREF const struct ingest_status *status = ingest_status(&engine->ingest);
     if (!*problem && !status->not_ready) {
-        judge_expire_short_lives(engine->judge, unix_ns);
+        judge_expire_service_alerts(engine->judge, unix_ns);
         engine_take_notices(engine);
     }
     self_watch_check(&engine->self_watch, policy,

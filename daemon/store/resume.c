@@ -78,7 +78,7 @@ void resume_alerts(struct checkpoint *checkpoint, struct judge *judge, struct al
         if (alert->state == ALERT_RESOLVED)
             continue;
         if (alert->lives) {
-            judge_resume_short_lives(judge, alert, clock_ns(CLOCK_REALTIME));
+            judge_resume_service_alert(judge, alert, clock_ns(CLOCK_REALTIME));
             continue;
         }
         enum rule_state state = alert->state == ALERT_FIRING ? RULE_FIRING : RULE_PENDING;

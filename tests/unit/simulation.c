@@ -50,7 +50,7 @@ static void start_process(struct simulation *s)
 
 static void take_notices(struct simulation *s)
 {
-    judge_expire_short_lives(s->judge, s->now_ns);
+    judge_expire_service_alerts(s->judge, s->now_ns);
     for (struct notice *notice; (notice = judge_take_notice(s->judge));)
         alert_list_take(s->list, notice);
 }

@@ -1,6 +1,7 @@
 #include "alerts/rules/crash_loops.h"
 
 #include "alerts/rules/evidence.h"
+#include "alerts/rules/service_alert.h"
 
 #define MAX_SERVICES 256
 #define RECENT_LIVES 16 /* these are kept in order of time, since workers report theirs side by side */
@@ -22,8 +23,7 @@ struct service {
     struct life recent[RECENT_LIVES];
     size_t recent_count;
     uint64_t last_failure_ns;
-    bool is_firing;
-    struct alert_subject subject; /* of its alert, if that fires */
+    struct service_alert alert;
 };
 
 struct crash_loops {
@@ -66,7 +66,7 @@ static bool make_room(struct crash_loops *loops)
 {
     size_t stalest = SIZE_MAX;
     for (size_t i = 0; i < loops->count; i++)
-        if (!loops->services[i]->is_firing &&
+        if (!loops->services[i]->alert.is_firing &&
             (stalest == SIZE_MAX || loops->services[i]->last_failure_ns < loops->services[stalest]->last_failure_ns))
             stalest = i;
     if (stalest != SIZE_MAX)
@@ -116,20 +116,6 @@ static uint32_t add_life(struct service *service, const struct life *life, uint6
     return streak.failures;
 }
 
-static struct notice *notice_of_failure(struct service *service, struct alert *taken)
-{
-    struct notice *notice = notice_of_alert(taken);
-    if (service->is_firing) {
-        notice->kind = NOTICE_STILL_FIRING;
-        notice->subject = service->subject;
-        notice->value = taken->value;
-        notice->is_complete = true;
-    }
-    service->subject = notice->subject;
-    service->is_firing = true;
-    return notice;
-}
-
 struct notice *crash_loops_add(struct crash_loops *loops, const struct policy *policy, const struct process *process,
                                uint64_t alive_ns)
 {
@@ -154,7 +140,7 @@ struct notice *crash_loops_add(struct crash_loops *loops, const struct policy *p
     service->last_failure_ns = MAX(service->last_failure_ns, life.ended_ns);
     if (!failures || failures < rule->threshold)
         return NULL;
-    return notice_of_failure(service, alert_about_crash_loop(process, rule, failures));
+    return service_alert_fire(&service->alert, alert_about_crash_loop(process, rule, failures));
 }
 
 struct notice *crash_loops_expire(struct crash_loops *loops, const struct policy *policy, uint64_t unix_ns)
@@ -165,15 +151,10 @@ struct notice *crash_loops_expire(struct crash_loops *loops, const struct policy
         uint64_t expiry_ns = service->last_failure_ns + rule->window_ns;
         if (rule->is_enabled && unix_ns < expiry_ns)
             continue;
-        struct notice ending = { .kind = NOTICE_RESOLVED,
-                                 .subject = service->subject,
-                                 .is_complete = true,
-                                 .unix_ns = MIN(unix_ns, expiry_ns),
-                                 .resolution = rule->is_enabled ? RESOLUTION_CALM : RESOLUTION_RULE_DISABLED };
-        bool was_firing = service->is_firing;
+        struct notice *ending = service_alert_end(&service->alert, MIN(unix_ns, expiry_ns), rule->is_enabled);
         forget(loops, i);
-        if (was_firing)
-            return memcpy(must_zalloc(sizeof ending), &ending, sizeof ending);
+        if (ending)
+            return ending;
     }
     return NULL;
 }
@@ -185,6 +166,5 @@ void crash_loops_resume(struct crash_loops *loops, const struct alert *alert, ui
         return;
     service->earlier = (struct streak){ .failures = alert->lives, .last.ended_ns = unix_ns };
     service->last_failure_ns = unix_ns;
-    service->is_firing = true;
-    service->subject = alert->subject;
+    service->alert = (struct service_alert){ .is_firing = true, .subject = alert->subject };
 }

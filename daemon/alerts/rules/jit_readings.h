@@ -7,7 +7,6 @@
 
 #include "alerts/rules/moment.h"
 
-#define LASTING_WINDOWS 4
 #define JIT_TIME_UNIT "jit_seconds_per_second"
 
 struct reading read_storm(const struct moment *moment, const struct rule *rule, struct verdict *verdict,

@@ -138,7 +138,7 @@ static void note_short_life(struct judge *judge, const struct process *process, 
     pthread_mutex_unlock(&judge->lives_lock);
 }
 
-void judge_expire_short_lives(struct judge *judge, uint64_t unix_ns)
+void judge_expire_service_alerts(struct judge *judge, uint64_t unix_ns)
 {
     AUTO_UNREF const struct policy *policy = judge_policy(judge);
     pthread_mutex_lock(&judge->lives_lock);
@@ -149,7 +149,7 @@ void judge_expire_short_lives(struct judge *judge, uint64_t unix_ns)
     pthread_mutex_unlock(&judge->lives_lock);
 }
 
-void judge_resume_short_lives(struct judge *judge, const struct alert *alert, uint64_t unix_ns)
+void judge_resume_service_alert(struct judge *judge, const struct alert *alert, uint64_t unix_ns)
 {
     pthread_mutex_lock(&judge->lives_lock);
     if (text_equal(alert->subject.rule, "CrashLoop"))

@@ -31,10 +31,10 @@ const struct policy *judge_policy(struct judge *judge); /* a new reference */
 
 /* Resolves the alerts about short lives and crash loops that have stopped coming. Call it only while all events up to
  * then are read. */
-void judge_expire_short_lives(struct judge *judge, uint64_t unix_ns);
+void judge_expire_service_alerts(struct judge *judge, uint64_t unix_ns);
 
 /* Goes on with such an alert of an earlier run. */
-void judge_resume_short_lives(struct judge *judge, const struct alert *alert, uint64_t unix_ns);
+void judge_resume_service_alert(struct judge *judge, const struct alert *alert, uint64_t unix_ns);
 
 /* Queues a notice that comes from no worker, without calling `on_notice`. */
 void judge_queue_notice(struct judge *judge, struct notice *taken);

@@ -316,7 +316,7 @@ static bool configure(const struct ini *ini, const struct ini_section *section, 
         return ini_fail(ini, section->line, error, "%s: a window or period must be a multiple of 10s", rule->name);
     if (rule_counts_steps(rule) && rule->window_ns % rule_step_ns(rule))
         return ini_fail(ini, section->line, error, "%s: a window over 10m must be whole minutes", rule->name);
-    if (rule->kind == RULE_ENDLESS && rule->window_ns > LONGEST_WINDOW / 4)
+    if (rule->kind == RULE_ENDLESS && rule->window_ns > LONGEST_WINDOW / LASTING_WINDOWS)
         return ini_fail(ini, section->line, error,
                         "%s could never fire: four windows are longer than the hour of history", rule->name);
     if (rule_counts_steps(rule) && rule->for_ns > rule->window_ns)

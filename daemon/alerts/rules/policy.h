@@ -9,6 +9,7 @@
 #include "stats/identity.h"
 
 #define MAX_RULES 64
+#define LASTING_WINDOWS 4 /* for which work must keep its pace to count as endless */
 
 enum rule_kind {
     RULE_STORM,

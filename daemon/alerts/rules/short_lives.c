@@ -1,5 +1,6 @@
 #include "alerts/rules/short_lives.h"
 
+#include "alerts/rules/service_alert.h"
 #include "stats/tally.h"
 
 #define MAX_SERVICES 256
@@ -11,8 +12,7 @@ struct service {
     uint64_t last_end_ns;
     uint64_t hot_steps; /* a bit for each ten seconds of the span, the latest lowest; replicas at one time share them */
     uint32_t life_count;
-    bool is_firing;
-    struct alert_subject subject; /* of its alert, if that fires */
+    struct service_alert alert;
 };
 
 struct short_lives {
@@ -47,7 +47,7 @@ static struct service *service_of(struct short_lives *lives, const struct alert 
     for (struct service *known = lives->services; known < lives->services + lives->count; known++) {
         if (text_equal(known->name, alert_service(alert)) && text_equal(known->host, alert->host))
             return known;
-        if (!known->is_firing && (!stalest || known->last_end_ns < stalest->last_end_ns))
+        if (!known->alert.is_firing && (!stalest || known->last_end_ns < stalest->last_end_ns))
             stalest = known;
     }
     if (lives->count == MAX_SERVICES) {
@@ -72,7 +72,7 @@ static void add_storm(struct service *service, uint64_t end_ns, uint64_t storm_n
 {
     uint64_t latest_step = service->last_end_ns / HISTORY_BUCKET, end_step = end_ns / HISTORY_BUCKET;
     service->hot_steps = aged(service->hot_steps, minus_or_zero(end_step, latest_step));
-    if (!service->hot_steps && !service->is_firing)
+    if (!service->hot_steps && !service->alert.is_firing)
         service->life_count = 0;
     uint64_t steps = MIN((storm_ns + HISTORY_BUCKET / 2) / HISTORY_BUCKET, SPAN_STEPS);
     service->hot_steps |= aged((UINT64_C(1) << steps) - 1, minus_or_zero(latest_step, end_step));
@@ -88,7 +88,7 @@ struct notice *short_lives_add(struct short_lives *lives, const struct rule *rul
         return NULL;
     add_storm(service, alert->started_unix_ns, storm_ns);
     uint64_t hot_ns = (uint64_t)__builtin_popcountll(service->hot_steps) * HISTORY_BUCKET;
-    if (!service->is_firing && (service->life_count < 2 || hot_ns < rule->min_age_ns + rule->for_ns))
+    if (!service->alert.is_firing && (service->life_count < 2 || hot_ns < rule->min_age_ns + rule->for_ns))
         return NULL;
 
     AUTO_FREE char *summary =
@@ -96,16 +96,7 @@ struct notice *short_lives_add(struct short_lives *lives, const struct rule *rul
                     alert->summary, service->life_count);
     alert_set_text(&alert->summary, summary);
     alert->lives = service->life_count;
-    struct notice *notice = notice_of_alert(shared_ref(alert));
-    if (service->is_firing) {
-        notice->kind = NOTICE_STILL_FIRING;
-        notice->subject = service->subject;
-        notice->value = alert->value;
-        notice->is_complete = alert->is_complete;
-    }
-    service->subject = notice->subject;
-    service->is_firing = true;
-    return notice;
+    return service_alert_fire(&service->alert, shared_ref(alert));
 }
 
 struct notice *short_lives_expire(struct short_lives *lives, const struct policy *policy, uint64_t unix_ns)
@@ -116,15 +107,10 @@ struct notice *short_lives_expire(struct short_lives *lives, const struct policy
         uint64_t expiry_ns = service->last_end_ns + SHORT_LIVES_SPAN;
         if (is_enabled && unix_ns < expiry_ns)
             continue;
-        struct notice ending = { .kind = NOTICE_RESOLVED,
-                                 .subject = service->subject,
-                                 .is_complete = true,
-                                 .unix_ns = MIN(unix_ns, expiry_ns),
-                                 .resolution = is_enabled ? RESOLUTION_CALM : RESOLUTION_RULE_DISABLED };
-        bool was_firing = service->is_firing;
+        struct notice *ending = service_alert_end(&service->alert, MIN(unix_ns, expiry_ns), is_enabled);
         forget(lives, service);
-        if (was_firing)
-            return memcpy(must_zalloc(sizeof ending), &ending, sizeof ending);
+        if (ending)
+            return ending;
     }
     return NULL;
 }
@@ -136,6 +122,5 @@ void short_lives_resume(struct short_lives *lives, const struct alert *alert, ui
         return;
     service->last_end_ns = unix_ns;
     service->life_count = alert->lives;
-    service->is_firing = true;
-    service->subject = alert->subject;
+    service->alert = (struct service_alert){ .is_firing = true, .subject = alert->subject };
 }
