@@ -5,6 +5,7 @@
 dotnet_cache=${XDG_CACHE_HOME:-$HOME/.cache}/clrwatch
 microsoft_runtimes=(8.0.31 9.0.20 10.0.12 11.0.0)
 powershell_version=7.6.10
+diagnostic_tools_version=10.0.750501
 
 export DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1
 export DOTNET_GENERATE_ASPNET_CERTIFICATE=false DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1
@@ -84,7 +85,16 @@ unpack_powershell() {
     "$sdk" tool install PowerShell --version "$powershell_version" --tool-path "$folder"
 }
 
-# Installs Microsoft's builds of the runtimes, and PowerShell. Without a NuGet feed, conda-forge's .NET 10 stands in.
+# unpack_diagnostic_tools SDK_HOST FOLDER
+unpack_diagnostic_tools() {
+    local sdk=$1 folder=$2 tool
+    for tool in dotnet-{counters,gcdump,trace}; do
+        "$sdk" tool install "$tool" --version "$diagnostic_tools_version" --tool-path "$folder" || return
+    done
+}
+
+# Installs Microsoft's builds of the runtimes, its diagnostic tools, and PowerShell. Without a NuGet feed, conda-forge's
+# .NET 10 stands in for the runtimes.
 install_test_runtimes() {
     local sdk version
     sdk=$(dotnet_with_sdk) || return 1
@@ -97,6 +107,8 @@ install_test_runtimes() {
         conda_dotnet 10 dotnet-runtime >/dev/null || say "no .NET 10 runtime was found"
     fi
     install_once "powershell-$powershell_version" unpack_powershell "$sdk" || say "PowerShell could not be installed"
+    install_once "diagnostic-tools-$diagnostic_tools_version" unpack_diagnostic_tools "$sdk" ||
+        say "dotnet-counters, dotnet-gcdump and dotnet-trace could not be installed"
 }
 
 explain_missing_dotnet() {

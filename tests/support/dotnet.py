@@ -104,3 +104,11 @@ def find_powershell(dotnet):
     """Returns a pwsh.dll that runs on that runtime."""
     tools = [tool for folder in _installed("powershell-*") for tool in folder.glob("**/unix/pwsh.runtimeconfig.json")]
     return _newest_for(dotnet, [(_built_for(tool), tool.with_name("pwsh.dll")) for tool in tools], "PowerShell")
+
+
+def diagnostic_tool(name):
+    """Returns the command that runs Microsoft's dotnet-counters, dotnet-gcdump or dotnet-trace."""
+    tools = [tool for folder in _installed("diagnostic-tools-*") for tool in folder.glob(f".store/**/any/{name}.dll")]
+    if not tools:
+        raise MissingDotnet(f"{name} is not installed; scripts/test takes it from a NuGet feed")
+    return [newest_dotnet().host, "exec", "--roll-forward", "Major", tools[0]]
