@@ -1,6 +1,7 @@
 #include "capture/capture.h"
 
 #include "common/clock.h"
+#include "config/profile.h"
 #include "eventpipe/diagnostics.h"
 #include "proc/proc.h"
 
@@ -12,6 +13,7 @@
 #define RUNDOWN_PATIENCE (30 * SECOND)
 #define CPU_READING_INTERVAL (250 * MILLISECOND) /* a thread takes its CPU time with it when it ends */
 #define MAX_THREADS 65536
+#define BUFFER_MB 16
 
 enum ending { AT_DEADLINE, AT_SIZE_LIMIT, AT_END_OF_STREAM, CANCELLED, MALFORMED };
 
@@ -82,33 +84,42 @@ bool capture_run(struct capture *capture, uint32_t host_pid, const struct captur
                                            [AT_END_OF_STREAM] = "It ended early, because the process did.",
                                            [CANCELLED] = "It ended early, because clrwatch is stopping." };
     *capture = (struct capture){ .samples = { .kind = order->kind, .compilations = order->compilations } };
-    struct eventpipe_request request = { stack_kind_keywords[order->kind], order->kind == STACKS_CPU,
-                                         order->wants_rundown, order->wants_il_maps };
-    uint64_t session;
-    AUTO_CLOSE int socket_file = diagnostics_find(host_pid, error);
-    AUTO_CLOSE int stream = socket_file < 0 ? -1 : eventpipe_start(socket_file, host_pid, &request, &session, error);
-    if (stream < 0)
+    bool takes_samples = order->kind == STACKS_CPU;
+    const struct eventpipe_provider providers[] = {
+        { .name = RUNTIME_PROVIDER,
+          .keywords = stack_kind_keywords[order->kind] | KEYWORD_GC,
+          .level = EVENTPIPE_VERBOSE },
+        { .name = SAMPLE_PROVIDER, .level = EVENTPIPE_VERBOSE },
+    };
+    struct eventpipe_request request = { .providers = providers,
+                                         .provider_count = 1 + takes_samples,
+                                         .buffer_mb = BUFFER_MB };
+    if (order->wants_rundown) {
+        request.buffer_mb = RUNDOWN_BUFFER_MB;
+        request.rundown_keywords = RUNDOWN_METHODS | (order->wants_il_maps ? RUNDOWN_IL_MAPS : 0);
+    }
+    CLEANUP(eventpipe_close) struct eventpipe_session session = { 0 };
+    if (!eventpipe_start(&session, host_pid, &request, error))
         return false;
+    int stream = session.stream;
 
     CLEANUP(nettrace_clear) struct nettrace reader = { .on_event = samples_add, .context = &capture->samples };
     CLEANUP(id_map_clear) struct id_map spent = { 0 };
     capture->started_ns = monotonic_ns();
     enum ending first =
-        read_for_order(&reader, stream, cancel_fd, order, host_pid, request.takes_samples ? &spent : NULL, error);
+        read_for_order(&reader, stream, cancel_fd, order, host_pid, takes_samples ? &spent : NULL, error);
     capture->ended_ns = monotonic_ns();
 
-    int stopper =
-        first == AT_END_OF_STREAM ? -1 : eventpipe_stop(socket_file, host_pid, session, &(struct error){ "" });
+    eventpipe_stop(&session);
     uint64_t patience_ns = order->wants_rundown && first != CANCELLED ? RUNDOWN_PATIENCE : END_PATIENCE;
     bool is_malformed = first == MALFORMED || read_until(&reader, stream, first == CANCELLED ? -1 : cancel_fd,
                                                          monotonic_ns() + patience_ns, UINT64_MAX, error) == MALFORMED;
-    close_at(&stopper);
     if (is_malformed)
         return false;
 
     capture->cut_short = reasons[first] ?: reader.has_ended ? NULL : "The process did not finish its stream.";
     capture->events_lost = reader.events_lost + capture->samples.events_left_out;
-    if (request.takes_samples)
+    if (takes_samples)
         samples_weigh_by_cpu(&capture->samples, &spent, capture->ended_ns - capture->started_ns);
     return true;
 }

@@ -1,14 +1,14 @@
 #include "eventpipe/diagnostics.h"
 
-#include "common/clock.h"
-#include "config/profile.h"
-#include "eventpipe/nettrace.h"
+#include "common/buffer.h"
+#include "common/cursor.h"
 #include "proc/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/openat2.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
@@ -16,15 +16,18 @@
 #define MAGIC "DOTNET_IPC_V1"
 #define HEADER_BYTES (sizeof MAGIC + 6)
 #define PATIENCE_S 3
-#define LEVEL_VERBOSE 5
 #define FORMAT_NETTRACE 1
-#define BUFFER_MB 16
-#define RUNDOWN_BUFFER_MB 256 /* the whole rundown has to fit; the runtime takes only what it needs */
-#define RUNDOWN_KEYWORDS 0x138
-#define RUNDOWN_IL_MAPS 0x20000
+#define UNKNOWN_COMMAND 0x80131385
 
-enum { EVENTPIPE_COMMANDS = 2 };
-enum { COMMAND_STOP = 1, COMMAND_START = 3, COMMAND_START_WITH_RUNDOWN_KEYWORDS = 5 };
+/* The set of commands is in the low byte. */
+enum command {
+    STOP = 0x0102,
+    START = 0x0302,
+    START_WITH_OPTIONS = 0x0502, /* .NET 9 */
+    START_WITH_FILTERS = 0x0602, /* .NET 10 */
+    DESCRIBE = 0x0004,
+    DESCRIBE_WITH_VERSION = 0x0404, /* .NET 6 */
+};
 
 static const char *remedy_for(int open_error)
 {
@@ -63,13 +66,13 @@ int diagnostics_find(uint32_t host_pid, struct error *error)
     return file;
 }
 
-static int connect_to(int socket_file, uint32_t host_pid, struct error *error)
+static int connect_to(int socket_file, uint32_t host_pid, int socket_flags, struct error *error)
 {
     struct sockaddr_un address = { .sun_family = AF_UNIX };
     struct timeval patience = { .tv_sec = PATIENCE_S };
     struct ucred peer;
     FORMAT(address.sun_path, "/proc/self/fd/%d", socket_file);
-    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | socket_flags, 0);
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) < 0 ||
         setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) < 0 ||
         connect(fd, (struct sockaddr *)&address, sizeof address) < 0 ||
@@ -89,26 +92,25 @@ static void put(struct buffer *out, uint64_t value, size_t size)
     buffer_append(out, &value, size);
 }
 
-static void put_provider(struct buffer *out, const char *name, uint64_t keywords)
+static void put_text(struct buffer *out, const char *text)
 {
-    put(out, keywords, 8);
-    put(out, LEVEL_VERBOSE, 4);
-    put(out, strlen(name) + 1, 4);
-    for (size_t i = 0; i <= strlen(name); i++)
-        put(out, (uint8_t)name[i], 2);
-    put(out, 0, 4); /* no filter */
+    size_t units = text ? strlen(text) + 1 : 0;
+    put(out, units, 4);
+    for (size_t i = 0; i < units; i++)
+        put(out, (uint8_t)text[i], 2);
 }
 
 /* Returns the connection, or -1. */
-static int send_command(int socket_file, uint32_t host_pid, unsigned command, const struct buffer *payload,
+static int send_command(int socket_file, uint32_t host_pid, enum command command, const struct buffer *payload,
                         struct error *error)
 {
     CLEANUP(buffer_clear) struct buffer message = { 0 };
     buffer_append(&message, MAGIC, sizeof MAGIC);
     put(&message, HEADER_BYTES + payload->size, 2);
-    put(&message, EVENTPIPE_COMMANDS | command << 8, 4);
-    buffer_append(&message, buffer_data(payload), payload->size);
-    int fd = connect_to(socket_file, host_pid, error);
+    put(&message, command, 4);
+    if (payload->size)
+        buffer_append(&message, buffer_data(payload), payload->size);
+    int fd = connect_to(socket_file, host_pid, command == STOP ? SOCK_NONBLOCK : 0, error);
     if (fd < 0 || send(fd, buffer_data(&message), message.size, MSG_NOSIGNAL) == (ssize_t)message.size)
         return fd;
     fail(error, "cannot write to its diagnostics socket: %m");
@@ -116,61 +118,179 @@ static int send_command(int socket_file, uint32_t host_pid, unsigned command, co
     return -1;
 }
 
-static struct buffer start_payload(unsigned command, const struct eventpipe_request *request)
+static bool receive(int fd, void *out, size_t size, struct error *error)
+{
+    ssize_t received = size ? recv(fd, out, size, MSG_WAITALL) : 0;
+    if (received < 0 && errno == EAGAIN)
+        return fail(error, "it has not answered in %d s; it may be stopped, or in a long pause", PATIENCE_S);
+    return received == (ssize_t)size || fail(error, "it has hung up");
+}
+
+struct reply {
+    struct buffer payload;
+    uint32_t refusal; /* an HRESULT, after which the runtime hangs up */
+};
+
+static void reply_clear(struct reply *reply)
+{
+    buffer_clear(&reply->payload);
+}
+
+static struct cursor reply_cursor(const struct reply *reply)
+{
+    return cursor_over(buffer_data(&reply->payload), reply->payload.size);
+}
+
+static bool read_reply(int fd, struct reply *reply, struct error *error)
+{
+    uint8_t header[HEADER_BYTES];
+    if (!receive(fd, header, sizeof header, error))
+        return false;
+    struct cursor c = cursor_over(header + sizeof MAGIC, sizeof header - sizeof MAGIC);
+    size_t size = minus_or_zero(cursor_u16(&c), HEADER_BYTES);
+    bool is_refusal = cursor_u16(&c) >> 8;
+    if (!receive(fd, buffer_room(&reply->payload, size + 1), size, error))
+        return false;
+    reply->payload.size = size;
+    if (!is_refusal)
+        return true;
+    c = reply_cursor(reply);
+    reply->refusal = cursor_u32(&c);
+    return fail(error, "its runtime has refused, with HRESULT 0x%08X", reply->refusal);
+}
+
+/* Returns the connection once the command has succeeded, or -1. */
+static int ask(int socket_file, uint32_t host_pid, enum command command, const struct buffer *payload,
+               struct reply *reply, struct error *error)
+{
+    reply->payload.size = reply->refusal = 0;
+    int fd = send_command(socket_file, host_pid, command, payload, error);
+    if (fd < 0 || read_reply(fd, reply, error))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+static void take_text(struct cursor *c, char *out, size_t size)
+{
+    size_t bytes = 2 * (size_t)cursor_u32(c);
+    const uint8_t *data = cursor_take(c, bytes);
+    struct cursor text = cursor_over(data ?: (const uint8_t *)"", data ? bytes : 0);
+    text_decode(cursor_utf16(&text), out, size);
+}
+
+bool diagnostics_describe(uint32_t host_pid, struct runtime_description *ret, struct error *error)
+{
+    AUTO_CLOSE int socket_file = diagnostics_find(host_pid, error);
+    if (socket_file < 0)
+        return false;
+    CLEANUP(reply_clear) struct reply reply = { 0 };
+    AUTO_CLOSE int fd = ask(socket_file, host_pid, DESCRIBE_WITH_VERSION, &(struct buffer){ 0 }, &reply, error);
+    if (reply.refusal == UNKNOWN_COMMAND)
+        fd = ask(socket_file, host_pid, DESCRIBE, &(struct buffer){ 0 }, &reply, error);
+    if (fd < 0)
+        return false;
+
+    char unused[8];
+    struct cursor c = reply_cursor(&reply);
+    cursor_take(&c, 8 + 16); /* its pid and a cookie */
+    take_text(&c, ret->command_line, sizeof ret->command_line);
+    take_text(&c, unused, sizeof unused); /* the system */
+    take_text(&c, unused, sizeof unused); /* the architecture */
+    take_text(&c, ret->entry_assembly, sizeof ret->entry_assembly);
+    take_text(&c, ret->version, sizeof ret->version);
+    ret->version[strcspn(ret->version, "+ ")] = '\0'; /* a commit's hash may follow */
+    return true;
+}
+
+static void put_provider(struct buffer *out, enum command command, const struct eventpipe_provider *provider)
+{
+    put(out, provider->keywords, 8);
+    put(out, provider->level, 4);
+    put_text(out, provider->name);
+    put_text(out, provider->arguments);
+    if (command != START_WITH_FILTERS)
+        return;
+    put(out, provider->event_ids != NULL, 1); /* otherwise the list, which is empty, is of those left out */
+    put(out, provider->event_id_count, 4);
+    for (size_t i = 0; i < provider->event_id_count; i++)
+        put(out, provider->event_ids[i], 4);
+}
+
+static struct buffer start_payload(enum command command, const struct eventpipe_request *request)
 {
     struct buffer payload = { 0 };
-    put(&payload, request->wants_rundown ? RUNDOWN_BUFFER_MB : BUFFER_MB, 4);
+    if (command == START_WITH_FILTERS)
+        put(&payload, 0, 4); /* as a stream */
+    put(&payload, request->buffer_mb, 4);
     put(&payload, FORMAT_NETTRACE, 4);
-    if (command == COMMAND_START) {
-        put(&payload, request->wants_rundown, 1);
+    if (command == START) {
+        put(&payload, request->rundown_keywords != 0, 1);
     } else {
-        put(&payload, RUNDOWN_KEYWORDS | (request->wants_il_maps ? RUNDOWN_IL_MAPS : 0), 8);
-        put(&payload, true, 1); /* with stacks */
+        put(&payload, request->rundown_keywords, 8);
+        put(&payload, !request->omits_stacks, 1);
     }
-    put(&payload, 1 + request->takes_samples, 4);
-    /* Without the GC's keyword, starting and stopping would each cost the LTTng session some of the GC's events. */
-    put_provider(&payload, RUNTIME_PROVIDER, request->keywords | KEYWORD_GC);
-    if (request->takes_samples)
-        put_provider(&payload, SAMPLE_PROVIDER, 0);
+    put(&payload, request->provider_count, 4);
+    for (size_t i = 0; i < request->provider_count; i++)
+        put_provider(&payload, command, &request->providers[i]);
     return payload;
 }
 
-/* A refusal is a header and an HRESULT, after which the runtime hangs up. */
-static bool read_reply(int fd, uint64_t *ret_session, bool *ret_is_refusal, struct error *error)
+static bool is_worth_trying(enum command command, const struct eventpipe_request *request)
 {
-    uint8_t reply[HEADER_BYTES + sizeof *ret_session];
-    ssize_t size = recv(fd, reply, sizeof reply, MSG_WAITALL);
-    if (size < 0 && errno == EAGAIN)
-        return fail(error, "it has not answered in %d s; it may be stopped, or in a long pause", PATIENCE_S);
-    struct cursor c = cursor_over(reply, (size_t)MAX(size, 0));
-    cursor_take(&c, sizeof MAGIC + 3);
-    *ret_is_refusal = cursor_uint(&c, 3) != 0;
-    *ret_session = cursor_uint(&c, *ret_is_refusal ? 4 : 8);
-    if (c.overrun)
-        return fail(error, "it has hung up");
-    return !*ret_is_refusal || fail(error, "its runtime has refused, with HRESULT 0x%08" PRIX64, *ret_session);
+    bool has_filter = false;
+    for (size_t i = 0; i < request->provider_count; i++)
+        has_filter |= request->providers[i].event_ids != NULL;
+    return command == START_WITH_FILTERS ? has_filter : command != START || !request->refuses_full_rundown;
 }
 
-int eventpipe_start(int socket_file, uint32_t host_pid, const struct eventpipe_request *request, uint64_t *ret_session,
-                    struct error *error)
+bool eventpipe_start(struct eventpipe_session *ret, uint32_t host_pid, const struct eventpipe_request *request,
+                     struct error *error)
 {
-    /* Runtimes before .NET 9 refuse the newer command. */
-    for (unsigned command = request->wants_rundown ? COMMAND_START_WITH_RUNDOWN_KEYWORDS : COMMAND_START;;
-         command = COMMAND_START) {
+    static const enum command newest_first[] = { START_WITH_FILTERS, START_WITH_OPTIONS, START };
+    int socket_file = diagnostics_find(host_pid, error);
+    if (socket_file < 0)
+        return false;
+    CLEANUP(reply_clear) struct reply reply = { .refusal = UNKNOWN_COMMAND };
+    for (size_t i = 0; i < COUNT_OF(newest_first) && reply.refusal == UNKNOWN_COMMAND; i++) {
+        enum command command = newest_first[i];
+        if (!is_worth_trying(command, request))
+            continue;
         CLEANUP(buffer_clear) struct buffer payload = start_payload(command, request);
-        bool is_refusal = false;
-        int fd = send_command(socket_file, host_pid, command, &payload, error);
-        if (fd < 0 || read_reply(fd, ret_session, &is_refusal, error))
-            return fd;
-        close(fd);
-        if (!is_refusal || command == COMMAND_START)
-            return -1;
+        int stream = ask(socket_file, host_pid, command, &payload, &reply, error);
+        if (stream < 0)
+            continue;
+        struct cursor c = reply_cursor(&reply);
+        *ret = (struct eventpipe_session){ .is_open = true,
+                                           .stream = stream,
+                                           .is_as_requested = command != START,
+                                           .host_pid = host_pid,
+                                           .id = cursor_u64(&c),
+                                           .socket_file = socket_file,
+                                           .stopper = -1 };
+        return true;
     }
+    close(socket_file);
+    return false;
 }
 
-int eventpipe_stop(int socket_file, uint32_t host_pid, uint64_t session, struct error *error)
+void eventpipe_stop(struct eventpipe_session *session)
 {
+    /* The id of a session that has ended may by now be that of another tool's. */
+    if (!session->is_open || session->stopper >= 0 || poll(&(struct pollfd){ session->stream, POLLRDHUP, 0 }, 1, 0) > 0)
+        return;
     CLEANUP(buffer_clear) struct buffer payload = { 0 };
-    put(&payload, session, 8);
-    return send_command(socket_file, host_pid, COMMAND_STOP, &payload, error);
+    put(&payload, session->id, 8);
+    session->stopper = send_command(session->socket_file, session->host_pid, STOP, &payload, &(struct error){ "" });
+}
+
+void eventpipe_close(struct eventpipe_session *session)
+{
+    if (!session->is_open)
+        return;
+    eventpipe_stop(session);
+    close_at(&session->stream);
+    close_at(&session->stopper);
+    close_at(&session->socket_file);
+    *session = (struct eventpipe_session){ 0 };
 }
