@@ -24,6 +24,8 @@ struct nettrace_event {
     uint64_t thread;
     struct cursor stack; /* 64-bit addresses, the innermost first */
     struct cursor payload;
+    uint32_t version;
+    uint64_t time_ns; /* on the stream's clock */
 };
 
 /* Set the first two and zero the rest. */

@@ -10,8 +10,11 @@
 
 /* Tells the decoders how to read a class's description and the payloads of its events. */
 enum wire_format {
-    WIRE_CTF, /* a struct ctf_layout, and a struct ctf_marked_payload */
+    WIRE_CTF,       /* a struct ctf_layout, and a struct ctf_marked_payload */
+    WIRE_EVENTPIPE, /* one byte with the size of a pointer, and the payload as the runtime wrote it */
 };
+
+enum source_kind { SOURCE_LTTNG, SOURCE_EVENTPIPE };
 
 enum record_kind {
     RECORD_EVENT,
@@ -46,6 +49,8 @@ struct trace_record {
     int64_t uid;
     bool is_live;
     bool is_local; /* live, and from the kernel that we run on */
+    enum source_kind source;
+    uint64_t keywords; /* of an EventPipe session, whose trace has one process; with LTTng each process has its own */
 };
 
 struct class_record {
