@@ -6,6 +6,7 @@
 #include "alerts/rules/judge.h"
 #include "alerts/rules/self_watch.h"
 #include "capture/capturer.h"
+#include "discovery/discovery.h"
 #include "http/counters.h"
 #include "ingest/ingest.h"
 #include "store/checkpoint_writer.h"
@@ -34,6 +35,7 @@ struct api {
     const struct links *links;
     const struct self_watch *self_watch;
     const struct notifiers *notifiers;                  /* NULL in a report */
+    struct discovery *discovery;                        /* NULL for a recording */
     struct capturer *capturer;                          /* NULL for a recording */
     const struct checkpoint_writer_status *checkpoints; /* NULL if none are kept */
     bool is_resumed;                                    /* from one */

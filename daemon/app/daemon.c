@@ -180,6 +180,7 @@ static bool start(struct daemon *daemon, struct checkpoint *checkpoint, struct e
                                                settings->incident_bytes);
     alert_list_set_listener(engine->alerts, on_alert_change, daemon);
     if (!is_replaying(daemon)) {
+        engine->api.discovery = discovery_start();
         engine->api.capturer = capturer_new(daemon->loop, engine->stats, engine->api.settings);
         daemon->callers = (struct caller_search){ engine->alerts,       daemon->notifiers, engine->api.capturer,
                                                   engine->api.settings, keep_alert,        daemon };
@@ -219,6 +220,7 @@ static void stop(struct daemon *daemon)
     if (daemon->recorder)
         incident_recorder_stop(daemon->recorder);
     input_close(&daemon->input);
+    discovery_stop(daemon->engine.api.discovery);
     notifiers_log_unsent(daemon->notifiers);
     notifiers_free(daemon->notifiers);
     engine_stop(&daemon->engine);

@@ -4,6 +4,8 @@
 #include "common/text.h"
 #include "proc/proc_file.h"
 
+#include <sys/stat.h>
+
 #define MAX_FILE (32 * MIB)
 
 struct proc_path proc_path(uint32_t pid, const char *name)
@@ -92,4 +94,16 @@ uint32_t proc_inner_pid(uint32_t pid, bool *ret_is_nested)
     const char *last = pids ? strrchr(pids, '\t') : NULL;
     *ret_is_nested = last != pids;
     return last ? (uint32_t)strtoul(last, NULL, 10) : 0;
+}
+
+uint64_t proc_pid_namespace(uint32_t pid)
+{
+    struct stat status;
+    return stat(proc_path(pid, "ns/pid").text, &status) == 0 ? status.st_ino : 0;
+}
+
+uint64_t proc_status_number(uint32_t pid, const char *label, int base)
+{
+    AUTO_FREE char *value = proc_find(pid, "status", '\n', label);
+    return value ? strtoull(value, NULL, base) : 0;
 }

@@ -38,3 +38,9 @@ uint64_t proc_ticks_to_ns(uint64_t ticks);
 
 /* The pid as the process itself sees it; 0 if it is gone. */
 uint32_t proc_inner_pid(uint32_t pid, bool *ret_is_nested);
+
+/* The number of its pid namespace; 0 if it is gone, or closed to us. */
+uint64_t proc_pid_namespace(uint32_t pid);
+
+/* The first number on that line of /proc/PID/status, or 0 if it cannot be read. */
+uint64_t proc_status_number(uint32_t pid, const char *label, int base);

@@ -16,9 +16,3 @@ char *lttng_home_of(uint32_t pid)
 {
     return proc_find(pid, "environ", '\0', "LTTNG_HOME=") ?: proc_find(pid, "environ", '\0', "HOME=");
 }
-
-uint64_t proc_status_number(uint32_t pid, const char *label, int base)
-{
-    AUTO_FREE char *value = proc_find(pid, "status", '\n', label);
-    return value ? strtoull(value, NULL, base) : 0;
-}

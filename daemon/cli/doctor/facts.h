@@ -21,6 +21,3 @@ bool has_private_session_daemon(const struct facts *facts);
 
 /* LTTNG_HOME, as LTTng works it out for that process. The caller frees it. NULL if it cannot be read. */
 char *lttng_home_of(uint32_t pid);
-
-/* The first number on that line of /proc/PID/status, or 0 if it cannot be read. */
-uint64_t proc_status_number(uint32_t pid, const char *label, int base);

@@ -4,6 +4,7 @@
 #include "config/ini.h"
 #include "lttng/supervisor/control.h"
 #include "lttng/supervisor/sizes.h"
+#include "proc/proc.h"
 
 #include <inttypes.h>
 #include <sys/statvfs.h>

@@ -1,0 +1,131 @@
+#include "discovery/discovery.h"
+
+#include "common/doorbell.h"
+#include "common/id_map.h"
+#include "common/shared.h"
+#include "common/thread.h"
+#include "discovery/search.h"
+
+#define INTERVAL SECOND
+#define MAX_PROCESSES 10000
+
+struct entry {
+    struct sighting sighting;
+    const struct discovered *published; /* owned; NULL until /proc has answered for it */
+};
+
+struct discovery {
+    pthread_t thread;
+    struct doorbell bell;
+    atomic_bool is_stopping;
+    struct shelf list;
+
+    /* The rest belongs to the thread. */
+    struct search search;
+    struct entry *entries;
+    size_t count;
+    struct id_map pids; /* of the entries */
+    uint64_t generation;
+    bool has_changed;
+};
+
+static void release_list(void *block)
+{
+    struct discoveries *list = block;
+    for (size_t i = 0; i < list->count; i++)
+        shared_unref(list->items[i]);
+}
+
+static void publish(struct discovery *discovery, uint64_t generation)
+{
+    struct discoveries *list = shared_new(sizeof *list + discovery->count * sizeof(void *), release_list);
+    list->generation = generation;
+    for (size_t i = 0; i < discovery->count; i++)
+        if (discovery->entries[i].published)
+            list->items[list->count++] = shared_ref(discovery->entries[i].published);
+    shelf_put(&discovery->list, list);
+    discovery->has_changed = false;
+}
+
+static void forget_ended(struct discovery *discovery)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < discovery->count; i++) {
+        struct entry entry = discovery->entries[i];
+        if (sighting_holds(entry.sighting)) {
+            discovery->entries[kept++] = entry;
+            continue;
+        }
+        id_map_take(&discovery->pids, entry.sighting.pid, &(uint64_t){ 0 });
+        shared_unref(entry.published);
+        discovery->has_changed = true;
+    }
+    discovery->count = kept;
+}
+
+static void add_sighting(void *context, struct sighting sighting)
+{
+    struct discovery *discovery = context;
+    if (sighting.pid && !id_map_find(&discovery->pids, sighting.pid) &&
+        id_map_add(&discovery->pids, sighting.pid, MAX_PROCESSES))
+        APPEND(discovery->entries, discovery->count, ((struct entry){ .sighting = sighting }));
+}
+
+static void examine(struct discovery *discovery, struct entry *entry)
+{
+    struct local_process process;
+    if (entry->published || !local_process_read(entry->sighting.pid, &process))
+        return;
+    struct discovered *found = shared_new(sizeof *found, NULL);
+    found->process = process;
+    entry->published = found;
+    discovery->has_changed = true;
+}
+
+static void *run(void *argument)
+{
+    struct discovery *discovery = argument;
+    while (!discovery->is_stopping) {
+        forget_ended(discovery);
+        search_for_new(&discovery->search, add_sighting, discovery);
+        for (size_t i = 0; i < discovery->count && !discovery->is_stopping; i++)
+            examine(discovery, &discovery->entries[i]);
+        if (discovery->has_changed || !discovery->generation)
+            publish(discovery, ++discovery->generation);
+        doorbell_arm(&discovery->bell);
+        if (!discovery->is_stopping)
+            doorbell_wait(&discovery->bell, INTERVAL);
+    }
+    return NULL;
+}
+
+struct discovery *discovery_start(void)
+{
+    struct discovery *discovery = must_zalloc(sizeof *discovery);
+    discovery->list = SHELF_EMPTY;
+    doorbell_init(&discovery->bell);
+    publish(discovery, 0);
+    discovery->thread = thread_start("discovery", run, discovery);
+    return discovery;
+}
+
+void discovery_stop(struct discovery *discovery)
+{
+    if (!discovery)
+        return;
+    discovery->is_stopping = true;
+    doorbell_ring(&discovery->bell);
+    pthread_join(discovery->thread, NULL);
+    for (size_t i = 0; i < discovery->count; i++)
+        shared_unref(discovery->entries[i].published);
+    free(discovery->entries);
+    id_map_clear(&discovery->pids);
+    shelf_put(&discovery->list, NULL);
+    doorbell_destroy(&discovery->bell);
+    free(discovery);
+}
+
+const struct discoveries *discovery_list(struct discovery *discovery)
+{
+    return shelf_get(&discovery->list);
+}

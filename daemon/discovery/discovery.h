@@ -1,0 +1,24 @@
+/* Keeps the list of this host's .NET processes, traced or not. A thread of its own looks for changes every second,
+ * and publishes the list as an immutable block. The daemon owns it, and any thread may take the latest list. */
+#pragma once
+
+#include "discovery/local_process.h"
+
+struct discovered {
+    struct local_process process;
+};
+
+/* A shared block. */
+struct discoveries {
+    uint64_t generation; /* 0 until the first search has ended; it grows with each change */
+    size_t count;
+    const struct discovered *items[]; /* shared blocks, in the order in which they were found */
+};
+
+struct discovery;
+
+struct discovery *discovery_start(void);
+void discovery_stop(struct discovery *discovery); /* and frees it; accepts NULL */
+
+/* A new reference, never NULL. */
+const struct discoveries *discovery_list(struct discovery *discovery);
