@@ -1,5 +1,6 @@
 #include "discovery/discovery.h"
 
+#include "common/clock.h"
 #include "common/doorbell.h"
 #include "common/id_map.h"
 #include "common/shared.h"
