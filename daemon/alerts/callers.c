@@ -1,6 +1,7 @@
 #include "alerts/callers.h"
 
 #include "alerts/advice.h"
+#include "capture/stacks_job.h"
 #include "capture/stacks_text.h"
 #include "common/buffer_text.h"
 
@@ -84,8 +85,8 @@ void callers_seek(const struct caller_search *search, struct alert *alert)
     struct awaited_capture *awaited = must_zalloc(sizeof *awaited);
     *awaited = (struct awaited_capture){ search, shared_ref(alert) };
     alert_set_text(&alert->callers_problem, "A capture of the callers has been started.");
-    capturer_submit(search->capturer, alert->subject.process_id,
-                    (struct capture_order){ .kind = STACKS_JIT,
-                                            .compilations = is_dynamic ? DYNAMIC_COMPILATIONS : OTHER_COMPILATIONS },
-                    on_captured, awaited);
+    stacks_submit(search->capturer, alert->subject.process_id,
+                  (struct capture_order){ .kind = STACKS_JIT,
+                                          .compilations = is_dynamic ? DYNAMIC_COMPILATIONS : OTHER_COMPILATIONS },
+                  on_captured, awaited);
 }

@@ -37,6 +37,7 @@ struct api {
     const struct notifiers *notifiers;                  /* NULL in a report */
     struct discovery *discovery;                        /* NULL for a recording */
     struct capturer *capturer;                          /* NULL for a recording */
+    struct kept_results *kept_results;                  /* of captures; NULL for a recording */
     const struct checkpoint_writer_status *checkpoints; /* NULL if none are kept */
     bool is_resumed;                                    /* from one */
     struct incident_store *incidents;                   /* NULL in a report */

@@ -1,5 +1,6 @@
 /* Call stacks on query, as JSON, folded stacks or a speedscope profile. */
 #include "api/routes.h"
+#include "capture/stacks_job.h"
 #include "capture/stacks_text.h"
 
 enum { FORMAT_JSON, FORMAT_FOLDED, FORMAT_SPEEDSCOPE };
@@ -114,7 +115,7 @@ static void start_capture(struct query *query)
     } else if (!capturer_is_free_for(capturer, query->path_word, &error)) {
         reply_problem(query, REFUSAL_BUSY, "%s", error.text);
     } else {
-        capturer_submit(capturer, query->path_word, order, on_captured, query);
+        stacks_submit(capturer, query->path_word, order, on_captured, query);
         return;
     }
     query->resume(query);

@@ -181,7 +181,8 @@ static bool start(struct daemon *daemon, struct checkpoint *checkpoint, struct e
     alert_list_set_listener(engine->alerts, on_alert_change, daemon);
     if (!is_replaying(daemon)) {
         engine->api.discovery = discovery_start();
-        engine->api.capturer = capturer_new(daemon->loop, engine->stats, engine->api.settings);
+        engine->api.kept_results = kept_results_new(KEPT_RESULTS_BYTES);
+        engine->api.capturer = capturer_new(daemon->loop, engine->stats, settings, engine->api.kept_results);
         daemon->callers = (struct caller_search){ engine->alerts,       daemon->notifiers, engine->api.capturer,
                                                   engine->api.settings, keep_alert,        daemon };
     }
@@ -227,6 +228,7 @@ static void stop(struct daemon *daemon)
     if (daemon->server)
         server_free(daemon->server);
     incident_store_free(daemon->engine.api.incidents);
+    kept_results_free(daemon->engine.api.kept_results);
 
     /* A second signal must not cut the last steps short, nor reach a loop that is gone. */
     sigset_t all;

@@ -1,6 +1,6 @@
 #include "cli/client.h"
 
-#include "capture/capturer.h"
+#include "capture/stacks_job.h"
 #include "capture/stacks_text.h"
 #include "common/buffer_text.h"
 #include "common/log.h"
