@@ -1,0 +1,31 @@
+#include "clr/watch_needs.h"
+
+enum { LEVEL_INFORMATIONAL = 4, LEVEL_VERBOSE = 5 };
+
+static struct watch_needs needs_of(enum profile profile, unsigned level)
+{
+    struct watch_needs needs = { .level = level };
+    for (const struct clr_event_type *type = clr_event_types; type->name; type++) {
+        clr_kind_set kind = UINT64_C(1) << type->kind;
+        if (!type->id || !type->is_read || !(kind & SUPPLEMENT_KINDS || clr_profile_enables(profile, type)))
+            continue;
+        needs.kinds |= kind;
+        needs.keywords |= type->keyword;
+    }
+    return needs;
+}
+
+struct watch_needs watch_needs_alone(enum profile profile)
+{
+    return needs_of(profile, LEVEL_VERBOSE);
+}
+
+/* The GC takes the keywords and the level of a session that starts or stops for all that is wanted of it, until its
+ * next collection. So the session asks for as much of the GC as LTTng has, although it reads none of that. */
+struct watch_needs watch_needs_beside_lttng(enum profile profile)
+{
+    bool has_ticks = clr_profile_enables(profile, clr_event_type_of_kind(CLR_ALLOCATION_TICK));
+    struct watch_needs needs = needs_of(PROFILE_NONE, has_ticks ? LEVEL_VERBOSE : LEVEL_INFORMATIONAL);
+    needs.keywords |= KEYWORD_GC;
+    return needs;
+}

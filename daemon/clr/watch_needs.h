@@ -1,0 +1,24 @@
+/* What a standing EventPipe session must enable. It follows from the table of events, and any thread may ask.
+ *
+ * The session has one provider, RUNTIME_PROVIDER. It has no EventCounters: a process has one interval for all who read
+ * them, so asking would change what dotnet-counters and the program's own listeners are told. */
+#pragma once
+
+#include "clr/event_types.h"
+
+/* What only a watch gives, and what it gives in place of an LTTng session that lacks it. */
+#define WATCH_ONLY_KINDS CLR_KIND(EXCEPTION)
+#define SUPPLEMENT_KINDS (WATCH_ONLY_KINDS | CLR_KIND(CATCH) | CLR_KIND(CONTENTION))
+
+struct watch_needs {
+    uint64_t keywords;
+    unsigned level;
+    clr_kind_set kinds; /* to announce and pass on; the keywords bring other events too */
+};
+
+/* For a process that has no other source. */
+struct watch_needs watch_needs_alone(enum profile profile);
+
+/* For a process that LTTng records under that profile. Give PROFILE_LIGHT for one whose allocation ticks are held off,
+ * or the session would switch them on again. */
+struct watch_needs watch_needs_beside_lttng(enum profile profile);
