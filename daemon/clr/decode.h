@@ -3,13 +3,16 @@
 #pragma once
 
 #include "clr/event_types.h"
+#include "clr/shape.h"
 #include "ingest/record.h"
 
 struct clr_binding {
     const struct clr_event_type *type; /* NULL in a zeroed binding */
     enum clr_kind kind;
+    enum wire_format format;
     uint64_t keyword; /* the one that a process must have for such an event to fire; 0 if it needs none */
     struct ctf_field fields[CLR_MAX_FIELDS];
+    struct clr_shape shape; /* for EventPipe */
 };
 
 bool clr_knows(const char *event_name);
@@ -17,6 +20,5 @@ bool clr_knows(const char *event_name);
 /* False for an unknown event, and for one that lacks a field that we read. */
 bool clr_bind(const char *event_name, enum wire_format format, const void *description, struct clr_binding *ret);
 
-/* Takes the payload of an event record, and fills in all but the thread and the time. False if packed bytes are
- * too short. */
-bool clr_decode(const struct clr_binding *binding, const void *payload, struct clr_event *ret);
+/* Takes the payload of an event record, and fills in all but the thread and the time. False if it is too short. */
+bool clr_decode(const struct clr_binding *binding, const void *payload, size_t size, struct clr_event *ret);

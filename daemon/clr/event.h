@@ -40,9 +40,11 @@ enum clr_kind {
     CLR_EXCEPTION,
     CLR_CONTENTION,
     CLR_CATCH,
-    CLR_HOLD,      /* the bridge's own: whether it holds CLR_TICK_SWITCH off */
-    CLR_IDENTITY,  /* the bridge's own: who the process is, once for each session */
-    CLR_EXIT_CODE, /* the bridge's own: the process has called exit() */
+    CLR_HOLD,           /* the bridge's own: whether it holds CLR_TICK_SWITCH off */
+    CLR_IDENTITY,       /* the bridge's own: who the process is, once for each session */
+    CLR_EXIT_CODE,      /* the bridge's own: the process has called exit() */
+    CLR_RUNTIME_LISTED, /* these two are from a rundown, and tell what was there before */
+    CLR_MODULE_LISTED,
     CLR_KIND_COUNT
 };
 

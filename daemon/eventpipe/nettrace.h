@@ -1,10 +1,6 @@
-/* Reads EventPipe's stream, nettrace version 4, as it arrives. The traced process writes it, so none of it is trusted.
- * The caller owns the reader, and feeds it from one thread, on which the events are then handed over.
- *
- *     stream  "Nettrace", u32 20, "!FastSerialization.1", objects, byte 1
- *     object  bytes 5 5 1, u32 version, u32 least reader version, u32 n, n bytes of name, byte 6, body, byte 6
- *     body    48 bytes for "Trace"; else u32 size, padding to a multiple of 4, and a block of that size
- */
+/* Reads EventPipe's stream as it arrives: nettrace 4 and 5, which runtimes write, and 6. The traced process writes it,
+ * so none of it is trusted. The caller owns the reader, and feeds it from one thread, on which the events are then
+ * handed over. nettrace.c finds the blocks, and nettrace_blocks.c reads what is in them. */
 #pragma once
 
 #include "common/base.h"
@@ -12,10 +8,12 @@
 #include "common/cursor.h"
 #include "common/id_map.h"
 
+#define NETTRACE_MAGIC "Nettrace"
 #define RUNTIME_RUNDOWN_PROVIDER "Microsoft-Windows-DotNETRuntimeRundown"
 #define SAMPLE_PROVIDER "Microsoft-DotNETCore-SampleProfiler"
+#define EVENTPIPE_PROVIDER "Microsoft-DotNETCore-EventPipe"
 
-enum nettrace_provider { PROVIDER_OTHER, PROVIDER_RUNTIME, PROVIDER_RUNDOWN, PROVIDER_SAMPLES };
+enum nettrace_provider { PROVIDER_OTHER, PROVIDER_RUNTIME, PROVIDER_RUNDOWN, PROVIDER_SAMPLES, PROVIDER_EVENTPIPE };
 
 /* Valid during the call that it is passed to. */
 struct nettrace_event {
@@ -25,21 +23,52 @@ struct nettrace_event {
     struct cursor stack; /* 64-bit addresses, the innermost first */
     struct cursor payload;
     uint32_t version;
+    uint32_t pid;     /* 0 unless the stream names a process for each thread, as version 6 can */
     uint64_t time_ns; /* on the stream's clock */
+    bool is_sorted;   /* no older event follows it */
+    uint32_t *note;   /* for the listener's own use: one for each class of event, and 0 at first */
 };
 
-/* Set the first two and zero the rest. */
-struct nettrace {
-    void (*on_event)(void *context, const struct nettrace_event *event);
-    void *context;
+/* A stream announces a class just before its first event. */
+struct nettrace_class {
+    enum nettrace_provider provider;
+    uint32_t id, version, level;
+    uint64_t keywords; /* any one of which enables it */
+    uint32_t note;
+};
 
+struct nettrace_header {
+    uint32_t version; /* of the format; 0 until it is known */
+    uint8_t pointer_size;
+    uint32_t pid;
+    uint64_t started_ns, started_unix_ns;
+    uint64_t ticks_per_second; /* 0 until the header has been read */
+};
+
+struct nettrace_writer;
+
+/* Set what is wanted of the first group, and zero the rest. */
+struct nettrace {
+    void (*on_event)(void *context, const struct nettrace_event *event); /* if NULL, blocks of events are not read */
+    void *context;
+    void (*on_class)(void *context, const struct nettrace_class *class); /* may be NULL */
+    void (*on_sequence_point)(void *context, uint64_t time_ns);          /* no older event follows; may be NULL */
+    bool skips_stacks;                                                   /* then each event's is empty */
+
+    struct nettrace_header header;
     bool has_ended;
     uint64_t events_lost;
+    uint64_t lost_since_ns; /* the latest loss came after this time */
 
     struct buffer unread;
-    uint64_t offset; /* of that in the stream */
-    struct id_map classes, stacks, sequences;
+    uint64_t offset;                 /* of that in the stream */
+    struct nettrace_class *classes;  /* owned */
+    struct nettrace_writer *writers; /* owned */
+    size_t class_count, writer_count;
+    bool has_odd_class_ids;
+    struct id_map class_indexes, writer_indexes, threads, label_versions, stacks;
     struct buffer addresses;
+    uint64_t sequence_point_ns;
 };
 
 /* False if the stream is malformed or past a limit. */

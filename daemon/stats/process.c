@@ -216,7 +216,7 @@ void process_describe_runtime(struct process *process, const struct clr_event *e
         FORMAT(process->identity.runtime_version, "%u.%u.%u", version[0], version[1], version[2]);
     process->coverage.runtime_major = identity_runtime_major(&process->identity) ?: version[0];
     process->identity.startup_flags = event->runtime.startup_flags;
-    process->identity.has_startup_flags = version[0] > 4;
+    process->identity.has_startup_flags = version[0] > 4 && *path; /* a version alone comes with neither */
 }
 
 RARE static void on_start(struct process *process, const struct clr_event *event)
@@ -284,6 +284,7 @@ void process_apply(struct process *process, const struct clr_event *event)
     switch (event->kind) {
     case CLR_BRIDGE_START:
     case CLR_RUNTIME_START:    on_start(process, event); break;
+    case CLR_RUNTIME_LISTED:   process_describe_runtime(process, event); break;
     case CLR_IDENTITY:
         identity_take_origin(identity, &event->identity.origin, event->identity.is_repeat && !identity->seen_from_start);
         break;
@@ -305,6 +306,7 @@ void process_apply(struct process *process, const struct clr_event *event)
         modules_remove_assembly(&process->modules, &process->journals, event);
         break;
     case CLR_MODULE_LOAD:      on_module(process, event); break;
+    case CLR_MODULE_LISTED:    modules_recover(&process->modules, event); break;
     case CLR_MODULE_UNLOAD:    modules_remove(&process->modules, &process->journals, event); break;
     case CLR_BIND_START:       loader_bind_started(process, event); break;
     case CLR_BIND_STOP:        loader_bind_ended(process, event, row); break;

@@ -143,6 +143,7 @@ bool trace_add_class(struct trace *trace, const struct class_record *record)
         return false;
     while (trace->binding_limit <= record->class_index)
         APPEND(trace->bindings, trace->binding_limit, NULL);
+    free(trace->bindings[record->class_index]);
     trace->bindings[record->class_index] = memcpy(must_zalloc(sizeof binding), &binding, sizeof binding);
     trace->enabled |= UINT64_C(1) << binding.kind;
     return true;

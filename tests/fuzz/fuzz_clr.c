@@ -35,7 +35,7 @@ static void apply(struct process *process, const struct ctf_event_class *class, 
     memcpy(payload->bytes, chunk.data, size);
     struct clr_event event;
     memset(&event, 0xA5, sizeof event); /* a field that a decoder leaves unset is then a wild one */
-    if (!clr_decode(binding, payload, &event))
+    if (!clr_decode(binding, payload, 0, &event))
         return;
     event.tid = tid;
     event.time_ns = time_ns;

@@ -1,7 +1,7 @@
 /* What a process sends during a capture of call stacks.
  *
  * Input: u8 kind of capture, u8 size of the pieces, and the stream.
- * Needs: eventpipe/nettrace.c capture/samples.c capture/il_map.c clr/packed.c
+ * Needs: eventpipe/nettrace.c eventpipe/nettrace_blocks.c capture/samples.c capture/il_map.c clr/packed.c
  */
 #include "harness.h"
 
