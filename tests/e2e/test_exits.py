@@ -35,21 +35,18 @@ def running(daemon, program):
 def test_signals_and_crashes_are_told_apart(serve, relay_ports, workload):
     daemon = serve(*relay_ports.flags, *FAST).ready()
     cases = {signal.SIGTERM: [("clean", None, "SIGTERM"), ("clean", 143, None)],  # .NET 8 turns it into a code
-             signal.SIGKILL: [("unclean", None, "SIGKILL")],
-             signal.SIGSEGV: [("unclean", None, "SIGSEGV")]}
+             signal.SIGKILL: [("unclean", None, "SIGKILL")]}
     for number, accepted in cases.items():
         program = running(daemon, workload("report", "wait"))
         program.send_signal(number)
-        if number == signal.SIGSEGV:  # the runtime's handler returns from the first, and expects the fault again
-            while program.running:
-                program.send_signal(number)
         program.wait()
         assert_ending(daemon, program, *accepted)
 
-    crashing = running(daemon, workload("report", "wait", "crash"))
-    crashing.release()
-    process = assert_ending(daemon, crashing, ("unclean", None, "SIGABRT"))
-    assert process["exit"]["at"] >= process["last_seen"]
+    for step, name in ("segfault", "SIGSEGV"), ("crash", "SIGABRT"):
+        crashing = running(daemon, workload("report", "wait", step))
+        crashing.release()
+        process = assert_ending(daemon, crashing, ("unclean", None, name))
+        assert process["exit"]["at"] >= process["last_seen"]
 
 
 def test_the_end_of_a_process_that_proc_never_showed_is_known(serve, relay_ports, workload):

@@ -24,6 +24,9 @@ static unsafe class Posix
 
     public static void AwaitLine() => SkipLine(StandardInput);
 
+    /// <summary>In native code, where the runtime cannot turn the fault into an exception.</summary>
+    public static void ReadNullPointer() => strlen(null);
+
     /// <summary>Also returns at the end of the input, so an abandoned workload ends.</summary>
     [MethodImpl(MethodImplOptions.AggressiveOptimization | MethodImplOptions.NoInlining)]
     public static void SkipLine(int file)
@@ -43,4 +46,5 @@ static unsafe class Posix
     [DllImport("libc")] public static extern int dirfd(void* folder);
     [DllImport("libc")] public static extern int closedir(void* folder);
     [DllImport("libc")] public static extern int usleep(uint microseconds);
+    [DllImport("libc")] public static extern nuint strlen(byte* text);
 }

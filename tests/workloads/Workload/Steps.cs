@@ -62,6 +62,7 @@ static class Steps
             "contend" => Repeat(Trouble.ContendForLock, argument),
             "exit-under-load" => WithNumber(Trouble.StartBackgroundLoad, argument),
             "crash" => Trouble.Crash,
+            "segfault" => Posix.ReadNullPointer,
 
             "exit" => WithNumber(Environment.Exit, argument),
             "sleep" => WithNumber(Thread.Sleep, argument),
