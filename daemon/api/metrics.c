@@ -1,6 +1,7 @@
 /* /metrics, and in it the daemon's own health. */
 #include "api/metrics.h"
 
+#include "analysis/unwatched.h"
 #include "api/routes.h"
 #include "api/status.h"
 
@@ -113,6 +114,21 @@ static void write_incidents(struct exposition *e, struct incident_store *store)
                 status.unreadable);
 }
 
+static void write_unwatched(struct exposition *e, struct discovery *discovery, const struct roster *roster)
+{
+    exposition_begin(e, "unwatched_processes", "gauge",
+                     "This host's .NET processes from which no events are expected, by reason.");
+    if (!discovery)
+        return;
+    AUTO_UNREF const struct discoveries *discoveries = discovery_list(discovery);
+    CLEANUP(unwatched_clear) struct unwatched unwatched = unwatched_find(discoveries, roster, monotonic_ns());
+    size_t counts[OBSTACLE_KIND_COUNT] = { 0 };
+    for (size_t i = 0; i < unwatched.count; i++)
+        counts[unwatched.items[i].obstacle.kind]++;
+    for (enum obstacle_kind kind = OBSTACLE_NONE + 1; kind < OBSTACLE_KIND_COUNT; kind++)
+        write_labelled(e, "reason", obstacle_names[kind], (double)counts[kind]);
+}
+
 static double resident_bytes(void)
 {
     char sizes[128] = "";
@@ -175,6 +191,7 @@ static void show_metrics(struct query *query)
         write_ingest(&e, status, &roster);
     write_checkpoints(&e, api->checkpoints);
     write_incidents(&e, api->incidents);
+    write_unwatched(&e, api->discovery, &roster);
     write_self(&e, api, &roster);
     reply_buffer(query, "text/plain; version=0.0.4; charset=utf-8", &e.out);
 }

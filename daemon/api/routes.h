@@ -10,7 +10,7 @@ extern const struct route route_processes, route_process, route_history, route_s
 extern const struct route route_jit, route_methods, route_inlining, route_tail_calls, route_perf_map, route_code,
     route_timeline, route_loader, route_gc, route_roots, route_dump_roots, route_exceptions, route_contention,
     route_system, route_findings;
-extern const struct route route_incidents, route_incident;
+extern const struct route route_incidents, route_incident, route_unwatched;
 
 /* Each ends with NULL. */
 extern const struct route *const core_routes[], *const view_routes[];

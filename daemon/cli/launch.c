@@ -1,34 +1,13 @@
 /* `run` and `env`: the variables that switch tracing on. */
-#include "cli/launch.h"
-
 #include "cli/command.h"
 #include "clr/event_types.h"
 #include "common/log.h"
 #include "common/text.h"
+#include "config/installation.h"
 
 #include <inttypes.h>
-#include <libgen.h>
 
 typedef void (*variable_sink)(const char *name, const char *value);
-
-char *bridge_folder(struct error *error)
-{
-    static const char *const places[] = { "bridge", CLRWATCH_BRIDGE_FROM_BINDIR };
-    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
-    const char *home = program ? dirname(program) : ".";
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        AUTO_FREE char *file = must_format("%s/%s/" BRIDGE_FILE, home, places[i]);
-        AUTO_FREE char *folder = must_format("%s/%s", home, places[i]);
-        if (access(file, R_OK) < 0)
-            continue;
-        if (!strpbrk(folder, ":;"))
-            return realpath(folder, NULL);
-        fail(error, "the dynamic loader cannot take the bridge from a path with a colon or semicolon: %s", file);
-        return NULL;
-    }
-    fail(error, "the bridge " BRIDGE_FILE " is neither in %s/%s nor in %s/%s", home, places[0], home, places[1]);
-    return NULL;
-}
 
 /* Ours goes last, since a sanitizer or an allocator may need to be first. */
 static void add_to_list(variable_sink set, const char *name, const char *separators, const char *item)

@@ -24,11 +24,11 @@ static json_int_t number_at(const json_t *object, const char *path)
     return json_integer_value(json_get_path(object, path));
 }
 
-static void add_health(struct top_lines *lines, const json_t *status, const char *url)
+static void add_health(struct top_lines *lines, const json_t *status, size_t unwatched, const char *url)
 {
     struct buffer text = { 0 };
-    buffer_format(&text, "%s: %lld running, %lld exited; rates over " WINDOW, url,
-                  number_at(status, "processes.running"), number_at(status, "processes.exited"));
+    buffer_format(&text, "%s: %lld running, %lld exited, %zu unwatched; rates over " WINDOW, url,
+                  number_at(status, "processes.running"), number_at(status, "processes.exited"), unwatched);
     add_line(lines, STYLE_PLAIN, &text);
     if (*json_text_at(status, "problem")) {
         buffer_format(&text, "BLIND OR LAGGING: %s", json_text_at(status, "problem"));
@@ -116,6 +116,17 @@ static void add_process(struct top_lines *lines, const json_t *process, const js
     add_line(lines, text.size > plain_size ? STYLE_ALARM : STYLE_PLAIN, &text);
 }
 
+static void add_unwatched(struct top_lines *lines, const json_t *process)
+{
+    struct buffer text = { 0 };
+    buffer_format(&text, "%7lld", number_at(process, "pid"));
+    for (size_t i = 0; i < top_column_count; i++)
+        buffer_format(&text, " %6s", "-");
+    buffer_format(&text, "  %s (unwatched: %s) $ %s", json_text_at(process, "service"), json_text_at(process, "reason"),
+                  json_text_at(process, "remedy"));
+    add_line(lines, STYLE_PLAIN, &text);
+}
+
 bool top_lines_fetch(struct top_lines *lines, struct api_client *client, size_t sort_column, size_t limit,
                      bool shows_exited)
 {
@@ -126,18 +137,21 @@ bool top_lines_fetch(struct top_lines *lines, struct api_client *client, size_t 
     json_auto_t *status = client_get_json(client, "/api/v1/status", &error);
     json_auto_t *firing = status ? client_get_json(client, "/api/v1/alerts?state=firing", &error) : NULL;
     json_auto_t *listed = firing ? client_get_json(client, path, &error) : NULL;
-    if (!listed) {
+    json_auto_t *unwatched = listed ? client_get_json(client, "/api/v1/unwatched", &error) : NULL;
+    if (!unwatched) {
         APPEND(lines->items, lines->count, (struct top_line){ text_printable(error.text), STYLE_ALARM });
         return false;
     }
     const json_t *alerts = json_object_get(firing, "alerts"), *process;
-    add_health(lines, status, client_url(client));
+    add_health(lines, status, json_array_size(json_object_get(unwatched, "processes")), client_url(client));
     add_alerts(lines, alerts, limit ? MAX_ALERTS : SIZE_MAX);
     add_heading(lines, sort_column);
 
     size_t index;
     json_array_foreach(json_object_get(listed, "processes"), index, process)
         add_process(lines, process, alerts);
+    json_array_foreach(json_object_get(unwatched, "processes"), index, process)
+        add_unwatched(lines, process);
     return true;
 }
 

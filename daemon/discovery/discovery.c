@@ -4,15 +4,19 @@
 #include "common/doorbell.h"
 #include "common/id_map.h"
 #include "common/shared.h"
+#include "common/text.h"
 #include "common/thread.h"
+#include "discovery/diagnosis.h"
 #include "discovery/search.h"
 
 #define INTERVAL SECOND
+#define LONGEST_DIAGNOSIS_PAUSE (30 * SECOND)
 #define MAX_PROCESSES 10000
 
 struct entry {
     struct sighting sighting;
     const struct discovered *published; /* owned; NULL until /proc has answered for it */
+    uint64_t found_ns, diagnosis_due_ns;
 };
 
 struct discovery {
@@ -41,6 +45,9 @@ static void publish(struct discovery *discovery, uint64_t generation)
 {
     struct discoveries *list = shared_new(sizeof *list + discovery->count * sizeof(void *), release_list);
     list->generation = generation;
+    list->hidden = generation ? search_blind_spot() : "The first search has not ended.";
+    if (discovery->count == MAX_PROCESSES)
+        list->hidden = "There are more .NET processes than clrwatch keeps a list of.";
     for (size_t i = 0; i < discovery->count; i++)
         if (discovery->entries[i].published)
             list->items[list->count++] = shared_ref(discovery->entries[i].published);
@@ -69,18 +76,48 @@ static void add_sighting(void *context, struct sighting sighting)
     struct discovery *discovery = context;
     if (sighting.pid && !id_map_find(&discovery->pids, sighting.pid) &&
         id_map_add(&discovery->pids, sighting.pid, MAX_PROCESSES))
-        APPEND(discovery->entries, discovery->count, ((struct entry){ .sighting = sighting }));
+        APPEND(discovery->entries, discovery->count,
+               ((struct entry){ .sighting = sighting, .found_ns = monotonic_ns() }));
+}
+
+static void release_discovered(void *block)
+{
+    obstacle_clear(&((struct discovered *)block)->obstacle);
+}
+
+/* Takes over the obstacle. */
+static void replace(struct discovery *discovery, struct entry *entry, const struct discovered *value)
+{
+    struct discovered *found = shared_new(sizeof *found, release_discovered);
+    *found = *value;
+    shared_unref(entry->published);
+    entry->published = found;
+    discovery->has_changed = true;
+}
+
+static void renew_diagnosis(struct discovery *discovery, struct entry *entry)
+{
+    const struct discovered *before = entry->published;
+    struct discovered after = { before->process, monotonic_ns(), diagnose(&before->process) };
+
+    /* A session usually comes within moments, or not at all. */
+    uint64_t pause_ns = MIN((after.diagnosed_ns - entry->found_ns) / 4, LONGEST_DIAGNOSIS_PAUSE);
+    entry->diagnosis_due_ns = diagnosis_can_change(after.obstacle.kind) ? after.diagnosed_ns + pause_ns : UINT64_MAX;
+    if (before->diagnosed_ns && text_equal(before->obstacle.message ?: "", after.obstacle.message ?: ""))
+        obstacle_clear(&after.obstacle);
+    else
+        replace(discovery, entry, &after);
 }
 
 static void examine(struct discovery *discovery, struct entry *entry)
 {
-    struct local_process process;
-    if (entry->published || !local_process_read(entry->sighting.pid, &process))
-        return;
-    struct discovered *found = shared_new(sizeof *found, NULL);
-    found->process = process;
-    entry->published = found;
-    discovery->has_changed = true;
+    struct discovered found = { 0 };
+    if (!entry->published && local_process_read(entry->sighting.pid, &found.process)) {
+        replace(discovery, entry, &found);
+        entry->diagnosis_due_ns = found.process.started_ns + INTERVAL;
+    }
+    if (entry->published && monotonic_ns() >= entry->diagnosis_due_ns)
+        renew_diagnosis(discovery, entry);
 }
 
 static void *run(void *argument)

@@ -4,6 +4,8 @@
 #include "proc/proc.h"
 #include "proc/proc_file.h"
 
+#include <fcntl.h>
+
 #define MAKE_VALID(array)                                                                                              \
     do {                                                                                                               \
         AUTO_FREE char *raw = must_strdup(array);                                                                      \
@@ -41,8 +43,8 @@ bool local_process_read(uint32_t host_pid, struct local_process *ret)
                                    .start_ticks = stat.of[STAT_START],
                                    .started_ns = stat.started_ns };
 
-    /* The kernel guards a process's namespaces and its mappings by the same check. */
-    ret->is_readable = ret->pid_ns != 0;
+    /* The kernel guards a process's namespaces and its mappings by the same check, and its environment by one more. */
+    ret->is_readable = ret->pid_ns && faccessat(AT_FDCWD, proc_path(host_pid, "environ").text, R_OK, AT_EACCESS) == 0;
     if (!ret->pid_ns && !is_nested)
         ret->pid_ns = proc_pid_namespace((uint32_t)getpid());
     read_origin(host_pid, ret->is_readable, &ret->origin);

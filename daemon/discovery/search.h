@@ -21,8 +21,14 @@ struct search {
 /* Calls `found` for each process that may be new, and perhaps for some that were found before. */
 void search_for_new(struct search *search, void (*found)(void *context, struct sighting sighting), void *context);
 
+/* One of the early threads of that process whose name ends so; 0 if there is none, or it has no second thread. */
+uint32_t search_thread_of(uint32_t pid, const char *suffix);
+
 /* 0 if that is no .NET process. */
 uint32_t search_finalizer_of(uint32_t pid);
 
 /* False once the process has ended, or has executed another program. */
 bool sighting_holds(struct sighting sighting);
+
+/* A sentence about the processes that /proc does not show us, or NULL if it shows all. */
+const char *search_blind_spot(void);

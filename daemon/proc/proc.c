@@ -1,10 +1,15 @@
 #include "proc/proc.h"
 
+#include "common/buffer_text.h"
 #include "common/clock.h"
 #include "common/text.h"
 #include "proc/proc_file.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #define MAX_FILE (32 * MIB)
 
@@ -106,4 +111,23 @@ uint64_t proc_status_number(uint32_t pid, const char *label, int base)
 {
     AUTO_FREE char *value = proc_find(pid, "status", '\n', label);
     return value ? strtoull(value, NULL, base) : 0;
+}
+
+char *proc_read_all(uint32_t pid, const char *name)
+{
+    struct buffer content = proc_file_read(proc_path(pid, name).text, MAX_FILE, NULL);
+    return buffer_take_text(&content);
+}
+
+int proc_open_path(uint32_t pid, const char *path)
+{
+    AUTO_CLOSE int root = open(proc_path(pid, "root").text, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+    return root < 0 ? -1 : (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+}
+
+bool proc_lacks_file(uint32_t pid, const char *path)
+{
+    AUTO_CLOSE int file = proc_open_path(pid, path);
+    return file < 0 && (errno == ENOENT || errno == ENOTDIR);
 }

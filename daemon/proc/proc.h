@@ -39,8 +39,20 @@ uint64_t proc_ticks_to_ns(uint64_t ticks);
 /* The pid as the process itself sees it; 0 if it is gone. */
 uint32_t proc_inner_pid(uint32_t pid, bool *ret_is_nested);
 
+#define INITIAL_PID_NAMESPACE 0xEFFFFFFCU
+
 /* The number of its pid namespace; 0 if it is gone, or closed to us. */
 uint64_t proc_pid_namespace(uint32_t pid);
 
 /* The first number on that line of /proc/PID/status, or 0 if it cannot be read. */
 uint64_t proc_status_number(uint32_t pid, const char *label, int base);
+
+/* The whole of a file of text, or "" on failure. The caller frees it. */
+char *proc_read_all(uint32_t pid, const char *name);
+
+/* An O_PATH descriptor for what the process sees at that path, or -1 with errno. The process controls its folders, so
+ * no link may lead out of its root. */
+int proc_open_path(uint32_t pid, const char *path);
+
+/* Only if that is certain. */
+bool proc_lacks_file(uint32_t pid, const char *path);

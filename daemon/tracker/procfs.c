@@ -6,22 +6,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <signal.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
-
-#define INITIAL_PID_NAMESPACE 0xEFFFFFFCU
 
 /* On the monotonic clock; 0 if it cannot be read. */
 static uint64_t start_time_ns(uint32_t pid)
 {
     struct proc_stat stat;
     return proc_read_stat(pid, &stat) ? stat.started_ns : 0;
-}
-
-static uint64_t namespace_at(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 ? status.st_ino : 0;
 }
 
 static char *runtime_mapping(uint32_t pid)
@@ -46,7 +37,7 @@ static enum presence look_in_own_namespace(const struct identity *identity)
 static enum presence judge_candidate(uint32_t pid, const struct identity *identity)
 {
     bool is_nested;
-    uint64_t namespace = namespace_at(proc_path(pid, "ns/pid").text);
+    uint64_t namespace = proc_pid_namespace(pid);
     if (namespace && identity->pid_ns && namespace != identity->pid_ns)
         return PRESENCE_ABSENT;
     if (proc_inner_pid(pid, &is_nested) != identity->pid || !started_in_time(pid, identity) ||
@@ -126,7 +117,7 @@ void procfs_inspect(struct identity *identity, struct coverage *coverage, const 
 static enum presence find(struct identity *identity, int *ret_pidfd)
 {
     uint32_t pid = identity->pid;
-    uint64_t own_namespace = namespace_at("/proc/self/ns/pid");
+    uint64_t own_namespace = proc_pid_namespace((uint32_t)getpid());
     enum presence presence = identity->pid_ns && identity->pid_ns == own_namespace
                                  ? look_in_own_namespace(identity)
                                  : search_all(identity, own_namespace, &pid);

@@ -68,7 +68,7 @@ def test_a_closed_diagnostics_socket_is_explained(sandbox, daemon, any_workload)
 
 def test_with_nothing_running_each_daemon_is_named(sandbox):
     _, problems = doctor(sandbox, f"http://127.0.0.1:{free_port()}", "--relay-live-port", free_port(), os.getpid())
-    for words in "no answer from clrwatch", "no lttng-sessiond", "no lttng-relayd", "no process with libcoreclr.so":
+    for words in "no answer from clrwatch", "no lttng-sessiond", "no lttng-relayd", "no .NET process":
         assert any(words in finding for finding in problems)
 
 

@@ -5,12 +5,7 @@
  */
 #pragma once
 
-#include "common/base.h"
-
-#include <unistd.h>
-
-/* A command, or its format, that takes root. Root needs no sudo, and in a container often has none. */
-#define AS_ROOT(command) (geteuid() == 0 ? (command) : "sudo " command)
+#include "discovery/obstacle.h"
 
 enum grade { GRADE_OK, GRADE_NOTE, GRADE_PROBLEM };
 

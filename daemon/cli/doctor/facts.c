@@ -1,7 +1,5 @@
 #include "cli/doctor/facts.h"
 
-#include "proc/proc.h"
-
 const char *text_at(const json_t *object, const char *path)
 {
     return json_string_value(json_get_path(object, path)) ?: "";
@@ -10,9 +8,4 @@ const char *text_at(const json_t *object, const char *path)
 bool has_private_session_daemon(const struct facts *facts)
 {
     return text_equal(text_at(facts->status, "control.visibility.scope"), "own_user");
-}
-
-char *lttng_home_of(uint32_t pid)
-{
-    return proc_find(pid, "environ", '\0', "LTTNG_HOME=") ?: proc_find(pid, "environ", '\0', "HOME=");
 }

@@ -18,6 +18,3 @@ const char *text_at(const json_t *object, const char *path);
 
 /* Whether clrwatch uses a session daemon of its own user, and not root's. */
 bool has_private_session_daemon(const struct facts *facts);
-
-/* LTTNG_HOME, as LTTng works it out for that process. The caller frees it. NULL if it cannot be read. */
-char *lttng_home_of(uint32_t pid);

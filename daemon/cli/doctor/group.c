@@ -1,6 +1,6 @@
 #include "cli/doctor/group.h"
 
-#include "cli/doctor/socket.h"
+#include "discovery/tracer_socket.h"
 #include "proc/proc.h"
 
 #include <grp.h>

@@ -2,6 +2,7 @@
 
 #include "cli/doctor/group.h"
 #include "config/ini.h"
+#include "discovery/tracer_socket.h"
 #include "lttng/supervisor/control.h"
 #include "lttng/supervisor/sizes.h"
 #include "proc/proc.h"

@@ -100,6 +100,25 @@ declare namespace Api {
     services: Array<Service>;
   };
 
+  type UnwatchedProcess = {
+    pid: number;
+    name: string;
+    service: string;
+    uid: number;
+    unit: (string | null);
+    container: (string | null);
+    started: string;
+    readable: boolean;
+    reason: ("not_started_for_tracing" | "no_provider" | "no_tracer" | "other_tracer_version" | "no_session_daemon" | "no_buffers" | "no_session" | "unreadable");
+    message: string;
+    remedy: string;
+  };
+
+  type UnwatchedProcesses = {
+    processes: Array<UnwatchedProcess>;
+    hidden: (string | null);
+  };
+
   type Processes = {
     processes: Array<Process>;
     total: number;

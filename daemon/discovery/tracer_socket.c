@@ -1,15 +1,12 @@
-#include "cli/doctor/socket.h"
+#include "discovery/tracer_socket.h"
 
 #include "common/text.h"
 #include "proc/proc.h"
 #include "proc/proc_file.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <linux/openat2.h>
-#include <sys/syscall.h>
+#include <sys/stat.h>
 
 #define SOCKET_PREFIX "lttng-ust-sock-"
 #define MAX_TRACER_BYTES (32 * MIB)
@@ -69,22 +66,34 @@ static struct sought_socket socket_sought_by(uint32_t pid)
     return sought;
 }
 
-/* A link such as /var/run has to be followed inside the process's root, and not in ours. */
-static bool lacks_socket(uint32_t pid, const char *folder, unsigned number)
+char *lttng_home_of(uint32_t pid)
 {
-    AUTO_FREE char *path = must_format("%s/" SOCKET_PREFIX "%u", folder, number);
-    AUTO_CLOSE int root = open(proc_path(pid, "root").text, O_PATH | O_CLOEXEC);
-    struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
-    AUTO_CLOSE int file = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
-    return file < 0 && (errno == ENOENT || errno == ENOTDIR);
+    return proc_find(pid, "environ", '\0', "LTTNG_HOME=") ?: proc_find(pid, "environ", '\0', "HOME=");
 }
 
-static void explain_other_version(struct checklist *list, uint32_t pid, unsigned sought, unsigned offered)
+char *private_run_folder_of(uint32_t pid)
+{
+    AUTO_FREE char *home = lttng_home_of(pid);
+    return must_format("%s/.lttng", home ?: "");
+}
+
+static char *socket_path(const char *folder, unsigned number)
+{
+    return must_format("%s/" SOCKET_PREFIX "%u", folder, number);
+}
+
+static bool lacks_socket(uint32_t pid, const char *folder, unsigned number)
+{
+    AUTO_FREE char *path = socket_path(folder, number);
+    return proc_lacks_file(pid, path);
+}
+
+static struct obstacle other_version(uint32_t pid, unsigned sought, unsigned offered)
 {
     AUTO_FREE char *mapping = proc_find_mapping(pid, TRACER);
     AUTO_FREE char *restart = must_format("ps -o unit,args -p %u  # then restart that, to load the new tracer", pid);
-    checklist_add(
-        list, GRADE_PROBLEM,
+    return obstacle_new(
+        OBSTACLE_OTHER_TRACER_VERSION,
         mapping && strstr(mapping, " (deleted)")
             ? restart
             : "lttng-sessiond --version  # give its image or folder the liblttng-ust of that version",
@@ -93,41 +102,52 @@ static void explain_other_version(struct checklist *list, uint32_t pid, unsigned
         sought, offered);
 }
 
-static void explain_missing_folder(struct checklist *list, uint32_t pid, const char *folder, unsigned number)
+static struct obstacle missing_folder(uint32_t pid, const char *folder, unsigned number)
 {
     AUTO_FREE char *word = text_shell_word(folder);
     if (lacks_socket(pid, SYSTEM_RUN_FOLDER, number)) {
         AUTO_FREE char *mount = must_format(
             "docker run --volume " SYSTEM_RUN_FOLDER ":%s:ro ...  # or BindReadOnlyPaths= in its unit", word);
-        checklist_add(list, GRADE_PROBLEM, mount, "it cannot see the session daemon's socket in " SYSTEM_RUN_FOLDER);
-        return;
+        return obstacle_new(OBSTACLE_NO_SESSION_DAEMON, mount,
+                            "it cannot see the session daemon's socket in " SYSTEM_RUN_FOLDER);
     }
     AUTO_FREE char *link = must_format(
         "mkdir -p \"$(dirname %s)\" && ln -sT " SYSTEM_RUN_FOLDER " %s  # in its image; then restart it", word, word);
-    checklist_add(list, GRADE_PROBLEM, link,
-                  "it has " SYSTEM_RUN_FOLDER ", but its tracer looks in %s, and its image has no link that leads from "
-                  "there to it",
-                  folder);
+    return obstacle_new(OBSTACLE_NO_SESSION_DAEMON, link,
+                        "it has " SYSTEM_RUN_FOLDER
+                        ", but its tracer looks in %s, and its image has no link that leads "
+                        "from there to it",
+                        folder);
 }
 
-bool explain_unreachable_socket(struct checklist *list, uint32_t pid, const char *run_folder)
+struct obstacle obstacle_at_socket(uint32_t pid, const char *run_folder)
 {
     unsigned offered = socket_number_in(run_folder);
     bool is_system = text_equal(run_folder, SYSTEM_RUN_FOLDER);
-    if (!offered) {
-        if (is_system)
-            checklist_add(list, GRADE_PROBLEM,
-                          AS_ROOT("lttng-sessiond --daemonize  # in a container, mount the host's folder instead"),
-                          "there is no session daemon's socket in " SYSTEM_RUN_FOLDER);
-        return is_system;
-    }
+    if (!offered && is_system)
+        return obstacle_new(OBSTACLE_NO_SESSION_DAEMON,
+                            AS_ROOT("lttng-sessiond --daemonize  # in a container, mount the host's folder instead"),
+                            "there is no session daemon's socket in " SYSTEM_RUN_FOLDER);
     struct sought_socket sought = socket_sought_by(pid);
-    if (sought.number && sought.number != offered) {
-        explain_other_version(list, pid, sought.number, offered);
-        return true;
-    }
-    if (!is_system || !lacks_socket(pid, sought.folder, offered))
+    if (offered && sought.number && sought.number != offered)
+        return other_version(pid, sought.number, offered);
+    if (is_system && lacks_socket(pid, sought.folder, offered))
+        return missing_folder(pid, sought.folder, offered);
+    return (struct obstacle){ 0 };
+}
+
+bool tracer_seeks_socket_in(uint32_t pid, const char *run_folder)
+{
+    unsigned offered = socket_number_in(run_folder);
+    if (!offered)
         return false;
-    explain_missing_folder(list, pid, sought.folder, offered);
-    return true;
+    struct sought_socket sought = socket_sought_by(pid);
+    AUTO_FREE char *private_folder = private_run_folder_of(pid);
+    const char *folder = text_equal(run_folder, SYSTEM_RUN_FOLDER) ? sought.folder : private_folder;
+    AUTO_FREE char *its_path = socket_path(folder, sought.number ?: offered);
+    AUTO_FREE char *our_path = socket_path(run_folder, offered);
+    AUTO_CLOSE int file = proc_open_path(pid, its_path);
+    struct stat its, ours;
+    return file >= 0 && fstat(file, &its) == 0 && stat(our_path, &ours) == 0 && its.st_dev == ours.st_dev &&
+           its.st_ino == ours.st_ino;
 }

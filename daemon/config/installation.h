@@ -1,7 +1,6 @@
 /* Finds the bridge that belongs to this program.
  *
- * `run` and `env` preload it, and `doctor` looks beside it for the drop-ins. This keeps no state, and is called on the
- * main thread.
+ * `run` and `env` preload it, and the drop-ins lie beside it. This keeps no state, and any thread may call it.
  */
 #pragma once
 
