@@ -1,5 +1,6 @@
 #include "analysis/findings.h"
 
+#include "clr/assembly_name.h"
 #include "common/base.h"
 #include "common/text.h"
 
@@ -43,8 +44,8 @@ static char *large_objects(const struct detail *detail)
     double large = (double)total_of(detail, FIGURE_ALLOCATED_LARGE), all = (double)total_of(detail, FIGURE_ALLOCATED);
     return large < 50 * MB || large < 0.1 * all
                ? NULL
-               : must_format("%.0f MB, or %.0f %% of all allocation, went to the large object heap.", large / MB,
-                             100 * large / all);
+               : must_format("%s, or %.0f %% of all allocation, went to the large object heap.",
+                             size_format(large).text, 100 * large / all);
 }
 
 static char *failed_binds(const struct detail *detail)
@@ -53,8 +54,8 @@ static char *failed_binds(const struct detail *detail)
     uint64_t all = total_of(detail, FIGURE_BINDS_FAILED);
     if (!detail->failed_binds.count || (worst->sums[0] < 3 && all < 20))
         return NULL;
-    return must_format("%" PRIu64 " binds failed, %" PRIu64 " of them for %.*s.", all, worst->sums[0],
-                       (int)strcspn(worst->name, ","), worst->name);
+    return must_format("%" PRIu64 " binds failed, %" PRIu64 " of them for %s.", all, worst->sums[0],
+                       assembly_name_parse(worst->name).simple);
 }
 
 /* A sentence that names the module with the most such methods, or none. The caller frees it. */
@@ -103,8 +104,13 @@ static char *precompiled_rejected(const struct detail *detail)
 
 static char *failed_compilations(const struct detail *detail)
 {
-    return detail->jit.failed ? must_format("%" PRIu64 " compilations started and never finished.", detail->jit.failed)
-                              : NULL;
+    if (!detail->jit.failed)
+        return NULL;
+    AUTO_ENTRIES struct entries failures = journals_select(&detail->journals, ENTRY_BIT(FAILED_METHOD));
+    AUTO_FREE char *latest = failures.count ? entry_method_name(failures.items[failures.count - 1], 0, false) : NULL;
+    return must_format("%" PRIu64 " %s started and never finished%s%s.", detail->jit.failed,
+                       detail->jit.failed == 1 ? "compilation" : "compilations",
+                       latest ? ", most recently that of " : "", latest ?: "");
 }
 
 static char *pinning(const struct detail *detail)

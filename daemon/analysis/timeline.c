@@ -61,6 +61,8 @@ struct steps timeline_build(const struct journals_copy *journals, const struct t
     AUTO_ENTRIES struct entries entries =
         journals_select(journals, ENTRY_BIT(METHOD) | ENTRY_BIT(R2R_LOOKUP) | ENTRY_BIT(ASSEMBLY) | ENTRY_BIT(BIND) |
                                       ENTRY_BIT(TYPE_LOAD));
+    for (size_t i = 0; i < filter->kept_count && filter->kept[i]; i++)
+        entries_add_kept(&entries, filter->kept[i]);
     struct steps steps = { .items = must_zalloc(entries.count * sizeof *steps.items) };
     for (size_t i = 0; i < entries.count; i++) {
         const struct entry *entry = entries.items[i];
@@ -76,6 +78,50 @@ struct steps timeline_build(const struct journals_copy *journals, const struct t
 void steps_free(struct steps *steps)
 {
     free(steps->items);
+}
+
+/* Whether a short step belongs to the bar before it: as a child, or as a sibling that follows closely. */
+static bool joins(const struct bar *bar, const struct step *step, uint64_t below_ns, bool ignores_depth)
+{
+    uint64_t start_ns = step->entry->start_ns;
+    return step->inclusive_ns < below_ns && bar->longest->inclusive_ns < below_ns &&
+           bar->longest->entry->tid == step->entry->tid &&
+           (start_ns < bar->end_ns ||
+            ((step->depth == bar->depth || ignores_depth) && start_ns - bar->end_ns < below_ns));
+}
+
+static void merge(struct bars *bars, const struct steps *steps, bool ignores_depth)
+{
+    bars->count = 0;
+    struct bar *bar = NULL;
+    for (const struct step *step = steps->items; step < steps->items + steps->count; step++) {
+        if (!bar || !joins(bar, step, bars->merged_below_ns, ignores_depth)) {
+            bar = &bars->items[bars->count++];
+            *bar = (struct bar){ .longest = step, .start_ns = step->entry->start_ns, .depth = step->depth };
+        }
+        if (step->inclusive_ns > bar->longest->inclusive_ns)
+            bar->longest = step;
+        bar->end_ns = MAX(bar->end_ns, end_of(step));
+        bar->exclusive_ns += step->exclusive_ns;
+        bar->steps++;
+    }
+}
+
+struct bars timeline_bars(const struct steps *steps, size_t most)
+{
+    uint64_t first_ns = UINT64_MAX, last_ns = 0;
+    for (size_t i = 0; i < steps->count; i++) {
+        first_ns = MIN(first_ns, steps->items[i].entry->start_ns);
+        last_ns = MAX(last_ns, end_of(&steps->items[i]));
+    }
+    uint64_t span_ns = MIN(minus_or_zero(last_ns, first_ns), UINT64_MAX / 4);
+    struct bars bars = { .items = must_zalloc(steps->count * sizeof *bars.items) };
+    merge(&bars, steps, false);
+    while (bars.count > most && bars.merged_below_ns <= span_ns) {
+        bars.merged_below_ns = MAX(2 * bars.merged_below_ns, MICROSECOND);
+        merge(&bars, steps, bars.merged_below_ns > span_ns);
+    }
+    return bars;
 }
 
 char *step_name(const struct step *step)

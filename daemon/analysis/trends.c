@@ -7,11 +7,15 @@
 void trend_of(const struct process_view *view, struct trend *ret)
 {
     uint64_t last_end_ns = view->now_ns - view->now_ns % HISTORY_BUCKET;
+    if (view->state == STATE_EXITED && view->end_ns >= last_end_ns) /* nothing more can come into that bucket */
+        last_end_ns += HISTORY_BUCKET;
     for (size_t i = 0; i < TREND_BUCKETS; i++) {
         struct trend_bucket *bucket = &ret->buckets[i];
         uint64_t end_ns = minus_or_zero(last_end_ns, (TREND_BUCKETS - 1 - i) * HISTORY_BUCKET);
         uint64_t start_ns = minus_or_zero(end_ns, HISTORY_BUCKET);
         bucket->figures = history_between(&view->summary->history, start_ns, end_ns);
+        bucket->span_ns =
+            minus_or_zero(MIN(end_ns, view->end_ns), MAX(start_ns, view->summary->identity.first_seen_ns));
         bucket->is_known = end_ns > view->summary->identity.first_seen_ns && start_ns <= view->end_ns &&
                            view_is_complete(view, &bucket->figures, end_ns);
     }

@@ -9,6 +9,7 @@
 /* The last whole buckets of a process's history, oldest first. */
 struct trend {
     struct trend_bucket {
+        uint64_t span_ns; /* the part of it in which the process lived */
         bool is_known; /* not before the process was seen, after it ended, or if events are missing from the bucket */
         struct figures figures;
     } buckets[TREND_BUCKETS];

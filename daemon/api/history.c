@@ -6,14 +6,28 @@ static const struct parameter to = {
     "to", PARAMETER_TIME, NULL, 0, 0, NULL, "Only buckets that start at or before this."
 };
 
-static json_t *row_json(const struct process_view *view, uint64_t start_ns)
+/* A runtime still reports after it has announced its exit. */
+static uint64_t last_moment_ns(const struct process_view *view)
+{
+    return MAX(view->end_ns, view->summary->identity.last_seen_ns);
+}
+
+static json_t *bucket_json(const struct process_view *view, uint64_t start_ns)
 {
     const struct identity *identity = &view->summary->identity;
     struct figures figures = history_between(&view->summary->history, start_ns, start_ns + HISTORY_BUCKET);
-    uint64_t end_ns = MIN(start_ns + HISTORY_BUCKET, view->end_ns);
-    json_t *row = json_pack("{s:o, s:o, s:b}", "time", json_time(start_ns + identity->clock_offset_ns), "seconds",
-                            json_seconds(minus_or_zero(end_ns, MAX(start_ns, identity->first_seen_ns))), "complete",
-                            view_is_complete(view, &figures, end_ns));
+    uint64_t from_ns = MAX(start_ns, identity->first_seen_ns);
+    uint64_t end_ns = MIN(start_ns + HISTORY_BUCKET, last_moment_ns(view));
+    uint64_t seen_ns = observed_ns(view, &figures, from_ns, end_ns);
+    /* clang-format off */
+    json_t *row = json_pack("{s:o, s:o, s:o, s:o, s:b, s:b}",
+        "time", json_time(start_ns + identity->clock_offset_ns),
+        "from", json_time(from_ns + identity->clock_offset_ns),
+        "seconds", json_seconds(minus_or_zero(end_ns, from_ns)),
+        "observed_seconds", json_seconds(seen_ns),
+        "blind", end_ns > from_ns && !seen_ns,
+        "complete", view_is_complete(view, &figures, end_ns));
+    /* clang-format on */
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         json_object_set_new(row, figure_flat_name(figure).text, figure_json(view, &figures, figure));
     return row;
@@ -29,11 +43,11 @@ static void show_history(struct query *query)
 
     json_t *rows = json_array();
     uint64_t oldest_ns = MAX(identity->first_seen_ns, minus_or_zero(view->end_ns, LONGEST_WINDOW));
-    for (uint64_t bucket = oldest_ns / HISTORY_BUCKET; bucket <= view->end_ns / HISTORY_BUCKET; bucket++) {
+    for (uint64_t bucket = oldest_ns / HISTORY_BUCKET; bucket <= last_moment_ns(view) / HISTORY_BUCKET; bucket++) {
         /* Cut to the microseconds that a row shows, so that a row's own time selects it. */
         uint64_t unix_ns = (bucket * HISTORY_BUCKET + identity->clock_offset_ns) / MICROSECOND * MICROSECOND;
         if (unix_ns + HISTORY_BUCKET > since.number && (!until.text || unix_ns <= until.number))
-            json_array_append_new(rows, row_json(view, bucket * HISTORY_BUCKET));
+            json_array_append_new(rows, bucket_json(view, bucket * HISTORY_BUCKET));
     }
     reply_json(query, json_pack("{s:s, s:o, s:o}", "process_id", identity->id, "bucket_seconds",
                                 json_count(HISTORY_BUCKET / SECOND), "history", rows));

@@ -15,10 +15,14 @@ static const struct parameter from = {
 static const struct parameter to = {
     "to", PARAMETER_TIME, NULL, 0, 0, NULL, "Only those that start at or before this."
 };
-static const struct parameter offset = {
-    "offset", PARAMETER_COUNT, "0", 0, UINT32_MAX, NULL, "How many to pass over."
-};
 static const struct parameter limit = { "limit", PARAMETER_COUNT, "100", 1, MAX_INCIDENTS, NULL, "The most to list." };
+
+static const struct table incidents = {
+    .name = "incidents",
+    .texts = { "rule", "service", "name", "version", "host", "summary", "state", "severity" },
+    .amounts = { "started", "ended", "pid" },
+    .sort = "started",
+};
 
 static bool passes(const struct query *query, const struct parameter *filter, const char *text)
 {
@@ -42,6 +46,12 @@ static int latest_first(const void *left, const void *right)
     return strcmp(a->id, b->id);
 }
 
+static json_t *summary_json(const void *context, const void *item)
+{
+    (void)context;
+    return must(json_loads((*(const struct incident_entry *const *)item)->summary, 0, NULL));
+}
+
 static void list_incidents(struct query *query)
 {
     CLEANUP(incident_entries_clear) struct incident_entries entries = { 0 };
@@ -55,26 +65,15 @@ static void list_incidents(struct query *query)
     if (entries.count)
         qsort(entries.items, entries.count, sizeof *entries.items, latest_first);
 
-    CLEANUP(buffer_clear) struct buffer out = { 0 };
-    size_t first = query_argument(query, &offset).number, end = first + query_argument(query, &limit).number, total = 0;
+    AUTO_FREE const struct incident_entry **wanted = must_zalloc(entries.count * sizeof(void *));
+    size_t count = 0;
+    for (size_t i = 0; i < entries.count; i++)
+        if (is_wanted(query, entries.items[i]))
+            wanted[count++] = entries.items[i];
+    struct rows rows = ROWS(wanted, count, summary_json, NULL);
+    rows.filtered_out = entries.count - count;
     struct error problem = incident_store_status(query->api->incidents).problem;
-    json_append_open(&out, json_pack("{s:o}", "problem", json_text(problem.text)));
-    buffer_append_text(&out, ",\"incidents\":[");
-    for (size_t i = 0; i < entries.count; i++) {
-        if (!is_wanted(query, entries.items[i]))
-            continue;
-        size_t place = total++;
-        if (place < first || place >= end)
-            continue;
-        buffer_append_text(&out, place > first ? "," : "");
-        buffer_append_text(&out, entries.items[i]->summary);
-        if (!query_claim(query, &out, 0)) {
-            reply_too_large(query, "use limit and offset");
-            return;
-        }
-    }
-    buffer_format(&out, "],\"total\":%zu}\n", total);
-    reply_buffer(query, "application/json", &out);
+    reply_table(query, json_pack("{s:o}", "problem", json_text(problem.text)), &rows);
 }
 
 static void show_incident(struct query *query)
@@ -103,7 +102,9 @@ const struct route route_incidents = {
     .path = "/api/v1/incidents",
     .handle = list_incidents,
     .summary = "The incidents that are kept, the latest first.",
-    .parameters = { &rule, &process, &service, &from, &to, &offset, &limit },
+    .parameters = { &rule, &process, &service, &from, &to, &list_sort, &list_order, &list_search, &list_offset,
+                    &limit },
+    .tables = { &incidents },
     .schema = "Incidents",
 };
 const struct route route_incident = {

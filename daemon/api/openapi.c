@@ -47,6 +47,15 @@ static json_t *parameters_json(const struct route *route)
     return parameters;
 }
 
+/* NULL if it has none. */
+static json_t *tables_json(const struct route *route)
+{
+    json_t *tables = route->tables[0] ? json_array() : NULL;
+    for (size_t i = 0; i < MAX_TABLES && route->tables[i]; i++)
+        json_array_append_new(tables, table_description(route->tables[i]));
+    return tables;
+}
+
 static json_t *operation_json(const struct route *route)
 {
     json_t *content = json_object();
@@ -58,9 +67,10 @@ static json_t *operation_json(const struct route *route)
         json_object_set_new(content, type, json_pack("{s:{s:s}}", "schema", "type", "string"));
 
     /* clang-format off */
-    return json_pack("{s:s, s:o, s:{s:{s:s, s:o}, s:{s:s, s:{s:{s:o}}}}, s:o*}",
+    return json_pack("{s:s, s:o, s:o*, s:{s:{s:s, s:o}, s:{s:s, s:{s:{s:o}}}}, s:o*}",
         "summary", route->summary,
         "parameters", parameters_json(route),
+        "x-tables", tables_json(route),
         "responses",
             "200", "description", route->summary, "content", content,
             "default", "description", "Why not.", "content", "application/problem+json", "schema", reference("Problem"),

@@ -22,6 +22,9 @@ bool figure_is_known(const struct process_view *view, const struct figures *figu
     const struct summary *summary = view->summary;
     if (figure_table[figure].is_live_count && !view_is_complete(view, &summary->history.totals, view->now_ns))
         return false;
+    /* A running process always has the core library, so this is what a clean exit leaves behind. */
+    if (figure == FIGURE_ASSEMBLIES_LIVE && !figure_amount(figures, figure))
+        return false;
     return figure_is_measured(&summary->coverage, figures, figure);
 }
 
@@ -41,6 +44,14 @@ json_t *figures_json(const struct process_view *view, const struct figures *figu
     return stats;
 }
 
+uint64_t observed_ns(const struct process_view *view, const struct figures *figures, uint64_t from_ns, uint64_t to_ns)
+{
+    /* An outage enters the figures only when it has ended. */
+    bool is_unwatched = view->unwatched_ns && view->end_ns > view->unwatched_ns + SECOND;
+    uint64_t until_ns = is_unwatched ? MIN(to_ns, view->unwatched_ns) : to_ns;
+    return minus_or_zero(until_ns, from_ns + figure_amount(figures, FIGURE_UNOBSERVED));
+}
+
 static bool has_rate(enum figure figure)
 {
     const char *path = figure_table[figure].path;
@@ -52,19 +63,21 @@ static json_t *window_json(const struct process_view *view, uint64_t span_ns)
 {
     struct window window = view_window(view, span_ns);
     double seconds = to_seconds(window.to_ns - window.from_ns);
+    double observed = to_seconds(observed_ns(view, &window.figures, window.from_ns, window.to_ns));
     json_t *stats = figures_json(view, &window.figures), *rates = json_object();
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
         if (!has_rate(figure))
             continue;
         char name[80];
         FORMAT(name, "%s_per_second", figure_flat_name(figure).text);
-        bool is_known = seconds > 0 && figure_is_measured(&view->summary->coverage, &window.figures, figure);
+        bool is_known = observed > 0 && figure_is_measured(&view->summary->coverage, &window.figures, figure);
         json_object_set_new(rates, name,
-                            is_known ? json_real(figure_value(&window.figures, figure) / seconds) : json_null());
+                            is_known ? json_real(figure_value(&window.figures, figure) / observed) : json_null());
     }
     uint64_t offset_ns = view->summary->identity.clock_offset_ns;
-    json_object_update_new(stats, json_pack("{s:o, s:o, s:f, s:o}", "from", json_time(window.from_ns + offset_ns), "to",
-                                            json_time(window.to_ns + offset_ns), "seconds", seconds, "rates", rates));
+    json_object_update_new(stats, json_pack("{s:o, s:o, s:f, s:f, s:o}", "from", json_time(window.from_ns + offset_ns),
+                                            "to", json_time(window.to_ns + offset_ns), "seconds", seconds,
+                                            "observed_seconds", observed, "rates", rates));
     return stats;
 }
 

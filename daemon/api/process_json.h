@@ -25,3 +25,6 @@ json_t *figure_json(const struct process_view *view, const struct figures *figur
 
 /* As figure_is_measured(), but a live count is also unknown while no session records the process. */
 bool figure_is_known(const struct process_view *view, const struct figures *figures, enum figure figure);
+
+/* How much of the time between the two was recorded. The figures are those of that time. */
+uint64_t observed_ns(const struct process_view *view, const struct figures *figures, uint64_t from_ns, uint64_t to_ns);

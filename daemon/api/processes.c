@@ -13,7 +13,7 @@ static const struct parameter sort = { "sort",
                                        0,
                                        0,
                                        NULL,
-                                       "first_seen, last_seen, name (of the service), pid, or a figure such as "
+                                       "first_seen, last_seen, name (of the service), pid, heap, or a figure such as "
                                        "jit.methods (in the window) or totals.jit.methods." };
 static const struct parameter order = {
     "order", PARAMETER_CHOICE, NULL, 0, 0, orders, "By default the largest figure comes first, and other keys ascend."
@@ -38,9 +38,6 @@ static const struct parameter state = {
 static const struct parameter exited_last = {
     "exited_last", PARAMETER_SWITCH, "false", 0, 0, NULL, "Put exited processes after the others, whatever the order."
 };
-static const struct parameter offset = {
-    "offset", PARAMETER_COUNT, "0", 0, UINT32_MAX, NULL, "How many to pass over."
-};
 static const struct parameter trend = {
     "trend",
     PARAMETER_TEXT,
@@ -52,7 +49,7 @@ static const struct parameter trend = {
 };
 
 struct ordering {
-    enum { BY_FIRST_SEEN, BY_LAST_SEEN, BY_NAME, BY_PID, BY_WINDOW, BY_TOTAL } key;
+    enum { BY_FIRST_SEEN, BY_LAST_SEEN, BY_NAME, BY_PID, BY_HEAP, BY_WINDOW, BY_TOTAL } key;
     enum figure figure;
     bool descends, puts_exited_last;
 };
@@ -66,7 +63,8 @@ struct ranked {
 
 static bool parse_ordering(const char *text, struct ordering *ret)
 {
-    static const char *const plain_keys[] = { "first_seen", "last_seen", "name", "pid" };
+    static const char *const plain_keys[] = { "first_seen", "last_seen", "name", "pid", "heap" };
+    ret->descends = text_equal(text, plain_keys[BY_HEAP]);
     for (ret->key = BY_FIRST_SEEN; ret->key < BY_WINDOW; ret->key++)
         if (text_equal(text, plain_keys[ret->key]))
             return true;
@@ -84,7 +82,11 @@ static struct ranked rank(const struct process_view *view, size_t position, cons
     if (by->key == BY_WINDOW || by->key == BY_TOTAL) {
         struct figures figures = by->key == BY_TOTAL ? summary->history.totals : view_window(view, window_ns).figures;
         ranked.value = figures.of[by->figure];
-        ranked.is_null = !figure_is_measured(&summary->coverage, &figures, by->figure);
+        ranked.is_null = !figure_is_known(view, &figures, by->figure);
+    } else if (by->key == BY_HEAP) {
+        for (enum figure part = FIGURE_HEAP_GEN0; part <= FIGURE_HEAP_PINNED; part++)
+            ranked.value += figure_amount(&summary->history.totals, part);
+        ranked.is_null = !figure_is_known(view, &summary->history.totals, FIGURE_HEAP_GEN0);
     } else if (by->key == BY_NAME) {
         ranked.is_null = !*identity_service(&summary->identity);
     } else if (by->key == BY_PID) {
@@ -114,20 +116,19 @@ static int compare(const void *left, const void *right, void *ordering)
     return (a->position > b->position) - (a->position < b->position);
 }
 
-static bool is_found_by(const char *text, const struct identity *identity)
+static bool is_found_by(const struct search_text *sought, const struct identity *identity)
 {
     uint64_t pid;
-    return strcasestr(identity_service(identity), text) || strcasestr(identity->name, text) ||
-           strcasestr(identity_instance(identity).text, text) || strcasestr(identity->host, text) ||
-           (text_to_number(text, &pid) && pid && (pid == identity->pid || pid == identity->host_pid));
+    return search_finds(sought, identity_service(identity)) || search_finds(sought, identity->name) ||
+           search_finds(sought, identity_instance(identity).text) || search_finds(sought, identity->host) ||
+           (text_to_number(sought->text, &pid) && pid && (pid == identity->pid || pid == identity->host_pid));
 }
 
 static bool is_wanted(const struct query *query, const struct process_view *view)
 {
     struct argument pattern = query_argument(query, &name), only = query_argument(query, &state);
-    const char *sought = query_argument(query, &search).text;
-    return (!only.text || only.number >> view->state & 1) &&
-           (!sought || is_found_by(sought, &view->summary->identity)) &&
+    struct search_text sought = search_text_of(query_argument(query, &search).text);
+    return (!only.text || only.number >> view->state & 1) && is_found_by(&sought, &view->summary->identity) &&
            (!pattern.text || identity_matches(&view->summary->identity, pattern.text));
 }
 
@@ -143,7 +144,7 @@ static bool parse_trend(const char *text, bool *wanted)
     return true;
 }
 
-static json_t *trend_json(const struct process_view *view, const bool *wanted)
+static void add_trend(json_t *process, const struct process_view *view, const bool *wanted)
 {
     struct trend recent;
     trend_of(view, &recent);
@@ -156,7 +157,10 @@ static json_t *trend_json(const struct process_view *view, const bool *wanted)
             json_array_append_new(values, json_if(bucket->is_known, figure_json(view, &bucket->figures, figure)));
         json_object_set_new(trends, figure_flat_name(figure).text, values);
     }
-    return trends;
+    json_t *seconds = json_array();
+    for (size_t i = 0; i < TREND_BUCKETS; i++)
+        json_array_append_new(seconds, json_seconds(recent.buckets[i].span_ns));
+    json_object_update_new(process, json_pack("{s:o, s:o}", "trend", trends, "trend_seconds", seconds));
 }
 
 static void list_processes(struct query *query)
@@ -188,19 +192,26 @@ static void list_processes(struct query *query)
     /* Process by process, since one tree of them all would take ten times the memory of its text. */
     CLEANUP(buffer_clear) struct buffer out = { 0 };
     buffer_append_text(&out, "{\"processes\":[");
-    size_t first = query_argument(query, &offset).number;
-    for (size_t i = first; i < MIN(count, first + (query_argument(query, &limit).number ?: count)); i++) {
+    struct table_request request = { .offset = query_argument(query, &list_offset).number,
+                                     .limit = query_argument(query, &limit).number ?: count };
+    struct page page = page_of(&request, count);
+    page.unfiltered = roster.count;
+    page.sort = query_argument(query, &sort).text;
+    page.ascends = !by.descends;
+    for (size_t i = page.first; i < page.end; i++) {
         json_t *process = process_json(query->api, ranking[i].view, window_ns);
         if (trend_text)
-            json_object_set_new(process, "trend", trend_json(ranking[i].view, trends));
-        buffer_append_text(&out, i > first ? "," : "");
+            add_trend(process, ranking[i].view, trends);
+        buffer_append_text(&out, i > page.first ? "," : "");
         json_append(&out, process);
         if (!query_claim(query, &out, 0)) {
             reply_too_large(query, "use limit and offset");
             return;
         }
     }
-    buffer_format(&out, "],\"total\":%zu}\n", count);
+    buffer_format(&out, "],\"total\":%zu,\"page\":", count);
+    json_append(&out, page_json(&page));
+    buffer_append_text(&out, "}\n");
     reply_buffer(query, "application/json", &out);
 }
 
@@ -213,7 +224,7 @@ const struct route route_processes = {
     .path = "/api/v1/processes",
     .handle = list_processes,
     .summary = "The processes, recently exited ones too.",
-    .parameters = { &window, &sort, &order, &exited_last, &offset, &limit, &name, &search, &state, &trend },
+    .parameters = { &window, &sort, &order, &exited_last, &list_offset, &limit, &name, &search, &state, &trend },
     .schema = "Processes",
     .freshness = FRESH_PER_SNAPSHOT,
 };

@@ -90,6 +90,93 @@ bool check_time_span(struct query *query, const struct parameter *from, const st
            reply_bad_parameter(query, from->name, "is later than \"to\"");
 }
 
+static void add_to_list(struct error *error, const char *word, bool is_first)
+{
+    size_t length = strlen(error->text);
+    format_into(error->text + length, sizeof error->text - length, "%s%s", is_first ? " " : ", ", word);
+}
+
+/* By name, since a route may give one of the parameters of lists a range or a default of its own. */
+static struct argument argument_like(const struct query *query, const struct parameter *parameter)
+{
+    for (size_t i = 0; i < MAX_PARAMETERS && query->route->parameters[i]; i++)
+        if (text_equal(query->route->parameters[i]->name, parameter->name))
+            return query->arguments[i];
+    return (struct argument){ 0 };
+}
+
+const struct table *query_table(const struct query *query)
+{
+    const char *name = argument_like(query, &list_table).text;
+    const struct table *const *tables = query->route->tables;
+    for (size_t i = 0; i < MAX_TABLES && tables[i]; i++)
+        if (!name || text_equal(tables[i]->name, name))
+            return tables[i];
+    return NULL;
+}
+
+struct table_request query_table_request(const struct query *query, const struct table *table)
+{
+    size_t usual_limit = table->preview ?: SIZE_MAX;
+    if (table != query_table(query) && (!table->is_paged_with_first || argument_like(query, &list_table).text))
+        return (struct table_request){ .limit = usual_limit };
+    struct table_request request = { .sort = argument_like(query, &list_sort).text,
+                                     .search = search_text_of(argument_like(query, &list_search).text),
+                                     .offset = argument_like(query, &list_offset).number,
+                                     .limit = argument_like(query, &list_limit).number ?: usual_limit };
+    const char *order = argument_like(query, &list_order).text ?: "";
+    if (text_equal(order, "asc"))
+        request.order = ORDER_ASCENDING;
+    if (text_equal(order, "desc"))
+        request.order = ORDER_DESCENDING;
+    return request;
+}
+
+void reply_table(struct query *query, json_t *head, const struct rows *rows)
+{
+    const struct table *table = query_table(query);
+    struct table_request request = query_table_request(query, table);
+    CLEANUP(selection_clear) struct selection selection = table_select(table, &request, rows);
+    const struct page *page = &selection.page;
+    CLEANUP(buffer_clear) struct buffer out = { 0 };
+    json_object_update_new(head, json_pack("{s:o, s:o}", "total", json_count(page->total), "page", page_json(page)));
+    json_append_open(&out, head);
+    buffer_format(&out, ",\"%s\":[", table->name);
+    for (size_t i = page->first; i < page->end; i++) {
+        buffer_append_text(&out, i > page->first ? "," : "");
+        json_append(&out, row_json(rows, selection.indexes[i]));
+        if (!query_claim(query, &out, 0)) {
+            reply_too_large(query, "use limit and offset");
+            return;
+        }
+    }
+    buffer_append_text(&out, "]}\n");
+    reply_buffer(query, "application/json", &out);
+}
+
+/* Which columns there are depends on the table, so this waits until all arguments have been taken. */
+static bool check_table(struct query *query)
+{
+    const struct table *const *tables = query->route->tables, *table = query_table(query);
+    const char *column = argument_like(query, &list_sort).text;
+    struct error error;
+    if (!tables[0])
+        return true;
+    if (table)
+        return !column || table_check_column(table, column, &error) ||
+               reply_bad_parameter(query, list_sort.name, error.text);
+    fail(&error, "expected one of");
+    for (size_t i = 0; i < MAX_TABLES && tables[i]; i++)
+        add_to_list(&error, tables[i]->name, i == 0);
+    return reply_bad_parameter(query, list_table.name, error.text);
+}
+
+static void handle(struct query *query)
+{
+    if (check_table(query))
+        query->route->handle(query);
+}
+
 static void handle_detail(struct query *query, const struct detail *detail)
 {
     enum aspect needs = query->route->needs;
@@ -104,7 +191,7 @@ static void handle_detail(struct query *query, const struct detail *detail)
     } else {
         query->detail = detail;
         query->process = &detail->view;
-        query->route->handle(query);
+        handle(query);
     }
 }
 
@@ -117,7 +204,7 @@ void query_run_on_process(struct query *query, const struct process_view *proces
         handle_detail(query, detail);
     } else {
         query->process = process;
-        query->route->handle(query);
+        handle(query);
     }
 }
 
@@ -130,7 +217,7 @@ void query_run(struct query *query)
 {
     /* What start() has gathered is shown even if the process has gone since. */
     if (!is_about_process(query->route) || query->route->start) {
-        query->route->handle(query);
+        handle(query);
         return;
     }
     CLEANUP(roster_clear) struct roster roster = stats_roster(query->api->stats);
@@ -161,12 +248,6 @@ void query_clear(struct query *query)
     buffer_clear(&query->reply.body);
     free(query->reply.problem);
     free(query->reply.bad_parameter);
-}
-
-static void add_to_list(struct error *error, const char *word, bool is_first)
-{
-    size_t length = strlen(error->text);
-    format_into(error->text + length, sizeof error->text - length, "%s%s", is_first ? " " : ", ", word);
 }
 
 bool query_take_argument(struct query *query, const char *name, const char *text)

@@ -6,11 +6,12 @@
 #pragma once
 
 #include "api/api.h"
-#include "api/parameter.h"
+#include "api/table.h"
 #include "common/buffer_text.h"
 #include "common/json.h"
 
-#define MAX_PARAMETERS 10
+#define MAX_PARAMETERS 16
+#define MAX_TABLES 10
 #define MAX_ANSWER_BYTES (48 * MIB)
 
 enum refusal {
@@ -74,8 +75,9 @@ struct route {
 
     const char *summary;
     const struct parameter *parameters[MAX_PARAMETERS];
-    const char *schema;      /* of its JSON, in schemas.json; NULL if it answers none */
-    const char *other_types; /* of content, with spaces between */
+    const struct table *tables[MAX_TABLES]; /* its lists; a request is for the first unless it names another */
+    const char *schema;                     /* of its JSON, in schemas.json; NULL if it answers none */
+    const char *other_types;                /* of content, with spaces between */
     enum freshness freshness;
     bool is_post;   /* it acts, and so is closed to the pages of other origins */
     bool is_public; /* it tells nothing of this host, and needs no token */
@@ -88,6 +90,16 @@ bool query_take_argument(struct query *query, const char *name, const char *text
 void query_take_defaults(struct query *query);
 
 struct argument query_argument(const struct query *query, const struct parameter *parameter);
+
+/* The route's table that the arguments are for. NULL if they name one that it lacks. */
+const struct table *query_table(const struct query *query);
+
+/* What the arguments ask of the table, or its preview if they are for another. */
+struct table_request query_table_request(const struct query *query, const struct table *table);
+
+/* Answers with the members of `head`, which it takes over, and a page of the route's only table. The rows are rendered
+ * one by one, since a tree of them all would take ten times the memory of its text. */
+void reply_table(struct query *query, json_t *head, const struct rows *rows);
 
 /* Frees the input and the reply. */
 void query_clear(struct query *query);

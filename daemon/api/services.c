@@ -9,6 +9,23 @@ static const struct parameter name = {
     "name", PARAMETER_TEXT, NULL, 0, 0, NULL, "A service's or an application's name, or a shell pattern, in any case."
 };
 
+static const struct parameter limit = { "limit", PARAMETER_COUNT, NULL, 1, UINT32_MAX, NULL, "The most to list." };
+
+static const struct table services = {
+    .name = "services",
+    .texts = { "service", "version" },
+    .amounts = { "states.running", "states.exited", "last_exit.at" },
+    .has_figures = true,
+    .sort = "service",
+    .ascends = true,
+};
+
+/* The processes of one service, the oldest first. */
+struct service {
+    const struct process_view *const *views;
+    size_t count;
+};
+
 struct sum {
     uint64_t amounts[FIGURE_COUNT];
     bool is_known[FIGURE_COUNT];
@@ -84,9 +101,11 @@ static json_t *member_json(const struct process_view *view)
     /* clang-format on */
 }
 
-/* The views are of one service, the oldest first. */
-static json_t *service_json(const struct process_view *const *views, size_t count, uint64_t window_ns)
+static json_t *service_json(const void *query, const void *item)
 {
+    const struct process_view *const *views = ((const struct service *)item)->views;
+    size_t count = ((const struct service *)item)->count;
+    uint64_t window_ns = query_argument(query, &window).number;
     struct sum totals = { 0 }, recent = { 0 };
     size_t states[STATE_COUNT] = { 0 }, exits[EXIT_KIND_COUNT] = { 0 };
     const struct process_view *last_exited = NULL;
@@ -128,28 +147,23 @@ static void list_services(struct query *query)
             views[count++] = roster.views[i];
     qsort(views, count, sizeof(void *), by_service_then_age);
 
-    CLEANUP(buffer_clear) struct buffer out = { 0 };
-    buffer_append_text(&out, "{\"services\":[");
+    AUTO_FREE struct service *all = NULL;
+    size_t service_count = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
         const char *service = identity_service(identity_of(views[first]));
         while (end < count && text_equal(identity_service(identity_of(views[end])), service))
             end++;
-        buffer_append_text(&out, first ? "," : "");
-        json_append(&out, service_json(views + first, end - first, query_argument(query, &window).number));
-        if (!query_claim(query, &out, 0)) {
-            reply_too_large(query, "ask for one name");
-            return;
-        }
+        APPEND(all, service_count, (struct service){ views + first, end - first });
     }
-    buffer_append_text(&out, "]}\n");
-    reply_buffer(query, "application/json", &out);
+    reply_table(query, json_object(), &ROWS(all, service_count, service_json, query));
 }
 
 const struct route route_services = {
     .path = "/api/v1/services",
     .handle = list_services,
     .summary = "Each service, with its replicas and recent lives summed.",
-    .parameters = { &window, &name },
+    .parameters = { &window, &name, &list_sort, &list_order, &list_search, &list_offset, &limit },
+    .tables = { &services },
     .schema = "Services",
     .freshness = FRESH_PER_SNAPSHOT,
 };

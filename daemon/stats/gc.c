@@ -3,6 +3,20 @@
 #define OLDEST 2
 #define MAX_HEAPS 4096
 
+_Static_assert(offsetof(struct kept_collection, body) == sizeof(struct entry), "entry_body() has to find the body");
+
+static void keep_if_notable(struct gc_sums *sums, const struct kept_collection *collection)
+{
+    struct kept_collection *shortest = sums->longest;
+    for (size_t i = 1; i < LONGEST_PAUSES; i++)
+        if (sums->longest[i].body.pause_ns < shortest->body.pause_ns)
+            shortest = &sums->longest[i];
+    if (collection->body.pause_ns > shortest->body.pause_ns)
+        *shortest = *collection;
+    if (collection->body.generation == OLDEST && collection->body.has_roots)
+        sums->latest_full = *collection;
+}
+
 /* Logs it if it is known to have happened, and frees its place. */
 static void finish(struct process *process, struct collection *collection)
 {
@@ -12,6 +26,7 @@ static void finish(struct process *process, struct collection *collection)
                               0, collection->start_ns, MAX(collection->start_ns, collection->end_ns) };
         *(struct collection_body *)entry_body(entry_append(&process->journals.logs[LOG_COLLECTIONS], head, NULL, 0)) =
             collection->body;
+        keep_if_notable(&process->gc.sums, &(struct kept_collection){ head, collection->body });
     }
     *collection = (struct collection){ 0 };
     if (process->gc.awaits_heap == collection)

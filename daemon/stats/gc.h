@@ -11,6 +11,7 @@
 #include "stats/spans.h"
 
 #define GC_REASONS 19 /* the runtime's, and one for any that it adds */
+#define LONGEST_PAUSES 10
 
 struct process;
 
@@ -24,7 +25,15 @@ struct collection {
     struct collection_body body;
 };
 
+/* Laid out as in a journal, which it outlasts. A zeroed one is none. */
+struct kept_collection {
+    struct entry entry;
+    struct collection_body body;
+};
+
 struct gc_sums {
+    struct kept_collection longest[LONGEST_PAUSES]; /* by their pauses, in no order */
+    struct kept_collection latest_full;             /* of those whose marks are known */
     uint64_t by_reason[GC_REASONS], by_type[3];
     uint64_t induced_by_generation[3];
     uint64_t root_bytes[ROOT_KINDS];

@@ -1,5 +1,6 @@
 #include "stats/identity.h"
 
+#include "clr/assembly_name.h"
 #include "common/base.h"
 #include "common/hash.h"
 
@@ -8,7 +9,7 @@
 
 #define CORE_LIBRARY "System.Private.CoreLib"
 #define FRAMEWORK_FOLDER "/Microsoft.NETCore.App/"
-#define VERSION_LABEL ", Version="
+
 #define SHORT_CONTAINER_ID 12
 
 static void set_id(struct identity *identity, const char *boot_id, const char *clock, uint64_t start)
@@ -72,18 +73,6 @@ static void offer_file(struct identity *identity, const char *path)
     offer_name(identity, name, strlen(name) - (text_ends_with(name, ".dll") || text_ends_with(name, ".exe") ? 4 : 0));
 }
 
-/* A full name is "Shop, Version=1.2.0.0, Culture=neutral, PublicKeyToken=null". */
-static void offer_version(struct identity *identity, const char *full_name)
-{
-    size_t length = strlen(identity->name);
-    if (!length || strncasecmp(full_name, identity->name, length) != 0 ||
-        !text_starts_with(full_name + length, VERSION_LABEL))
-        return;
-    const char *version = full_name + length + strlen(VERSION_LABEL);
-    TEXT_DECODE(identity->version,
-                ((struct raw_text){ .data = (const uint8_t *)version, .size = (uint32_t)strcspn(version, ",") }));
-}
-
 void identity_name_from_assembly(struct identity *identity, struct raw_text full_name)
 {
     char text[512];
@@ -91,10 +80,12 @@ void identity_name_from_assembly(struct identity *identity, struct raw_text full
     if (!identity->seen_from_start || (*identity->name && !needs_version))
         return;
     TEXT_DECODE(text, full_name);
+    struct assembly_name name = assembly_name_parse(text);
     if (!*identity->name)
-        offer_name(identity, text, strcspn(text, ","));
-    if (!*identity->version && !origin_is_script_host(identity->name))
-        offer_version(identity, text);
+        offer_name(identity, name.simple, strlen(name.simple));
+    if (!*identity->version && *identity->name && strcasecmp(name.simple, identity->name) == 0 &&
+        !origin_is_script_host(identity->name))
+        TEXT_DECODE(identity->version, raw_text_of(name.version));
 }
 
 void identity_name_from_module(struct identity *identity, struct raw_text path)

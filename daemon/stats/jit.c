@@ -29,7 +29,7 @@ static void record_failure(struct process *process, struct compilation *compilat
                                       { text + sizes[0], sizes[1], false },
                                       { text + sizes[0] + sizes[1], sizes[2], false } };
     uint64_t time_ns = compilation->start_ns;
-    entry_append(journals_journal(&process->journals, time_ns, WORK_TRANSIENT),
+    entry_append(&process->journals.logs[LOG_FAILURES],
                  (struct entry){ 0, ENTRY_FAILED_METHOD, 0, compilation->tid, time_ns, time_ns }, texts, 3);
     process->jit.sums.failed++;
     remove_open(&process->jit, compilation);

@@ -3,7 +3,7 @@
 #include "common/base.h"
 
 #define MAX_TRANSIENT_IN_STARTUP 700
-#define LOADER_KINDS (~(ENTRY_BIT(DECISION) | ENTRY_BIT(COLLECTION) | ENTRY_BIT(ROOT)))
+#define LOADER_KINDS (~(ENTRY_BIT(FAILED_METHOD) | ENTRY_BIT(DECISION) | ENTRY_BIT(COLLECTION) | ENTRY_BIT(ROOT)))
 
 static const struct {
     enum journal_worth worth;
@@ -14,6 +14,7 @@ static const struct {
     [LOG_CODE] = { JOURNAL_LASTING, 2, LOADER_KINDS },
     [LOG_OWN] = { JOURNAL_ESSENTIAL, 2, LOADER_KINDS },
     [LOG_RECENT] = { JOURNAL_PASSING, 32, LOADER_KINDS },
+    [LOG_FAILURES] = { JOURNAL_LASTING, 256, ENTRY_BIT(FAILED_METHOD) },
     [LOG_DECISIONS] = { JOURNAL_PASSING, 32, ENTRY_BIT(DECISION) },
     [LOG_COLLECTIONS] = { JOURNAL_PASSING, 256, ENTRY_BIT(COLLECTION) },
     [LOG_ROOTS] = { JOURNAL_PASSING, 16, ENTRY_BIT(ROOT) },
@@ -91,6 +92,34 @@ struct entries journals_select(const struct journals_copy *copy, unsigned kinds)
     if (entries.count)
         qsort(entries.items, entries.count, sizeof *entries.items, by_end);
     return entries;
+}
+
+void entries_add_kept(struct entries *entries, const struct entry *kept)
+{
+    size_t place = 0;
+    for (size_t end = entries->count; place < end;) {
+        size_t middle = place + (end - place) / 2;
+        if (entries->items[middle]->end_ns < kept->end_ns)
+            place = middle + 1;
+        else
+            end = middle;
+    }
+    for (; place < entries->count && entries->items[place]->end_ns == kept->end_ns; place++)
+        if (entries->items[place]->kind == kept->kind && entries->items[place]->tid == kept->tid)
+            return;
+    APPEND(entries->items, entries->count, kept);
+    for (size_t i = entries->count - 1; i > place; i--)
+        entries->items[i] = entries->items[i - 1];
+    entries->items[place] = kept;
+}
+
+void entries_reverse(struct entries *entries)
+{
+    for (size_t i = 0; i < entries->count / 2; i++) {
+        const struct entry *earlier = entries->items[i];
+        entries->items[i] = entries->items[entries->count - 1 - i];
+        entries->items[entries->count - 1 - i] = earlier;
+    }
 }
 
 void entries_free(struct entries *entries)

@@ -8,10 +8,11 @@
 #define STARTUP_SPAN MINUTE
 
 enum log {
-    LOG_STARTUP, /* JIT and loader work of the first minute */
-    LOG_CODE,    /* after that, the methods and assemblies that stay */
-    LOG_OWN,     /* the application's own methods, from any time, which name its callers */
-    LOG_RECENT,  /* the rest of that work, as a ring */
+    LOG_STARTUP,  /* JIT and loader work of the first minute */
+    LOG_CODE,     /* after that, the methods and assemblies that stay */
+    LOG_OWN,      /* the application's own methods, from any time, which name its callers */
+    LOG_RECENT,   /* the rest of that work, as a ring */
+    LOG_FAILURES, /* of compilations */
     LOG_DECISIONS,
     LOG_COLLECTIONS,
     LOG_ROOTS, /* of the latest heap dump */
@@ -63,4 +64,9 @@ struct entries {
 
 /* The entries of these kinds, in the order in which they ended. */
 struct entries journals_select(const struct journals_copy *copy, unsigned kinds);
+
+/* Adds an entry that was kept apart from the journals, in its place, unless they still hold it too. */
+void entries_add_kept(struct entries *entries, const struct entry *kept);
+
+void entries_reverse(struct entries *entries);
 void entries_free(struct entries *entries);

@@ -4,6 +4,7 @@
 #include "common/hash.h"
 
 #define MAX_ASSEMBLIES 12000
+#define MAX_LOADED_KEPT 1024
 #define MAX_FORGOTTEN_NAMES 32
 #define MAX_NAME_BYTES 255
 #define MAX_PATH_BYTES 1023
@@ -90,6 +91,27 @@ static void log_unload(struct journals *journals, struct entry entry, uint64_t t
     *(struct unload_body *)entry_body(entry_append(journal, entry, NULL, 0)) = (struct unload_body){ key };
 }
 
+static void keep_loaded(struct modules *modules, const struct entry *entry)
+{
+    if (modules->loaded_count == MAX_LOADED_KEPT)
+        return;
+    APPEND(modules->loaded, modules->loaded_count, memcpy(must(malloc(entry->size)), entry, entry->size));
+    modules->loaded_bytes += entry->size;
+}
+
+static void forget_loaded(struct modules *modules, uint64_t assembly_id)
+{
+    for (size_t i = modules->loaded_count; i-- > 0;) {
+        struct entry *entry = modules->loaded[i];
+        if (((const struct load_body *)entry_body(entry))->assembly_id != assembly_id)
+            continue;
+        modules->loaded[i] = modules->loaded[--modules->loaded_count];
+        modules->loaded_bytes -= entry->size;
+        free(entry);
+        return;
+    }
+}
+
 void modules_add_assembly(struct modules *modules, struct journals *journals, const struct clr_event *event)
 {
     struct raw_text name = event->assembly.name;
@@ -100,19 +122,26 @@ void modules_add_assembly(struct modules *modules, struct journals *journals, co
     struct entry *entry =
         entry_append(journal_for_load(journals, event, &traits), instant(ENTRY_ASSEMBLY, event), &name, 1);
     *(struct load_body *)entry_body(entry) = (struct load_body){ event->assembly.id, event->assembly.flags };
+    if (traits & TRAIT_TRANSIENT)
+        keep_loaded(modules, entry);
 
     uint64_t *slot = id_map_add(&modules->assemblies, event->assembly.id, MAX_ASSEMBLIES);
     if (slot)
         *slot = traits;
 }
 
-/* Any other assembly unloads only as the process exits. A recording's views would be empty if that counted. */
+/* One that is not collectible unloads only as the process exits, and all the others follow it. The views of an exited
+ * process would be empty if that counted. */
 void modules_remove_assembly(struct modules *modules, struct journals *journals, const struct clr_event *event)
 {
     uint64_t traits = 0;
     id_map_take(&modules->assemblies, event->assembly.id, &traits);
-    if (event->assembly.flags & ASSEMBLY_COLLECTIBLE)
-        log_unload(journals, instant(ENTRY_ASSEMBLY_UNLOAD, event), traits, event->assembly.id);
+    if (modules->unloaded_at_exit || !(event->assembly.flags & ASSEMBLY_COLLECTIBLE)) {
+        modules->unloaded_at_exit++;
+        return;
+    }
+    forget_loaded(modules, event->assembly.id);
+    log_unload(journals, instant(ENTRY_ASSEMBLY_UNLOAD, event), traits, event->assembly.id);
 }
 
 static struct raw_text file_name(struct raw_text path)
@@ -227,7 +256,10 @@ struct modules modules_copy(const struct modules *modules)
 {
     struct modules copy = { .count = modules->count,
                             .forgotten = topk_copy(&modules->forgotten),
+                            .unloaded_at_exit = modules->unloaded_at_exit,
                             .is_bundled = modules->is_bundled };
+    for (size_t i = 0; i < modules->loaded_count; i++)
+        keep_loaded(&copy, modules->loaded[i]);
     const struct module *module;
     DL_FOREACH(modules->all, module) {
         struct module *twin = memcpy(must_zalloc(sizeof *twin), module, sizeof *twin);
@@ -255,7 +287,7 @@ size_t modules_bytes(const struct modules *modules)
 {
     return modules->count * (sizeof(struct module) + USUAL_NAME_BYTES + USUAL_FILE_BYTES) +
            id_map_bytes(&modules->by_id) + id_map_bytes(&modules->assemblies) + id_map_bytes(&modules->assembly_names) +
-           topk_bytes(&modules->forgotten);
+           topk_bytes(&modules->forgotten) + modules->loaded_bytes;
 }
 
 void modules_clear(struct modules *modules)
@@ -263,6 +295,9 @@ void modules_clear(struct modules *modules)
     struct module *module, *next;
     DL_FOREACH_SAFE(modules->all, module, next)
         module_free(module);
+    for (size_t i = 0; i < modules->loaded_count; i++)
+        free(modules->loaded[i]);
+    free(modules->loaded);
     id_map_clear(&modules->by_id);
     id_map_clear(&modules->assemblies);
     id_map_clear(&modules->assembly_names);

@@ -55,6 +55,13 @@ struct modules {
 
     struct id_map assemblies; /* the traits of each loaded one */
     struct id_map assembly_names;
+
+    /* Copies of the entries of transient assemblies that are still loaded, which a journal loses among those that came
+     * and went. */
+    struct entry **loaded; /* owned */
+    size_t loaded_count, loaded_bytes;
+    uint64_t unloaded_at_exit;
+
     bool is_bundled; /* a single-file application, in which having no file is normal */
 };
 
@@ -83,7 +90,7 @@ void module_describe(struct module *module, struct raw_text name, unsigned trait
 /* Copies both. The id may be NULL. */
 void module_set_file(struct module *module, const char *path, const uint8_t *pdb_id);
 
-/* A copy lacks the tables of assemblies, and its `by_id` goes by serial number. */
+/* A copy lacks the maps of assemblies, and its `by_id` goes by serial number. */
 struct modules modules_copy(const struct modules *modules);
 
 /* The sums by name, as one table. */

@@ -11,6 +11,17 @@ static const struct parameter name_space = { "namespace",
                                              "Only where the namespace of one of the three methods starts with this." };
 static const struct parameter failed = { "failed", PARAMETER_SWITCH, "false", 0, 0, NULL, "Only failures." };
 
+static const struct table decision_table = {
+    .name = "decisions",
+    .texts = { "compiled", "caller", "callee", "reason" },
+    .amounts = { "time", "succeeded" },
+    .sort = "time",
+    .preview = 20,
+};
+static const struct table reason_table = {
+    .name = "by_reason", .texts = { "reason" }, .amounts = { "count" }, .sort = "count"
+};
+
 static bool is_in_namespace(const struct entry *entry, const char *prefix)
 {
     static const size_t methods[] = { DECISION_COMPILED, DECISION_CALLER, DECISION_CALLEE };
@@ -29,8 +40,9 @@ static json_t *party_json(const struct entry *entry, size_t first, bool has_sign
     return text_equal(name, "<null>") ? json_null() : taken_text_json(entry_method_name(entry, first, has_signature));
 }
 
-static json_t *decision_json(const struct detail *detail, const struct entry *entry)
+static json_t *decision_json(const void *detail, const void *item)
 {
+    const struct entry *entry = row_entry(item);
     /* clang-format off */
     return json_pack("{s:o, s:b, s:o, s:o, s:o, s:o}",
         "time", event_time_json(detail, entry->end_ns),
@@ -60,10 +72,13 @@ static void list_decisions(struct query *query, unsigned kind)
     AUTO_ENTRIES struct entries entries = journals_select(&detail->journals, ENTRY_BIT(DECISION));
     AUTO_TOPK struct topk reasons = { 0 };
     uint64_t counts[COUNT_OF(detail->jit.decisions)] = { 0 };
-    size_t kept = 0;
+    size_t kept = 0, of_kind = 0;
     for (size_t i = 0; i < entries.count; i++) {
         const struct entry *entry = entries.items[i];
-        if ((entry->detail & DECISION_TAIL_CALL) != kind || (prefix && !is_in_namespace(entry, prefix)))
+        if ((entry->detail & DECISION_TAIL_CALL) != kind)
+            continue;
+        of_kind++;
+        if (prefix && !is_in_namespace(entry, prefix))
             continue;
         counts[entry->detail]++;
         if (entry->detail == kind && prefix)
@@ -73,16 +88,21 @@ static void list_decisions(struct query *query, unsigned kind)
     }
     topk_sort(&reasons, 0);
 
-    struct slice slice = slice_of(query, kept);
-    json_t *rows = json_array();
-    for (size_t i = slice.first; i < slice.end; i++)
-        json_array_append_new(rows, decision_json(detail, entries.items[kept - 1 - i]));
+    entries.count = kept;
+    entries_reverse(&entries);
+    struct rows rows = ENTRY_ROWS(entries, decision_json, detail);
+    rows.filtered_out = of_kind - kept;
     const uint64_t *shown = prefix ? counts : detail->jit.decisions;
-    reply_view(query, view_json(detail, 1U << LOG_DECISIONS),
-               json_pack("{s:o, s:o, s:o, s:o, s:o}", "succeeded", json_count(shown[kind | DECISION_SUCCEEDED]),
-                         "failed", json_count(shown[kind]), "by_reason",
-                         reasons_json(prefix ? &reasons : &detail->refusals, kind), "decisions", rows, "page",
-                         slice_json(slice)));
+    const struct topk *refusals = prefix ? &reasons : &detail->refusals;
+    bool is_cut = view_has_evicted(detail, 1U << LOG_DECISIONS);
+    json_t *view = view_json(detail, 1U << LOG_DECISIONS);
+    /* clang-format off */
+    reply_view(query, view, json_pack("{s:o, s:o, s:o, s:o}",
+        "succeeded", json_count(shown[kind | DECISION_SUCCEEDED]),
+        "failed", json_count(shown[kind]),
+        "by_reason", view_list_array(query, view, &reason_table, reasons_json(refusals, kind), topk_is_cut(refusals) || (prefix && is_cut)),
+        "decisions", view_list(query, view, &decision_table, rows, is_cut)));
+    /* clang-format on */
 }
 
 static void list_inlining(struct query *query)
@@ -99,7 +119,8 @@ const struct route route_inlining = {
     DETAIL_VIEW("inlining"),
     .handle = list_inlining,
     .summary = "Calls that were and were not inlined, the latest first, with counts by reason.",
-    .parameters = { &name_space, &failed, &list_offset, &list_limit },
+    .parameters = { &name_space, &failed, LIST_PARAMETERS },
+    .tables = { &decision_table, &reason_table },
     .schema = "Decisions",
     .needs = ASPECT_DECISIONS,
 };
@@ -107,7 +128,8 @@ const struct route route_tail_calls = {
     DETAIL_VIEW("tail-calls"),
     .handle = list_tail_calls,
     .summary = "Calls that were and were not made tail calls, the latest first, with counts by reason.",
-    .parameters = { &name_space, &failed, &list_offset, &list_limit },
+    .parameters = { &name_space, &failed, LIST_PARAMETERS },
+    .tables = { &decision_table, &reason_table },
     .schema = "Decisions",
     .needs = ASPECT_DECISIONS,
 };

@@ -1,24 +1,28 @@
 /* Exceptions and lock contention. */
 #include "api/views/view.h"
 
-static json_t *types_json(const struct topk *types, struct slice slice)
+static const struct table catcher_table = {
+    .name = "by_catching_method", .texts = { "method" }, .amounts = { "count" }, .sort = "count"
+};
+static const struct table type_table = { .name = "by_type",
+                                         .texts = { "type", "first_message" },
+                                         .amounts = { "count" },
+                                         .sort = "count",
+                                         .is_paged_with_first = true };
+
+static json_t *type_json(const void *context, const void *item)
 {
-    json_t *rows = json_array();
-    for (size_t i = slice.first; i < MIN(slice.end, types->count); i++) {
-        const struct topk_row *type = &types->rows[i];
-        json_array_append_new(rows, json_pack("{s:o, s:o, s:o}", "type", json_text(type->name), "count",
-                                              json_count(type->sums[0]), "first_message", json_text(type->sample)));
-    }
-    return rows;
+    (void)context;
+    const struct topk_row *type = item;
+    return json_pack("{s:o, s:o, s:o}", "type", json_text(type->name), "count", json_count(type->sums[0]),
+                     "first_message", json_text(type->sample));
 }
 
-static json_t *catchers_json(const struct topk *catchers, struct slice slice)
+static json_t *catcher_json(const void *context, const void *item)
 {
-    json_t *rows = json_array();
-    for (size_t i = slice.first; i < MIN(slice.end, catchers->count); i++)
-        json_array_append_new(rows, json_pack("{s:o, s:o}", "method", json_text(catchers->rows[i].name), "count",
-                                              json_count(catchers->rows[i].sums[0])));
-    return rows;
+    (void)context;
+    const struct topk_row *catcher = item;
+    return json_pack("{s:o, s:o}", "method", json_text(catcher->name), "count", json_count(catcher->sums[0]));
 }
 
 static json_t *unlisted_json(const struct detail *detail, const struct topk *table)
@@ -32,15 +36,23 @@ static json_t *unlisted_json(const struct detail *detail, const struct topk *tab
 static void list_exceptions(struct query *query)
 {
     const struct detail *detail = query->detail;
-    struct slice slice = slice_of(query, MAX(detail->exception_types.count, detail->catchers.count));
+    const struct topk *catchers = &detail->catchers, *types = &detail->exception_types;
+    json_t *view = view_json(detail, 0);
+    json_t *by_catcher = view_list(query, view, &catcher_table,
+                                   ROWS(catchers->rows, catchers->count, catcher_json, NULL), topk_is_cut(catchers));
+    json_t *by_type =
+        view_list(query, view, &type_table, ROWS(types->rows, types->count, type_json, NULL), topk_is_cut(types));
+
+    /* Where one page holds both lists, it goes on for as long as the longer does. */
+    if (!query_argument(query, &list_table).text && types->count > catchers->count)
+        json_object_set(view, "page", json_object_get(json_object_get(view, "pages"), type_table.name));
     /* clang-format off */
-    reply_view(query, view_json(detail, 0), json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}",
+    reply_view(query, view, json_pack("{s:o, s:o, s:o, s:o, s:o}",
         "thrown", total_json(detail, FIGURE_EXCEPTIONS),
-        "by_catching_method", catchers_json(&detail->catchers, slice),
-        "of_other_methods", unlisted_json(detail, &detail->catchers),
-        "by_type", types_json(&detail->exception_types, slice),
-        "of_other_types", unlisted_json(detail, &detail->exception_types),
-        "page", slice_json(slice)));
+        "by_catching_method", by_catcher,
+        "of_other_methods", unlisted_json(detail, catchers),
+        "by_type", by_type,
+        "of_other_types", unlisted_json(detail, types)));
     /* clang-format on */
 }
 
@@ -60,7 +72,8 @@ const struct route route_exceptions = {
     DETAIL_VIEW("exceptions"),
     .handle = list_exceptions,
     .summary = "Exceptions by catching method and, where it is known, by type; the commonest first.",
-    .parameters = { &list_offset, &list_limit },
+    .parameters = { LIST_PARAMETERS },
+    .tables = { &catcher_table, &type_table },
     .schema = "Exceptions",
     .needs = ASPECT_EXCEPTIONS,
 };

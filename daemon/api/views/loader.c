@@ -1,13 +1,25 @@
 #include "api/views/view.h"
+#include "clr/assembly_name.h"
 #include "common/hash.h"
-
-#define VERSION_MARK "Version="
 
 enum { STATE_LOADED, STATE_UNLOADED };
 static const char *const states[] = { "loaded", "unloaded", NULL };
 static const struct parameter state = {
     "state", PARAMETER_CHOICE, NULL, 0, 0, states, "Only assemblies in this state."
 };
+
+static const struct table assembly_table = {
+    .name = "assemblies",
+    .texts = { "name", "version", "module", "path", "requester_name" },
+    .amounts = { "loaded", "unloaded", "live", "bind_seconds", "dynamic", "collectible", "ready_to_run" },
+    .sort = "loaded",
+    .ascends = true,
+    .preview = 20,
+};
+static const struct table failure_table = { .name = "failed_binds",
+                                            .texts = { "simple_name", "name", "requester_name" },
+                                            .amounts = { "count" },
+                                            .sort = "count" };
 
 /* What the journals say of one assembly. All but the first may be NULL. */
 struct assembly {
@@ -70,7 +82,8 @@ static struct assemblies gather(const struct entries *entries)
                 *position = assemblies.count;
         } else if (position && *position && *position <= assemblies.count) {
             struct assembly *assembly = &assemblies.items[*position - 1];
-            *(entry->kind == ENTRY_MODULE ? &assembly->module : &assembly->unload) = entry;
+            if (!assembly->unload) /* else the id has been used again, by one whose load is evicted */
+                *(entry->kind == ENTRY_MODULE ? &assembly->module : &assembly->unload) = entry;
         }
     }
     if (assemblies.count)
@@ -78,40 +91,61 @@ static struct assemblies gather(const struct entries *entries)
     return assemblies;
 }
 
-static json_t *assembly_json(const struct detail *detail, const struct assembly *assembly)
+static json_t *simple_name_json(const char *display_name)
 {
+    return json_text(assembly_name_parse(display_name ?: "").simple);
+}
+
+static json_t *assembly_json(const void *detail, const void *item)
+{
+    const struct assembly *assembly = item;
     AUTO_FREE char *full_name = entry_decoded(assembly->load, 0);
     AUTO_FREE char *path = assembly->module ? entry_decoded(assembly->module, 0) : must_strdup("");
-    const char *version = strstr(full_name, VERSION_MARK);
-    version = version ? version + strlen(VERSION_MARK) : "";
+    struct assembly_name name = assembly_name_parse(full_name);
     uint32_t flags = ((const struct load_body *)entry_body(assembly->load))->flags;
     uint32_t module_flags = assembly->module ? ((const struct load_body *)entry_body(assembly->module))->flags : 0;
     const struct entry *bind = assembly->bind;
+    AUTO_FREE char *requester = bind ? entry_decoded(bind, 1) : NULL;
     /* clang-format off */
-    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:b, s:b, s:b, s:o, s:o, s:o, s:o}",
-        "name", taken_text_json(must(strndup(full_name, strcspn(full_name, ",")))),
-        "version", taken_text_json(must(strndup(version, strcspn(version, ",")))),
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:b, s:b, s:b, s:b, s:o, s:o, s:o, s:o, s:o}",
+        "name", json_text(name.simple),
+        "version", json_text(name.version),
         "full_name", json_text(full_name),
         "module", json_text(basename(path)),
         "path", json_text(strchr(path, '/') ? path : NULL),
         "dynamic", flags & ASSEMBLY_DYNAMIC,
         "collectible", flags & ASSEMBLY_COLLECTIBLE,
         "ready_to_run", flags & ASSEMBLY_READY_TO_RUN || module_flags & MODULE_READY_TO_RUN,
+        "live", !assembly->unload,
         "loaded", event_time_json(detail, assembly->load->end_ns),
         "unloaded", assembly->unload ? event_time_json(detail, assembly->unload->end_ns) : json_null(),
-        "bind_seconds", bind ? json_seconds(bind->end_ns - bind->start_ns) : json_null(),
-        "requester", bind ? taken_text_json(entry_decoded(bind, 1)) : json_null());
+        "bind_seconds", bind && bind->end_ns > bind->start_ns ? json_seconds(bind->end_ns - bind->start_ns) : json_null(),
+        "requester", json_text(requester),
+        "requester_name", simple_name_json(requester));
     /* clang-format on */
 }
 
-static json_t *failed_binds_json(const struct topk *failures)
+static json_t *failed_bind_json(const void *context, const void *item)
 {
-    json_t *rows = json_array();
-    for (size_t i = 0; i < failures->count; i++)
-        json_array_append_new(rows, json_pack("{s:o, s:o, s:o}", "name", json_text(failures->rows[i].name), "requester",
-                                              json_text(failures->rows[i].sample), "count",
-                                              json_count(failures->rows[i].sums[0])));
-    return rows;
+    (void)context;
+    const struct topk_row *failure = item;
+    /* clang-format off */
+    return json_pack("{s:o, s:o, s:o, s:o, s:o}",
+        "name", json_text(failure->name),
+        "simple_name", simple_name_json(failure->name),
+        "requester", json_text(failure->sample),
+        "requester_name", simple_name_json(failure->sample),
+        "count", json_count(failure->sums[0]));
+    /* clang-format on */
+}
+
+/* For a process that has exited, those that were loaded until then. */
+static json_t *live_json(const struct detail *detail)
+{
+    uint64_t at_exit = detail->modules.unloaded_at_exit;
+    if (at_exit && detail_is_whole(detail))
+        return json_count(total_of(detail, FIGURE_ASSEMBLIES_LIVE) + at_exit);
+    return total_json(detail, FIGURE_ASSEMBLIES_LIVE);
 }
 
 static void show_loader(struct query *query)
@@ -119,27 +153,31 @@ static void show_loader(struct query *query)
     const struct detail *detail = query->detail;
     AUTO_ENTRIES struct entries entries = journals_select(
         &detail->journals, ENTRY_BIT(ASSEMBLY) | ENTRY_BIT(MODULE) | ENTRY_BIT(ASSEMBLY_UNLOAD) | ENTRY_BIT(BIND));
+    for (size_t i = 0; i < detail->modules.loaded_count; i++)
+        entries_add_kept(&entries, detail->modules.loaded[i]);
     struct assemblies all = gather(&entries);
     struct argument only = query_argument(query, &state);
     size_t kept = 0;
     for (size_t i = 0; i < all.count; i++)
         if (!only.text || (all.items[i].unload != NULL) == (only.number == STATE_UNLOADED))
             all.items[kept++] = all.items[i];
-    struct slice slice = slice_of(query, kept);
-    json_t *rows = json_array(), *view = view_json(detail, LOADER_LOG_BITS);
-    for (size_t i = slice.first; i < MIN(slice.end, kept); i++)
-        json_array_append_new(rows, assembly_json(detail, &all.items[i]));
+    struct rows rows = ROWS(all.items, kept, assembly_json, detail);
+    rows.filtered_out = all.count - kept;
+    const struct topk *failures = &detail->failed_binds;
+    json_t *view = view_json(detail, LOADER_LOG_BITS);
+    json_t *assemblies = view_list(query, view, &assembly_table, rows, view_has_evicted(detail, LOADER_LOG_BITS));
+    json_t *failed = view_list(query, view, &failure_table,
+                               ROWS(failures->rows, failures->count, failed_bind_json, NULL), topk_is_cut(failures));
     free(all.items);
 
     json_auto_t *totals = figures_json(&detail->view, &detail->view.summary->history.totals);
     bool knows_live = view_has(detail, view, "live", ASPECT_ASSEMBLY_UNLOADS);
     /* clang-format off */
-    reply_view(query, view, json_pack("{s:O, s:o, s:o, s:o, s:o}",
+    reply_view(query, view, json_pack("{s:O, s:o, s:o, s:o}",
         "totals", json_object_get(totals, "loader"),
-        "live", json_if(knows_live, figure_json(&detail->view, &detail->view.summary->history.totals, FIGURE_ASSEMBLIES_LIVE)),
-        "failed_binds", json_if(view_has(detail, view, "failed_binds", ASPECT_BINDS), failed_binds_json(&detail->failed_binds)),
-        "assemblies", rows,
-        "page", slice_json(slice)));
+        "live", json_if(knows_live, live_json(detail)),
+        "failed_binds", json_if(view_has(detail, view, "failed_binds", ASPECT_BINDS), failed),
+        "assemblies", assemblies));
     /* clang-format on */
 }
 
@@ -147,7 +185,8 @@ const struct route route_loader = {
     DETAIL_VIEW("loader"),
     .handle = show_loader,
     .summary = "Assemblies with their modules, in the order of loading, and the binds that failed.",
-    .parameters = { &state, &list_offset, &list_limit },
+    .parameters = { &state, LIST_PARAMETERS },
+    .tables = { &assembly_table, &failure_table },
     .schema = "Loader",
     .needs = ASPECT_ASSEMBLY_LOADS,
 };

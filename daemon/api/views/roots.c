@@ -11,6 +11,27 @@ static const char *const source_names[] = { "stack",  "finalizer_queue",  "handl
                                             "static", "dependent_handle", NULL };
 static const struct parameter source = { "source", PARAMETER_CHOICES, NULL, 0, 0, source_names, "Only these sources." };
 
+static const struct table collection_table = {
+    .name = "collections", .amounts = { "number", "time", "generation" }, .sort = "time", .preview = 20
+};
+static const struct table source_table = {
+    .name = "by_source",
+    .texts = { "source" },
+    .amounts = { "alive_bytes", "bytes", "latest_bytes", "trend_bytes_per_collection.gen2" },
+};
+static const struct table handle_table = { .name = "handles.by_kind",
+                                           .texts = { "kind" },
+                                           .amounts = { "live", "created", "destroyed", "assignments" } };
+static const struct table pinned_table = {
+    .name = "pinned", .texts = { "type" }, .amounts = { "bytes", "sightings" }, .sort = "bytes"
+};
+static const struct table root_table = { .name = "roots",
+                                         .texts = { "source", "description", "method" },
+                                         .preview = 20 };
+static const struct table group_table = {
+    .name = "by_source", .texts = { "source", "description" }, .amounts = { "roots" }, .sort = "roots"
+};
+
 static json_t *trend_json(const struct entries *marked, size_t kind, unsigned generation)
 {
     double bytes;
@@ -20,22 +41,35 @@ static json_t *trend_json(const struct entries *marked, size_t kind, unsigned ge
 static json_t *sources_json(const struct detail *detail, const struct entries *marked)
 {
     const struct collection_body *latest = marked->count ? entry_body(marked->items[marked->count - 1]) : NULL;
+    const struct collection_body *full = &detail->gc.latest_full.body;
     json_t *rows = json_array();
     for (size_t kind = 0; kind < ROOT_KINDS; kind++) {
         json_t *trend = json_object();
         for (unsigned generation = 0; generation < 3; generation++)
             json_object_set_new(trend, figure_last_word(FIGURE_GEN0 + generation),
                                 trend_json(marked, kind, generation));
-        json_array_append_new(rows, json_pack("{s:s, s:o, s:o, s:o}", "source", root_kind_names[kind], "bytes",
-                                              json_count(detail->gc.root_bytes[kind]), "latest_bytes",
-                                              latest ? json_count(latest->root_bytes[kind]) : json_null(),
-                                              "trend_bytes_per_collection", trend));
+        json_array_append_new(rows,
+                              json_pack("{s:s, s:o, s:o, s:o, s:o}", "source", root_kind_names[kind], "alive_bytes",
+                                        json_if(full->has_roots, json_count(full->root_bytes[kind])), "bytes",
+                                        json_count(detail->gc.root_bytes[kind]), "latest_bytes",
+                                        latest ? json_count(latest->root_bytes[kind]) : json_null(),
+                                        "trend_bytes_per_collection", trend));
     }
     return rows;
 }
 
-static json_t *marks_json(const struct detail *detail, const struct entry *entry)
+static json_t *full_collection_json(const struct detail *detail)
 {
+    const struct kept_collection *full = &detail->gc.latest_full;
+    if (!full->body.has_roots)
+        return json_null();
+    return json_pack("{s:I, s:o, s:o}", "number", (json_int_t)full->body.number, "time",
+                     event_time_json(detail, full->entry.start_ns), "heap_bytes", heap_bytes_json(&full->body));
+}
+
+static json_t *marks_json(const void *detail, const void *item)
+{
+    const struct entry *entry = row_entry(item);
     const struct collection_body *body = entry_body(entry);
     json_t *bytes = json_object();
     for (size_t kind = 0; kind < ROOT_KINDS; kind++)
@@ -58,15 +92,16 @@ static json_t *handle_kind_json(const struct detail *detail, size_t kind)
     /* clang-format on */
 }
 
-static json_t *handles_json(const struct detail *detail)
+static json_t *handles_json(const struct query *query, json_t *view)
 {
+    const struct detail *detail = query->detail;
     const struct handle_sums *handles = &detail->handles;
     json_t *rows = json_array();
     for (size_t kind = 0; kind < HANDLE_KINDS; kind++)
         if (handles->created[kind])
             json_array_append_new(rows, handle_kind_json(detail, kind));
-    return json_pack("{s:o, s:o}", "by_kind", rows, "destroyed_of_unknown_kind",
-                     json_count(handles->destroyed_unknown));
+    return json_pack("{s:o, s:o}", "by_kind", view_list_array(query, view, &handle_table, rows, false),
+                     "destroyed_of_unknown_kind", json_count(handles->destroyed_unknown));
 }
 
 static json_t *pinned_json(const struct topk *types)
@@ -89,18 +124,21 @@ static void show_roots(struct query *query)
             marked.items[kept++] = marked.items[i];
     marked.count = kept;
 
-    struct slice slice = slice_of(query, marked.count);
-    json_t *view = view_json(detail, 1U << LOG_COLLECTIONS), *rows = json_array();
-    for (size_t i = slice.first; i < slice.end; i++)
-        json_array_append_new(rows, marks_json(detail, marked.items[marked.count - 1 - i]));
+    json_t *view = view_json(detail, 1U << LOG_COLLECTIONS);
+    json_t *sources = view_list_array(query, view, &source_table, sources_json(detail, &marked), false);
+    json_t *pinned = view_list_array(query, view, &pinned_table, pinned_json(&detail->pinned_types),
+                                     topk_is_cut(&detail->pinned_types));
+    entries_reverse(&marked);
+    json_t *rows = view_list(query, view, &collection_table, ENTRY_ROWS(marked, marks_json, detail),
+                             view_has_evicted(detail, 1U << LOG_COLLECTIONS));
     bool has_pinning = view_has(detail, view, "pinned", ASPECT_PINNING) && detail_covers(detail, ASPECT_PINNING);
     /* clang-format off */
     reply_view(query, view, json_pack("{s:o, s:o, s:o, s:o, s:o}",
-        "by_source", sources_json(detail, &marked),
-        "handles", json_if(view_has(detail, view, "handles", ASPECT_HANDLES), handles_json(detail)),
-        "pinned", json_if(has_pinning, pinned_json(&detail->pinned_types)),
-        "collections", rows,
-        "page", slice_json(slice)));
+        "full_collection", full_collection_json(detail),
+        "by_source", sources,
+        "handles", json_if(view_has(detail, view, "handles", ASPECT_HANDLES), handles_json(query, view)),
+        "pinned", json_if(has_pinning, pinned),
+        "collections", rows));
     /* clang-format on */
 }
 
@@ -156,8 +194,9 @@ static struct id_map methods_by_id(const struct detail *detail)
     return map;
 }
 
-static json_t *root_json(const struct entry *entry, const struct id_map *methods)
+static json_t *root_json(const void *methods, const void *item)
 {
+    const struct entry *entry = row_entry(item);
     const struct root_body *root = entry_body(entry);
     const uint64_t *method = entry->detail == ROOT_STACK ? id_map_find(methods, root->key) : NULL;
     /* clang-format off */
@@ -176,29 +215,31 @@ static void show_dump(struct query *query)
     struct argument sources = query_argument(query, &source);
     AUTO_ENTRIES struct entries roots = journals_select(&detail->journals, ENTRY_BIT(ROOT));
     CLEANUP(id_map_clear) struct id_map methods = methods_by_id(detail);
-    json_t *groups = dump_groups_json(&roots), *rows = json_array();
+    bool is_cut = view_has_evicted(detail, 1U << LOG_ROOTS);
+    json_t *view = view_json(detail, 1U << LOG_ROOTS);
+    json_t *groups = view_list_array(query, view, &group_table, dump_groups_json(&roots), is_cut);
     size_t kept = 0;
     for (size_t i = 0; i < roots.count; i++)
         if (!sources.text || sources.number >> roots.items[i]->detail & 1)
             roots.items[kept++] = roots.items[i];
-    struct slice slice = slice_of(query, kept);
-    for (size_t i = slice.first; i < slice.end; i++)
-        json_array_append_new(rows, root_json(roots.items[i], &methods));
+    struct rows rows = ENTRY_ROWS(roots, root_json, &methods);
+    rows.count = kept;
+    rows.filtered_out = roots.count - kept;
     /* clang-format off */
-    reply_view(query, view_json(detail, 1U << LOG_ROOTS), json_pack("{s:o, s:o, s:o, s:o}",
+    reply_view(query, view, json_pack("{s:o, s:o, s:o}",
         "collection", json_if(detail->dump_collection, json_count(detail->dump_collection)),
         "by_source", groups,
-        "roots", rows,
-        "page", slice_json(slice)));
+        "roots", view_list(query, view, &root_table, rows, is_cut)));
     /* clang-format on */
 }
 
 const struct route route_roots = {
     DETAIL_VIEW("roots"),
     .handle = show_roots,
-    .summary =
-        "Bytes kept alive by each source of roots, for each collection, the latest first; handles; pinned objects.",
-    .parameters = { &list_offset, &list_limit },
+    .summary = "Bytes kept alive by each source of roots, at the latest full collection and at each one; handles; "
+               "pinned objects.",
+    .parameters = { LIST_PARAMETERS },
+    .tables = { &collection_table, &source_table, &handle_table, &pinned_table },
     .schema = "Roots",
     .needs = ASPECT_ROOT_MARKS,
 };
@@ -206,7 +247,8 @@ const struct route route_dump_roots = {
     DETAIL_VIEW("dump-roots"),
     .handle = show_dump,
     .summary = "The roots of the latest heap dump that someone else caused, each with its source.",
-    .parameters = { &source, &list_offset, &list_limit },
+    .parameters = { &source, LIST_PARAMETERS },
+    .tables = { &root_table, &group_table },
     .schema = "DumpRoots",
     .needs = ASPECT_HEAP_DUMP,
 };

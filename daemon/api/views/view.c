@@ -1,30 +1,78 @@
 #include "api/views/view.h"
 
-const struct parameter list_offset = { "offset", PARAMETER_COUNT, "0", 0, UINT32_MAX, NULL, "How many to pass over." };
-const struct parameter list_limit = { "limit", PARAMETER_COUNT, "100", 1, 10000, NULL, "The most to list." };
 const struct parameter time_from = { "from", PARAMETER_TIME, NULL, 0, 0, NULL, "Only what ends at or after this." };
 const struct parameter time_to = { "to", PARAMETER_TIME, NULL, 0, 0, NULL, "Only what starts at or before this." };
 const struct parameter time_at = { "at", PARAMETER_TIME, NULL, 0, 0, NULL, "As it was at this time. By default, now." };
 
-struct slice slice_of(const struct query *query, size_t total)
-{
-    size_t first = MIN(query_argument(query, &list_offset).number, total);
-    return (struct slice){ first, MIN(first + query_argument(query, &list_limit).number, total), total };
-}
-
-json_t *slice_json(struct slice slice)
-{
-    return json_pack("{s:o, s:o, s:o}", "offset", json_count(slice.first), "total", json_count(slice.total),
-                     "next_offset", json_if(slice.end < slice.total, json_count(slice.end)));
-}
-
-json_t *view_json(const struct detail *detail, unsigned logs)
+static uint64_t entries_evicted(const struct detail *detail, unsigned logs)
 {
     uint64_t evicted = 0;
     for (enum log log = 0; log < LOG_COUNT; log++)
         evicted += logs >> log & 1 ? detail->journals.logs[log].records_evicted : 0;
-    return json_pack("{s:s, s:b, s:o, s:{}}", "process_id", detail->view.summary->identity.id, "complete",
-                     detail_is_whole(detail), "entries_evicted", json_count(evicted), "needs_profile");
+    return evicted;
+}
+
+bool view_has_evicted(const struct detail *detail, unsigned logs)
+{
+    return entries_evicted(detail, logs) != 0;
+}
+
+static unsigned missing_from(const struct detail *detail, bool is_cut)
+{
+    const struct process_view *view = &detail->view;
+    return (is_cut ? MISSING_EVICTED : 0) | (detail->lacks_start ? MISSING_RESTART : 0) |
+           (view->summary->identity.seen_from_start ? 0 : MISSING_START) |
+           (view_is_complete(view, &view->summary->history.totals, view->now_ns) ? 0 : MISSING_EVENTS);
+}
+
+json_t *view_json(const struct detail *detail, unsigned logs)
+{
+    /* clang-format off */
+    return json_pack("{s:s, s:b, s:o, s:o, s:{}, s:{}}",
+        "process_id", detail->view.summary->identity.id,
+        "complete", detail_is_whole(detail),
+        "missing", missing_json(missing_from(detail, view_has_evicted(detail, logs))),
+        "entries_evicted", json_count(entries_evicted(detail, logs)),
+        "needs_profile",
+        "pages");
+    /* clang-format on */
+}
+
+void view_note_page(const struct query *query, json_t *view, const struct table *table, struct page page, bool is_cut)
+{
+    page.missing = missing_from(query->detail, is_cut);
+    json_object_set_new(json_object_get(view, "pages"), table->name, page_json(&page));
+    if (table == query_table(query))
+        json_object_set_new(view, "page", page_json(&page));
+}
+
+json_t *view_list(const struct query *query, json_t *view, const struct table *table, struct rows rows, bool is_cut)
+{
+    struct table_request request = query_table_request(query, table);
+    CLEANUP(selection_clear) struct selection selection = table_select(table, &request, &rows);
+    view_note_page(query, view, table, selection.page, is_cut);
+    json_t *list = json_array();
+    for (size_t i = selection.page.first; i < selection.page.end; i++)
+        json_array_append_new(list, row_json(&rows, selection.indexes[i]));
+    return list;
+}
+
+static json_t *same_json(const void *context, const void *item)
+{
+    (void)context;
+    return json_incref(*(json_t *const *)item);
+}
+
+json_t *view_list_array(const struct query *query, json_t *view, const struct table *table, json_t *all, bool is_cut)
+{
+    size_t count = json_array_size(all);
+    AUTO_FREE json_t **items = must_zalloc(count * sizeof(void *));
+    for (size_t i = 0; i < count; i++)
+        items[i] = json_array_get(all, i);
+    json_t *list =
+        view_list(query, view, table, (struct rows){ items, count, sizeof(void *), same_json, NULL, 0 }, is_cut);
+    json_decref(all);
+    return list;
 }
 
 void reply_view(struct query *query, json_t *view, json_t *more)
@@ -111,4 +159,12 @@ json_t *method_json(const struct detail *detail, const struct entry *entry)
         "native_bytes", json_count(method->size),
         "address", json_address(method->address));
     /* clang-format on */
+}
+
+json_t *heap_bytes_json(const struct collection_body *collection)
+{
+    uint64_t bytes = 0;
+    for (size_t part = 0; part < HEAP_PARTS; part++)
+        bytes += collection->heap.size[part];
+    return json_if(collection->has_heap, json_count(bytes));
 }
