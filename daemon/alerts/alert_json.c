@@ -13,7 +13,7 @@ json_t *alert_cause_json(const struct alert_cause *cause)
         "cause", cause_name(cause->cause),
         "family", json_text(cause->family),
         "methods", json_count(cause->methods),
-        "seconds", json_seconds(cause->jit_ns),
+        "seconds", json_if(cause->jit_ns, json_seconds(cause->jit_ns)),
         "sample", json_text(cause->sample));
     /* clang-format on */
 }

@@ -70,10 +70,10 @@ static void append_figure(struct buffer *text, const json_t *window, const struc
 {
     static const double scales[] = { [AS_RATE] = 1, [AS_PERCENT] = 100, [AS_MEGABYTES] = 1e-6 };
     const json_t *amount = json_get_path(window, column->figure);
-    double seconds = json_number_value(json_object_get(window, "seconds"));
+    double seconds = json_number_value(json_object_get(window, "observed_seconds") ?: json_object_get(window, "seconds"));
     double value = seconds > 0 ? json_number_value(amount) / seconds * scales[column->scale] : 0;
     int decimals = value < 1000 ? 1 : 0;
-    if (json_is_number(amount))
+    if (json_is_number(amount) && seconds > 0)
         buffer_format(text, " %6.*f", decimals, value);
     else
         buffer_format(text, " %6s", "-");
