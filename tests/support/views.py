@@ -30,7 +30,8 @@ def column(rows, key, value):
 
 
 def nanoseconds(seconds):
-    return round(seconds * 1e9)
+    """What has no measured time takes none."""
+    return round((seconds or 0) * 1e9)
 
 
 def replace_in_events(folder, old, new):

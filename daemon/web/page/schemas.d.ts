@@ -25,6 +25,7 @@ declare namespace Api {
     to: string;
     seconds: number;
     rates: Record<string, (number | null)>;
+    observed_seconds: number;
   };
 
   type Process = {
@@ -59,6 +60,7 @@ declare namespace Api {
     totals: Stats;
     window: Window;
     trend?: Record<string, Array<(number | null)>>;
+    trend_seconds?: Array<number>;
   };
 
   type Exit = ({
@@ -98,6 +100,8 @@ declare namespace Api {
 
   type Services = {
     services: Array<Service>;
+    total: number;
+    page: Page;
   };
 
   type UnwatchedProcess = {
@@ -122,12 +126,16 @@ declare namespace Api {
   type Processes = {
     processes: Array<Process>;
     total: number;
+    page: Page;
   };
 
   type HistoryRow = FlatFigures & {
     time: string;
     seconds: number;
     complete: boolean;
+    from: string;
+    observed_seconds: number;
+    blind: boolean;
   };
 
   type History = {
@@ -211,7 +219,7 @@ declare namespace Api {
     cause: string;
     family: (string | null);
     methods: number;
-    seconds: number;
+    seconds: (number | null);
     sample: (string | null);
   };
 
@@ -290,6 +298,7 @@ declare namespace Api {
     incidents: Array<IncidentSummary>;
     total: number;
     problem: (string | null);
+    page: Page;
   };
 
   type Incident = {
@@ -387,12 +396,20 @@ declare namespace Api {
     complete: boolean;
     entries_evicted: number;
     needs_profile: Record<string, string>;
+    missing: Missing;
+    pages: Record<string, Page>;
   };
+
+  type Missing = Array<("evicted" | "restart" | "start_not_seen" | "events_lost")>;
 
   type Page = {
     offset: number;
     total: number;
     next_offset: (number | null);
+    unfiltered: number;
+    sort: (string | null);
+    order: (string | null);
+    missing: Missing;
   };
 
   type Percentiles = {
@@ -405,8 +422,8 @@ declare namespace Api {
 
   type Sums = {
     methods: number;
-    seconds: number;
-    il_bytes: number;
+    seconds: (number | null);
+    il_bytes: (number | null);
     native_bytes: number;
   };
 
@@ -467,8 +484,10 @@ declare namespace Api {
       name: (string | null);
       module: (string | null);
       dynamic: boolean;
-      seconds: number;
+      seconds: (number | null);
       compilations: Array<Compilation>;
+      tier: string;
+      time: string;
     }>;
     page: Page;
   };
@@ -505,9 +524,10 @@ declare namespace Api {
     name: (string | null);
     remark: (string | null);
     start_seconds: number;
-    inclusive_seconds: number;
+    inclusive_seconds: (number | null);
     exclusive_seconds: (number | null);
     depth: (number | null);
+    count: number;
   };
 
   type Timeline = View & {
@@ -518,9 +538,13 @@ declare namespace Api {
       thread: number;
       operations: number;
       seconds: number;
+      start_seconds: number;
+      end_seconds: number;
     }>;
     operations: Array<Operation>;
     page: Page;
+    merged_below_seconds: (number | null);
+    slowest: Array<Operation>;
   };
 
   type TraceEvents = {
@@ -543,6 +567,8 @@ declare namespace Api {
     unloaded: (string | null);
     bind_seconds: (number | null);
     requester: (string | null);
+    requester_name: (string | null);
+    live: boolean;
   };
 
   type Loader = View & {
@@ -552,6 +578,8 @@ declare namespace Api {
       name: (string | null);
       requester: (string | null);
       count: number;
+      simple_name: (string | null);
+      requester_name: (string | null);
     }> | null);
     assemblies: Array<Assembly>;
     page: Page;
@@ -580,6 +608,7 @@ declare namespace Api {
     finalizable_bytes: (number | null);
     pinned_objects: (number | null);
     handles: (number | null);
+    heap_bytes: (number | null);
   };
 
   type Pauses = {
@@ -589,7 +618,7 @@ declare namespace Api {
     not_for_gc: {
       count: number;
       seconds: number;
-      max_seconds: number;
+      max_seconds: (number | null);
     };
   };
 
@@ -645,6 +674,7 @@ declare namespace Api {
       bytes: number;
       latest_bytes: (number | null);
       trend_bytes_per_collection: Record<string, (number | null)>;
+      alive_bytes: (number | null);
     }>;
     handles: (Handles | null);
     pinned: (Array<{
@@ -659,6 +689,11 @@ declare namespace Api {
       bytes: Record<string, number>;
     }>;
     page: Page;
+    full_collection: ({
+      number: number;
+      time: string;
+      heap_bytes: (number | null);
+    } | null);
   };
 
   type DumpRoots = View & {
