@@ -1,12 +1,14 @@
 #include "app/input.h"
 
+#include "eventpipe/file.h"
+#include "eventpipe/file_source.h"
 #include "lttng/live/live.h"
 #include "lttng/recording/replay.h"
 
 struct reader *input_open_recording(struct ingest *ingest, const char *path, struct error *error)
 {
     struct reader *reader = reader_new(ingest);
-    if (replay_open(reader, path, error))
+    if ((is_nettrace_file(path) ? nettrace_source_open : replay_open)(reader, path, error))
         return reader;
     reader_free(reader);
     return NULL;

@@ -4,9 +4,9 @@
 #include "common/clock.h"
 #include "eventpipe/order.h"
 
-#define MAX_HELD_BYTES (32 * MIB) /* the runtime writes a sequence point after each 10 MB */
+#define MAX_HELD_BYTES (32 * MIB)    /* the runtime writes a sequence point after each 10 MB */
 #define WATERMARK_STEP (10 * SECOND) /* rules judge no finer */
-#define MAX_ROWS 256 /* of the event table; an event's class is its row */
+#define MAX_ROWS 256                 /* of the event table; an event's class is its row */
 #define MAX_GIVEN_TEXT 1024
 #define OWN_KINDS (CLR_KIND(IDENTITY) | CLR_KIND(RUNTIME_LISTED) | CLR_KIND(MODULE_LISTED))
 
@@ -272,8 +272,9 @@ void eventpipe_feed_promise(struct eventpipe_feed *feed, uint64_t time_ns)
 
 void eventpipe_feed_note_gap(struct eventpipe_feed *feed, uint64_t since_ns, uint64_t until_ns)
 {
-    struct loss_record record = { .head = { RECORD_LOSS, feed->id, until_ns }, .since_ns = since_ns };
     bool has_end = until_ns != UINT64_MAX;
+    struct loss_record record = { .head = { RECORD_LOSS, feed->id, until_ns },
+                                  .since_ns = has_end ? since_ns : MAX(since_ns, feed->passed_ns) };
     record.gaps = has_end;
     record.packets_lost = !has_end;
     feed->ingest->counters.packets_lost += record.packets_lost;

@@ -24,7 +24,7 @@
 #define LEAST_TOP_UP (4 * KIB)
 
 enum { END_OF_STREAM = 1, END_OF_OBJECT = 6 };
-enum progress { READ_ONE, NEEDS_MORE, MALFORMED, NOT_NETTRACE, UNKNOWN_VERSION };
+enum progress { READ_ONE, STEPPED_OVER, NEEDS_MORE, MALFORMED, NOT_NETTRACE, UNKNOWN_VERSION }; /* failures last */
 
 /* Bytes of the stream, from the start of an object or a block. */
 struct window {
@@ -38,6 +38,13 @@ static bool take_literal(struct cursor *c, const char *text)
     bool matches = memcmp(c->data + c->offset, text, size) == 0;
     cursor_take(c, strlen(text));
     return matches;
+}
+
+/* For a block that reaches past the bytes at hand. */
+static enum progress await_block(const struct nettrace *reader, unsigned kind)
+{
+    bool is_unwanted = (kind == BLOCK_EVENTS && !reader->on_event) || (kind == BLOCK_STACKS && reader->skips_stacks);
+    return reader->can_seek && is_unwanted ? STEPPED_OVER : NEEDS_MORE;
 }
 
 static enum progress read_start(struct nettrace *reader, struct cursor *c)
@@ -99,7 +106,7 @@ static enum progress read_object(struct nettrace *reader, struct window *window)
     struct cursor body = cursor_part(c, size);
     uint64_t end = cursor_uint(c, 1);
     if (c->overrun)
-        return NEEDS_MORE;
+        return await_block(reader, kind);
     return end == END_OF_OBJECT && nettrace_read_block(reader, kind, body) ? READ_ONE : MALFORMED;
 }
 
@@ -108,10 +115,12 @@ static enum progress read_bare_block(struct nettrace *reader, struct window *win
     struct cursor *c = &window->bytes;
     size_t size = cursor_uint(c, 3);
     unsigned kind = (unsigned)cursor_uint(c, 1);
-    window->needed = c->overrun ? 0 : c->offset + size;
-    struct cursor body = cursor_part(c, size);
     if (c->overrun)
         return NEEDS_MORE;
+    window->needed = c->offset + size;
+    struct cursor body = cursor_part(c, size);
+    if (c->overrun)
+        return await_block(reader, kind);
     reader->has_ended = kind == BLOCK_END;
     return nettrace_read_block(reader, kind, body) ? READ_ONE : MALFORMED;
 }
@@ -125,8 +134,8 @@ static enum progress read_one(struct nettrace *reader, struct window *window)
         progress = read_object(reader, window);
     else
         progress = read_bare_block(reader, window);
-    if (progress == READ_ONE)
-        reader->offset += window->bytes.offset;
+    if (progress == READ_ONE || progress == STEPPED_OVER)
+        reader->offset += window->needed ?: window->bytes.offset;
     return progress;
 }
 
@@ -137,10 +146,10 @@ static enum progress finish_unread(struct nettrace *reader, struct cursor *fresh
     for (;;) {
         struct window window = { cursor_over(buffer_data(unread), unread->size), 0 };
         enum progress progress = read_one(reader, &window);
-        if (progress == READ_ONE) {
-            fresh->offset -= reader->has_ended ? 0 : unread->size - window.bytes.offset;
+        if (progress == READ_ONE && !reader->has_ended)
+            fresh->offset -= unread->size - window.bytes.offset;
+        if (progress == READ_ONE || progress == STEPPED_OVER)
             buffer_consume(unread, unread->size);
-        }
         if (progress != NEEDS_MORE || !cursor_left(fresh))
             return progress;
         size_t size = MIN(cursor_left(fresh), window.needed ? window.needed - unread->size : LEAST_TOP_UP);
@@ -151,11 +160,11 @@ static enum progress finish_unread(struct nettrace *reader, struct cursor *fresh
 static bool explain(const struct nettrace *reader, enum progress progress, struct error *error)
 {
     if (progress == NOT_NETTRACE)
-        return fail(error, "its stream is not in the nettrace format");
+        return fail(error, "it is not in the nettrace format");
     if (progress == UNKNOWN_VERSION)
-        return fail(error, "its stream is of nettrace version %" PRIu32 ", and clrwatch reads versions %d to %d",
+        return fail(error, "it is of nettrace version %" PRIu32 ", and clrwatch reads versions %d to %d",
                     reader->header.version, FIRST_VERSION, LAST_VERSION);
-    return fail(error, "at byte %" PRIu64 ", its nettrace stream is damaged", reader->offset);
+    return fail(error, "the nettrace stream is damaged at byte %" PRIu64, reader->offset);
 }
 
 bool nettrace_feed(struct nettrace *reader, const void *data, size_t size, struct error *error)
@@ -171,7 +180,18 @@ bool nettrace_feed(struct nettrace *reader, const void *data, size_t size, struc
             buffer_append(&reader->unread, window.bytes.data, window.bytes.size);
         fresh.offset += window.bytes.offset;
     }
-    return progress == READ_ONE || progress == NEEDS_MORE || explain(reader, progress, error);
+    return progress < MALFORMED || explain(reader, progress, error);
+}
+
+void nettrace_seek(struct nettrace *reader, uint64_t offset)
+{
+    if (!offset)
+        reader->header = (struct nettrace_header){ 0 };
+    reader->offset = offset;
+    reader->has_ended = false;
+    buffer_consume(&reader->unread, reader->unread.size);
+    buffer_consume(&reader->addresses, reader->addresses.size);
+    id_map_clear(&reader->stacks);
 }
 
 void nettrace_clear(struct nettrace *reader)

@@ -54,6 +54,7 @@ struct nettrace {
     void (*on_class)(void *context, const struct nettrace_class *class); /* may be NULL */
     void (*on_sequence_point)(void *context, uint64_t time_ns);          /* no older event follows; may be NULL */
     bool skips_stacks;                                                   /* then each event's is empty */
+    bool can_seek; /* the caller feeds it from nettrace_wanted_offset(), which steps over blocks that are not read */
 
     struct nettrace_header header;
     bool has_ended;
@@ -73,4 +74,14 @@ struct nettrace {
 
 /* False if the stream is malformed or past a limit. */
 bool nettrace_feed(struct nettrace *reader, const void *data, size_t size, struct error *error);
+
+static inline uint64_t nettrace_wanted_offset(const struct nettrace *reader)
+{
+    return reader->offset + reader->unread.size;
+}
+
+/* Goes back to 0, or to a value that `offset` has had during a call of a listener. The classes stay known, and the
+ * count of lost events means nothing afterwards. */
+void nettrace_seek(struct nettrace *reader, uint64_t offset);
+
 void nettrace_clear(struct nettrace *reader);
