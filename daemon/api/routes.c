@@ -1,9 +1,9 @@
 #include "api/routes.h"
 
 const struct route *const core_routes[] = {
-    &route_processes, &route_process,  &route_services, &route_unwatched, &route_alerts,
-    &route_incidents, &route_incident, &route_rules,    &route_status,    &route_metrics,
-    &route_health,    &route_ready,    &route_openapi,  &route_stacks,    NULL,
+    &route_processes, &route_process,  &route_services, &route_compare, &route_unwatched, &route_alerts,
+    &route_incidents, &route_incident, &route_rules,    &route_status,  &route_metrics,   &route_health,
+    &route_ready,     &route_openapi,  &route_stacks,   NULL,
 };
 
 const struct route *const view_routes[] = {
@@ -35,7 +35,7 @@ static bool matches(const char *pattern, const char *path, char *word, size_t wo
     if (strncmp(pattern, path, before) != 0)
         return false;
     path += before;
-    size_t length = strcspn(path, "/");
+    size_t length = text_equal(pattern + before, "{file}") ? strlen(path) : strcspn(path, "/"); /* may be in a folder */
     format_into(word, word_size, "%.*s", (int)length, path);
     return length && text_equal(strchr(pattern, '}') + 1, path + length);
 }

@@ -1,5 +1,6 @@
 #include "cli/compare_print.h"
 
+#include "cli/compare_side.h"
 #include "common/log.h"
 #include "config/value.h"
 
@@ -73,10 +74,11 @@ static int exit_status(const struct invocation *invocation, enum outcome outcome
     return is_gate && outcome == OUTCOME_UNKNOWN ? EXIT_CANNOT_TELL : EXIT_SUCCESS;
 }
 
-static void result_clear(struct compare_result *result)
+static void print_json(const struct compare_result *result)
 {
-    for (size_t side = 0; side < SIDES; side++)
-        free(result->members[side].items);
+    json_auto_t *json = compare_result_json(result);
+    AUTO_FREE char *text = json_render(json, true);
+    fputs(text, stdout);
 }
 
 static int compare(struct invocation *invocation)
@@ -85,7 +87,7 @@ static int compare(struct invocation *invocation)
     if (!text_equal(format, "text") && !text_equal(format, "json"))
         return usage_error(invocation->command, "--format \"%s\": expected text or json", format);
     struct error error;
-    CLEANUP(result_clear)
+    CLEANUP(compare_result_clear)
     struct compare_result result = { .operands = { invocation->operands[SIDE_A], invocation->operands[SIDE_B] } };
     if (!parse_criteria(invocation, &result.criteria, &error))
         return usage_error(invocation->command, "%s", error.text);
@@ -98,7 +100,7 @@ static int compare(struct invocation *invocation)
     }
     result.comparison = comparison_of(result.phases, &result.criteria);
     if (text_equal(format, "json"))
-        compare_print_json(&result);
+        print_json(&result);
     else
         compare_print_text(&result);
     return finish_output() ?: exit_status(invocation, result.comparison.outcome);

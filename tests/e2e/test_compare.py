@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from support.daemon import assert_problem
 from support.live import FAST, process_of
 from support.recordings import EXITED, HEALTHY, KILLED, STORMS, packets_of, report, run_clrwatch, streams_of
 
@@ -48,6 +49,11 @@ def test_a_daemon_gives_what_its_recording_gives(serve):
     _, served = compare("--url", daemon.url, a, b)
     _, recorded = compare(f"--process={a}", f"--process-b={b}", STORM.folder, STORM.folder)
     assert (served["figures"], served["causes"]) == (recorded["figures"], recorded["causes"])
+
+    assert daemon.get(f"/api/v1/compare?a={a}&b={b}") == json.loads(
+        run_clrwatch("compare", "--format=json", "--url", daemon.url, a, b).stdout)
+    assert assert_problem(daemon.request(f"/api/v1/compare?a={a}"), 400)["parameter"] == "b"
+    assert "Shop@2" in assert_problem(daemon.request(f"/api/v1/compare?a={a}&b=Shop@2"), 404)["detail"]
 
     missing = run_clrwatch("compare", "--url", daemon.url, a, "Shop@2")
     assert (missing.returncode, missing.stdout) == (1, "")

@@ -26,6 +26,7 @@ def check_every_route(daemon):
         if route == "/api/v1/incidents/{id}":
             continue  # few of these daemons have one; test_incidents.py checks it
         for query in queries(methods["get"]) if "get" in methods else []:
+            query = "?a={id}&b={id}".format(**words) if route == "/api/v1/compare" else query
             response = daemon.request(route.format(**words) + query)
             assert response.status in (200, 409), response.text
             description.check(route, response)

@@ -9,11 +9,11 @@
 struct http_client;
 struct delivery;
 
-enum outcome { DELIVERED, WORTH_RETRYING, REFUSED };
+enum delivery_outcome { DELIVERED, WORTH_RETRYING, REFUSED };
 
 /* Its texts are safe to show. */
 struct delivery_result {
-    enum outcome outcome;
+    enum delivery_outcome outcome;
     uint64_t retry_after_ns; /* how long the receiver has asked to be left alone; 0 if it has not */
     char problem[512];       /* empty if delivered */
     char reason[256];        /* the start of a refusal's body */

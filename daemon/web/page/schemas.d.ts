@@ -123,6 +123,44 @@ declare namespace Api {
     hidden: (string | null);
   };
 
+  type Verdict = ("same" | "better" | "unknown" | "worse" | "not_judged");
+
+  type Estimate = {
+    value: (number | null);
+    doubt: (string | null);
+  };
+
+  type Compared = {
+    a: Estimate;
+    b: Estimate;
+    change: (number | null);
+    verdict: Verdict;
+  };
+
+  type ComparedSide = {
+    operand: string;
+    service: (string | null);
+    version: (string | null);
+    process_ids: Array<string>;
+    seconds: Record<string, (number | null)>;
+  };
+
+  type Comparison = {
+    verdict: Verdict;
+    threshold: number;
+    time_threshold: (number | null);
+    a: ComparedSide;
+    b: ComparedSide;
+    figures: Array<Compared & {
+      name: string;
+      per_second: boolean;
+    }>;
+    causes: Array<Compared & {
+      cause: string;
+      family: (string | null);
+    }>;
+  };
+
   type Processes = {
     processes: Array<Process>;
     total: number;

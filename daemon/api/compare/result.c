@@ -1,4 +1,4 @@
-#include "cli/compare_print.h"
+#include "api/compare/result.h"
 
 static json_t *side_json(const struct compare_result *result, size_t side)
 {
@@ -41,7 +41,7 @@ static json_t *add_verdict(json_t *row, const struct estimate sides[SIDES], enum
     return row;
 }
 
-void compare_print_json(const struct compare_result *result)
+json_t *compare_result_json(const struct compare_result *result)
 {
     const struct comparison *comparison = &result->comparison;
     const struct criteria *criteria = &result->criteria;
@@ -58,7 +58,7 @@ void compare_print_json(const struct compare_result *result)
         json_array_append_new(causes, add_verdict(row, cause->sides, cause->outcome));
     }
     /* clang-format off */
-    json_auto_t *json = json_pack("{s:s, s:f, s:o, s:o, s:o, s:o, s:o}",
+    return json_pack("{s:s, s:f, s:o, s:o, s:o, s:o, s:o}",
         "verdict", outcome_names[comparison->outcome],
         "threshold", criteria->threshold,
         "time_threshold", json_if(criteria->time_threshold >= 0, json_real(criteria->time_threshold)),
@@ -67,6 +67,10 @@ void compare_print_json(const struct compare_result *result)
         "figures", figures,
         "causes", causes);
     /* clang-format on */
-    AUTO_FREE char *text = json_render(json, true);
-    fputs(text, stdout);
+}
+
+void compare_result_clear(struct compare_result *result)
+{
+    for (size_t side = 0; side < SIDES; side++)
+        free(result->members[side].items);
 }

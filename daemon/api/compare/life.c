@@ -1,4 +1,4 @@
-#include "cli/compare_life.h"
+#include "api/compare/life.h"
 
 #include "common/base.h"
 #include "common/clock.h"
