@@ -20,7 +20,13 @@ clrwatch_embed(api/openapi.c ${CMAKE_CURRENT_SOURCE_DIR}/api/schemas.json
                ${CMAKE_CURRENT_SOURCE_DIR}/api/views/schemas.json)
 include(web/web.cmake)
 
-add_executable(clrwatch main.c)
-target_link_libraries(clrwatch PRIVATE clrwatch_daemon)
-set_target_properties(clrwatch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_executable(clrwatch-main main.c)
+add_executable(clrwatch front.c)
+add_dependencies(clrwatch clrwatch-main)
+foreach(program clrwatch clrwatch-main)
+    target_link_libraries(${program} PRIVATE clrwatch_daemon)
+    set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()
+target_link_options(clrwatch PRIVATE LINKER:--as-needed)
 install(TARGETS clrwatch)
+install(TARGETS clrwatch-main DESTINATION ${CMAKE_INSTALL_BINDIR}/../libexec) # from where the bridge lies as from bin

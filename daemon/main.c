@@ -4,6 +4,7 @@
 #include "common/text.h"
 
 #include <locale.h>
+#include <sys/prctl.h>
 
 static const struct command *const commands[] = {
     &command_serve, &command_run,       &command_env,    &command_report, &command_export,       &command_compare,
@@ -21,6 +22,7 @@ static void print_overview(FILE *out)
 
 int main(int argc, char **argv)
 {
+    prctl(PR_SET_NAME, "clrwatch"); /* for ps and pkill, since front.c executes this file under another name */
     setlocale(LC_CTYPE, "C.UTF-8"); /* for the names inside archives */
     json_check_allocations();
     if (argc < 2) {

@@ -22,14 +22,6 @@ int usage_error(const struct command *command, const char *format, ...)
     return EXIT_USAGE;
 }
 
-int finish_output(void)
-{
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return EXIT_SUCCESS;
-    log_error("cannot write the output: %m");
-    return EXIT_FAILURE;
-}
-
 static bool takes(const struct command *command, const struct setting *setting)
 {
     char word[64];

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "cli/output.h"
 #include "config/flags.h"
 
 #define EXIT_USAGE 2
@@ -49,6 +50,3 @@ const char *invocation_option(const struct invocation *invocation, const char *n
 
 /* Says what is wrong and where help is. Returns EXIT_USAGE. */
 int usage_error(const struct command *command, const char *format, ...) PRINTF_LIKE(2);
-
-/* EXIT_SUCCESS if standard output took everything. */
-int finish_output(void);

@@ -22,6 +22,7 @@ enum profile { PROFILE_NONE, PROFILE_LIGHT, PROFILE_STANDARD, PROFILE_DETAILED, 
 #define KEYWORD_TYPE_LOAD UINT64_C(0x8000000000)
 #define KEYWORD_ALLOCATION_SAMPLING UINT64_C(0x80000000000) /* replaces allocation ticks on .NET 10 */
 
+#define DEFAULT_PROFILE "standard"
 #define RUNTIME_PROVIDER "Microsoft-Windows-DotNETRuntime"
 
 const char *profile_name(enum profile profile);

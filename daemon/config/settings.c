@@ -27,7 +27,7 @@ const struct setting setting_table[] = {
     { "http", "max_metric_processes", "max-metric-processes", FIELD(count, max_metric_processes), "1000", 0, 1000000,
       "Processes in /metrics. Those past the limit are counted and left out." },
 
-    { "session", "profile", "profile", FIELD(profile, profile), "standard", 0, 0,
+    { "session", "profile", "profile", FIELD(profile, profile), DEFAULT_PROFILE, 0, 0,
       "Which events the session records: light, standard or detailed. With detailed, the runtime calls ToString() of a "
       "program's own load contexts, which can crash a program whose override throws or returns null." },
     { "session", "name", "session", FIELD(text, session), NULL, 0, 0,

@@ -14,6 +14,7 @@ spec:
         - {name: DOTNET_EnableEventLog, value: "1"}
         - {name: DOTNET_LTTngConfig, value: "Microsoft-Windows-DotNETRuntime:0x1000008019:5"}
         - {name: DOTNET_EventSourceFilter, value: none}
+        - {name: LTTNG_UST_WITHOUT_BADDR_STATEDUMP, value: "1"}
       volumeMounts:
         - {name: lttng, mountPath: /var/run/lttng, readOnly: true}
         - {name: shm, mountPath: /dev/shm}

@@ -6,9 +6,8 @@ from .host import watched_host
 from .meters import cpu_seconds
 from .table import Row
 
-# They wait for the end of their input. The loop gives out some new pids in every second, as a real host does.
-CROWD = 'for i in $(seq "$1"); do cat <&3 & done 3<&0; echo ready; wait'
-TURNOVER = "while sleep 0.1; do :; done"
+CROWD = 'for i in $(seq "$1"); do sleep 3600 & done; echo ready; read -r line; kill $(jobs -p); wait'
+TURNOVER = "while sleep 0.1; do :; done"  # a real host gives out some new pids in every second
 
 
 def idle_ms_per_second(daemon, seconds):
@@ -23,10 +22,10 @@ def measure(quick):
     with watched_host() as (sandbox, daemon):
         turnover = sandbox.spawn("sh", "-c", TURNOVER)
         few = idle_ms_per_second(daemon, seconds)
-        crowd = sandbox.spawn("sh", "-c", CROWD, "sh", count)
+        crowd = sandbox.spawn("bash", "-c", CROWD, "bash", count)
         assert crowd.read_line() == "ready"
         many = idle_ms_per_second(daemon, seconds)
-        crowd.close_input()
+        crowd.write_line()
         crowd.wait()
         turnover.kill()
     yield Row(f"Idle CPU beside {count:,} more processes", f"{many:.2f} ms/s, {many / few:.2f} times",

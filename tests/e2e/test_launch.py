@@ -51,6 +51,13 @@ def test_run_becomes_the_program(sandbox):
     assert shell.stop(signal.SIGUSR1) == -signal.SIGUSR1
 
 
+def test_run_loads_none_of_the_daemons_libraries(sandbox):
+    assert "libcurl" in sandbox.run(CLRWATCH, "--version", env={"LD_DEBUG": "files"}).stderr
+    for options in ["--"], ["--profile", "light"], ["--profile=detailed", "--"]:
+        assert "libcurl" not in sandbox.run(CLRWATCH, "run", *options, "true", env={"LD_DEBUG": "files"}).stderr
+    assert "expected light" in sandbox.run(CLRWATCH, "run", "--profile", "heavy", "true", check=False).stderr
+
+
 def test_run_says_what_it_cannot_run(sandbox):
     result = sandbox.run(CLRWATCH, "run", "--", "no-such-program", check=False)
     assert result.returncode == 1 and "no-such-program" in result.stderr

@@ -45,7 +45,7 @@ def test_the_package_is_for_arm64(tmp_path):
     [package] = FOLDER.glob("build-deb/*_arm64.deb")
     assert "libmicrohttpd" in subprocess.check_output(["dpkg-deb", "--field", package, "Depends"], text=True)
     subprocess.run(["dpkg-deb", "--extract", package, tmp_path], check=True)
-    assert subprocess.check_output([*QEMU, tmp_path / "usr/bin/clrwatch", "--version"], text=True) == \
+    assert subprocess.check_output([*QEMU, tmp_path / "usr/libexec/clrwatch-main", "--version"], text=True) == \
         run_clrwatch("--version").stdout
     assert "DOTNET_LTTngConfig=" in (tmp_path / "usr/lib/clrwatch/standard.env").read_text()
 
@@ -56,7 +56,7 @@ def test_a_report_is_the_same_as_on_this_machine(recording):
     arguments = ["report", "--format=json", recording.folder]
     native = run_clrwatch(*arguments)
     assert native.returncode == 0
-    assert subprocess.check_output([*QEMU, BUILD / "clrwatch", *arguments], encoding="utf-8") == native.stdout
+    assert subprocess.check_output([*QEMU, BUILD / "clrwatch-main", *arguments], encoding="utf-8") == native.stdout
 
 
 @pytest.mark.parametrize("major", TESTED_VERSIONS, ids="net{}".format)
@@ -64,7 +64,7 @@ def test_microsofts_runtime_is_counted_exactly(sandbox, serve, relay_ports, tmp_
     [consumer] = ROOT.glob("usr/lib*/**/lttng-consumerd")
     for name in "lttng-sessiond", "lttng-relayd":
         emulated(ROOT / "usr/bin" / name, tmp_path)
-    daemon = serve(*relay_ports.flags, *FAST, program=emulated(BUILD / "clrwatch", tmp_path), env={
+    daemon = serve(*relay_ports.flags, *FAST, program=emulated(BUILD / "clrwatch-main", tmp_path), env={
         "PATH": f"{tmp_path}:{os.environ['PATH']}", "LTTNG_CONSUMERD64_BIN": emulated(consumer, tmp_path)}).ready()
 
     runtime = max(CACHE.glob(f"arm64-{major}.*/.complete")).parent

@@ -1,0 +1,5 @@
+/* The last step of a command that prints. For the main thread. */
+#pragma once
+
+/* EXIT_SUCCESS if standard output took everything. */
+int finish_output(void);
