@@ -12,6 +12,7 @@ extern const struct route route_jit, route_methods, route_inlining, route_tail_c
     route_timeline, route_loader, route_gc, route_roots, route_dump_roots, route_exceptions, route_contention,
     route_system, route_findings;
 extern const struct route route_incidents, route_incident, route_unwatched;
+extern const struct route route_heap_estimate, route_heap_graph, route_heap_latest, route_heap_growth;
 
 /* Each ends with NULL. */
 extern const struct route *const core_routes[], *const view_routes[];

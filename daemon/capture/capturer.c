@@ -59,7 +59,7 @@ static void do_job(struct job *job)
                                    .stats = capturer->stats,
                                    .settings = &job->settings,
                                    .cancel_fd = capturer->cancel_fd };
-    if (!is_running_here(context.process, &job->problem))
+    if (!job->work.finds_own_process && !is_running_here(context.process, &job->problem))
         return;
     job->result = job->work.run(&context, job->order, &job->problem);
     job->has_run = context.has_cost_process;

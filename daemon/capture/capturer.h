@@ -22,8 +22,9 @@ struct capture_job {
     json_t *(*run)(struct job_context *context, const void *order, struct error *error); /* NULL if it fails */
     const void *order;                                                                   /* which is copied */
     size_t order_size;
-    const char *kind;    /* a constant, under which its result is kept */
-    unsigned kept_count; /* how many results of that kind are kept for each process */
+    const char *kind;       /* a constant, under which its result is kept */
+    unsigned kept_count;    /* how many results of that kind are kept for each process */
+    bool finds_own_process; /* which need not be traced; its context then has none */
 };
 
 /* The callee owns the result. It is NULL if there is a problem. */

@@ -95,6 +95,12 @@ const struct setting setting_table[] = {
       "The least time from a capture of a process until another may be asked for. Alerts do not wait for it." },
     { "stacks", "framework_modules", NULL, FIELD(words, framework_modules), "System.* Microsoft.* netstandard.dll", 0,
       0, "Shell patterns for the modules whose methods are not the application's own." },
+
+    { "heap", "max_size", "heap-max-size", FIELD(size, heap_max_bytes), "2G", 0, MIB *MIB,
+      "No heap graph is taken of a larger heap, since the pause grows with it. 0 allows none." },
+    { "heap", "max_memory", "heap-max-memory", FIELD(size, heap_memory_bytes), "1G", MIB, 32 * KIB *MIB,
+      "For the analysis of a heap graph, which takes about 90 bytes for each object. A larger graph gives only counts "
+      "and sizes." },
     { 0 },
 };
 
@@ -162,7 +168,7 @@ static bool is_fixed(const struct setting *setting)
     if (setting_is_in(setting, "http"))
         return text_equal(setting->key, "listen") || text_equal(setting->key, "max_connections") ||
                text_starts_with(setting->key, "tls_");
-    return !setting_is_in(setting, "alerts") && !setting_is_in(setting, "stacks");
+    return !setting_is_in(setting, "alerts") && !setting_is_in(setting, "stacks") && !setting_is_in(setting, "heap");
 }
 
 void settings_keep_fixed(struct settings *fresh, const struct settings *running)

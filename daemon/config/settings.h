@@ -64,6 +64,8 @@ struct settings {
     bool captures_on_alert;
     uint64_t capture_ns, capture_bytes, capture_interval_ns;
     char framework_modules[1024];
+
+    uint64_t heap_max_bytes, heap_memory_bytes;
 };
 
 struct setting_type;

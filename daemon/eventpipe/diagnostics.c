@@ -129,6 +129,7 @@ static bool receive(int fd, void *out, size_t size, struct error *error)
 struct reply {
     struct buffer payload;
     uint32_t refusal; /* an HRESULT, after which the runtime hangs up */
+    unsigned extra_patience_s;
 };
 
 static void reply_clear(struct reply *reply)
@@ -144,6 +145,7 @@ static struct cursor reply_cursor(const struct reply *reply)
 static bool read_reply(int fd, struct reply *reply, struct error *error)
 {
     uint8_t header[HEADER_BYTES];
+    poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, (int)reply->extra_patience_s * 1000);
     if (!receive(fd, header, sizeof header, error))
         return false;
     struct cursor c = cursor_over(header + sizeof MAGIC, sizeof header - sizeof MAGIC);
@@ -251,7 +253,8 @@ bool eventpipe_start(struct eventpipe_session *ret, uint32_t host_pid, const str
     int socket_file = diagnostics_find(host_pid, error);
     if (socket_file < 0)
         return false;
-    CLEANUP(reply_clear) struct reply reply = { .refusal = UNKNOWN_COMMAND };
+    CLEANUP(reply_clear)
+    struct reply reply = { .refusal = UNKNOWN_COMMAND, .extra_patience_s = request->extra_patience_s };
     for (size_t i = 0; i < COUNT_OF(newest_first) && reply.refusal == UNKNOWN_COMMAND; i++) {
         enum command command = newest_first[i];
         if (!is_worth_trying(command, request))

@@ -39,6 +39,7 @@ struct eventpipe_request {
     const struct eventpipe_provider *providers;
     size_t provider_count;
     uint32_t buffer_mb;
+    unsigned extra_patience_s; /* for a start that makes the runtime work before it answers */
     bool omits_stacks;         /* before .NET 9 they are sent all the same */
     uint64_t rundown_keywords; /* 0 for no rundown; before .NET 9 any other value gives all of it */
     bool refuses_full_rundown; /* so fail there instead */

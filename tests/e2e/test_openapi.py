@@ -25,6 +25,8 @@ def check_every_route(daemon):
     for route, methods in description.paths.items():
         if route == "/api/v1/incidents/{id}":
             continue  # few of these daemons have one; test_incidents.py checks it
+        if route.startswith("/api/v1/heap/"):
+            continue  # test_heap.py checks them
         for query in queries(methods["get"]) if "get" in methods else []:
             query = "?a={id}&b={id}".format(**words) if route == "/api/v1/compare" else query
             response = daemon.request(route.format(**words) + query)
@@ -48,7 +50,7 @@ def test_the_answers_for_a_live_process(serve, sandbox, relay_ports, any_workloa
                    "--state-folder", sandbox.folder / "state",
                    *configured(sandbox, "[rule JitStorm for Work*]\nthreshold = 1")).ready()
     process_of(daemon, any_workload("lambda", "collect", "throw", "wait", profile="detailed"), has_thrown(1))
-    unanswered = set(Description(daemon).paths) - check_every_route(daemon)
+    unanswered = {route for route in Description(daemon).paths if "/heap/" not in route} - check_every_route(daemon)
     assert {route.split("/")[-1] for route in unanswered} == {"dump-roots", "stacks", "{id}"}  # tested elsewhere
 
 

@@ -197,6 +197,25 @@ def nettrace_seeds():
     return [bytes([kind, 0]) + stream for kind in range(4)]
 
 
+def heap_seeds() -> list[bytes]:
+    """A static field and a handle that hold a cycle, with a value that depends on one of its objects."""
+    def event(number: int, head: bytes, *entries: bytes) -> bytes:
+        payload = head + b"".join(entries)
+        return struct.pack("<BH", number, len(payload)) + payload
+
+    def indexed(number: int, layout: str, *rows: tuple[int, ...]) -> bytes:
+        return event(number, struct.pack("<IIH", 0, len(rows), 0), *(struct.pack(layout, *row) for row in rows))
+
+    def name(text: str) -> bytes:
+        return f"{text}\0".encode("utf-16le")
+
+    types = [struct.pack("<Q17x", number) + name(text) + bytes(4) for number, text in enumerate("ABC", 1)]
+    return [event(9, b"") + event(38, struct.pack("<I10x", 1), struct.pack("<8xQ12x", 1), name("Cache")) +
+            indexed(18, "<4Q", (1, 24, 1, 2), (2, 32, 2, 1), (3, 40, 2, 2), (4, 24, 3, 0), (5, 24, 1, 0)) +
+            indexed(19, "<Q4x", (2,), (3,), (3,), (1,), (4,)) + indexed(16, "<QBI8x", (3, 2, 1), (4, 0, 0)) +
+            indexed(17, "<QQ8x", (4, 5)) + event(15, struct.pack("<IH", 3, 0), *types) + event(3, b"")]
+
+
 def ini_seeds():
     """Each section of the shipped file with its defaults spelt out, and the forms that the file does not show."""
     shipped = (ROOT / "config" / "clrwatch.conf").read_text()
@@ -244,7 +263,7 @@ def main(folder):
              "metadata": [*metadata_seeds(text, runs), *ctf2_metadata_seeds(fragments, ctf2_packet)],
              "ctf2": ctf2_edit_seeds(ctf2_packet), "packets": packet_seeds(runs), "clr": clr_seeds(classes, runs),
              "viewer": viewer_seeds(text, streams[0], runs[0]), "relay": relay_seeds(),
-             "nettrace": nettrace_seeds(), "pdb": pdb_seeds()}
+             "nettrace": nettrace_seeds(), "pdb": pdb_seeds(), "heap": heap_seeds()}
     for fuzzer, inputs in seeds.items():
         (folder / fuzzer).mkdir(parents=True)
         for number, seed in enumerate(inputs):

@@ -390,6 +390,111 @@ declare namespace Api {
     daemon: (Standing | null);
   };
 
+  type HeapEstimate = {
+    host_pid: number;
+    heap_bytes: number;
+    heap_limit_bytes: (number | null);
+    pause_seconds: number;
+    headroom_bytes: number;
+    buffer_bytes: number;
+    may_be_incomplete: boolean;
+    refusal: (string | null);
+  };
+
+  type HeapProcess = {
+    host_pid: number;
+    start_ticks: number;
+    name: (string | null);
+    runtime_version: (string | null);
+  };
+
+  type HeapRoot = {
+    kind: ("static" | "strong_handle" | "pinned_handle" | "ref_counted_handle" | "stack" | "finalizer_queue" | "other");
+    field: (string | null);
+    type: string;
+  };
+
+  type HeapStep = {
+    type: string;
+    repeats?: boolean;
+    follows_gap?: boolean;
+  };
+
+  type HeapHolder = {
+    root: HeapRoot;
+    count: number;
+    bytes: number;
+    path: Array<HeapStep>;
+  };
+
+  type HeapType = {
+    name: string;
+    count: number;
+    bytes: number;
+    retained_bytes: (number | null);
+    holders: Array<HeapHolder>;
+  };
+
+  type HeapRootShare = {
+    root: HeapRoot;
+    count: number;
+    bytes: number;
+  };
+
+  type HeapGraph = {
+    process: HeapProcess;
+    taken_at: string;
+    expected_pause_seconds: number;
+    pause_seconds: (number | null);
+    complete: boolean;
+    notes: Array<string>;
+    objects: number;
+    bytes: number;
+    references: number;
+    types: Array<HeapType>;
+    types_omitted: number;
+    roots: Array<HeapRootShare>;
+    roots_omitted: number;
+  };
+
+  type HeapSide = {
+    process: HeapProcess;
+    taken_at: string;
+    objects: number;
+    bytes: number;
+  };
+
+  type HeapRootChange = {
+    root: HeapRoot;
+    count: number;
+    bytes: number;
+    count_change: number;
+    bytes_change: number;
+    exact: boolean;
+  };
+
+  type HeapTypeChange = {
+    name: string;
+    count: number;
+    bytes: number;
+    count_change: number;
+    bytes_change: number;
+    exact: boolean;
+    retained_bytes_change: (number | null);
+    holder: (HeapHolder | null);
+  };
+
+  type HeapGrowth = {
+    before: HeapSide;
+    after: HeapSide;
+    complete: boolean;
+    notes: Array<string>;
+    objects_change: number;
+    bytes_change: number;
+    roots: Array<HeapRootChange>;
+    types: Array<HeapTypeChange>;
+  };
+
   type Rules = {
     rules: Array<Rule>;
   };

@@ -1,0 +1,117 @@
+#include "capture/heap/headroom.h"
+
+#include "common/text.h"
+#include "proc/proc.h"
+#include "proc/proc_file.h"
+
+#define MAX_SMAPS (64 * MIB)
+#define MAX_SMALL_FILE (64 * KIB)
+
+/* Empty if it cannot be read. The caller frees it. */
+static char *read_text(const char *path, size_t limit)
+{
+    struct buffer text = proc_file_read(path, limit, NULL);
+    buffer_append(&text, "", 1);
+    return (char *)text.block;
+}
+
+/* Neighbouring mappings that may be the GC's. */
+struct run {
+    uint64_t end, committed;
+    bool has_reserve;
+};
+
+/* The GC reserves one range, which it marks as not to be dumped ("dd"), and makes writable what it commits. The arenas
+ * of malloc() may lie next to it, but they are marked as having no reserve ("nr"). So may a thread's stack, which
+ * follows its guard page, and may have merged with the start of the range; of that, only what is resident counts. */
+static uint64_t committed_by_gc(uint32_t pid)
+{
+    AUTO_FREE char *smaps = read_text(proc_path(pid, "smaps").text, MAX_SMAPS);
+    struct run run = { 0 };
+    uint64_t start = 0, end = 0, most = 0, resident = 0, guard_end = 0;
+    bool is_anonymous = false;
+    for (char *rest = smaps, *line; (line = strsep(&rest, "\n"));) {
+        char *after;
+        uint64_t address = strtoull(line, &after, 16);
+        if (*after == '-') {
+            start = address;
+            end = strtoull(after + 1, NULL, 16);
+            is_anonymous = !strchr(line, '/') && !strchr(line, '[');
+        } else if (text_starts_with(line, "Rss:")) {
+            resident = strtoull(line + strlen("Rss:"), NULL, 10) * KIB;
+        } else if (text_starts_with(line, "VmFlags:")) {
+            bool is_committed = strstr(line, " wr") && !strstr(line, " nr");
+            bool is_reserve = !strstr(line, " rd") && strstr(line, " dd");
+            if (!strstr(line, " rd") && !is_reserve)
+                guard_end = end;
+            if (!is_anonymous || (!is_committed && !is_reserve))
+                continue;
+            if (start != run.end)
+                run = (struct run){ 0 };
+            run.end = end;
+            if (is_committed)
+                run.committed += start == guard_end ? resident : end - start;
+            run.has_reserve |= is_reserve;
+            most = run.has_reserve ? MAX(most, run.committed) : most;
+        }
+    }
+    return most;
+}
+
+struct heap_extent heap_extent_of(uint32_t pid)
+{
+    uint64_t touched = (proc_status_number(pid, "RssAnon:", 10) + proc_status_number(pid, "VmSwap:", 10)) * KIB;
+    uint64_t committed = committed_by_gc(pid);
+    return (struct heap_extent){ committed, committed ? MIN(committed, touched) : touched };
+}
+
+/* The number after the label, which may be empty. */
+static uint64_t number_in(const char *folder, const char *file, const char *label, uint64_t otherwise)
+{
+    AUTO_FREE char *path = must_format("%s/%s", folder, file), *text = read_text(path, MAX_SMALL_FILE);
+    char *found = strstr(text, label), *end;
+    if (!found)
+        return otherwise;
+    uint64_t number = strtoull(found + strlen(label), &end, 10);
+    return end == found + strlen(label) ? otherwise : number;
+}
+
+struct cgroup_version {
+    const char *controller, *mount, *limit, *usage, *reclaimable;
+};
+
+static const struct cgroup_version cgroup_versions[] = {
+    { "", "/sys/fs/cgroup", "memory.max", "memory.current", "\ninactive_file " },
+    { "memory", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "\ntotal_inactive_file " },
+};
+
+/* In a container the mount is the container's own cgroup, which the way up therefore reaches too. */
+static uint64_t room_in_cgroups(const struct cgroup_version *version, const char *cgroup)
+{
+    AUTO_FREE char *folder = must_format("%s%s", version->mount, cgroup);
+    uint64_t least = UINT64_MAX;
+    for (; strlen(folder) >= strlen(version->mount); *strrchr(folder, '/') = '\0') {
+        uint64_t limit = number_in(folder, version->limit, "", UINT64_MAX);
+        uint64_t usage = number_in(folder, version->usage, "", 0);
+        uint64_t reclaimable = number_in(folder, "memory.stat", version->reclaimable, 0);
+        least = MIN(least, minus_or_zero(limit, minus_or_zero(usage, reclaimable)));
+    }
+    return least;
+}
+
+uint64_t headroom_of(uint32_t pid)
+{
+    uint64_t least = number_in("/proc", "meminfo", "MemAvailable:", 0) * KIB;
+    AUTO_FREE char *cgroups = read_text(proc_path(pid, "cgroup").text, MAX_SMALL_FILE);
+    for (char *rest = cgroups, *line; (line = strsep(&rest, "\n"));) {
+        strsep(&line, ":");
+        const char *controller = strsep(&line, ":");
+        for (size_t i = 0; line && i < COUNT_OF(cgroup_versions); i++) {
+            if (!text_equal(controller, cgroup_versions[i].controller))
+                continue;
+            uint64_t room = room_in_cgroups(&cgroup_versions[i], line);
+            least = MIN(least, room);
+        }
+    }
+    return least;
+}
