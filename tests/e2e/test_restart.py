@@ -162,7 +162,8 @@ def test_totals_outlive_the_files_that_the_relay_has_overwritten(service, any_wo
     process = process_of(daemon, program, has_compiled(program.report()["jit_count"]))
     assert has_thrown(3000)(process) and process["totals"]["complete"] and process["name"] == "Workload"
     assert status(daemon)["ingest"]["packets_lost"] == 0
-    assert not daemon.get(f"/api/v1/processes/{process['id']}/exceptions")["complete"]
+    exceptions = daemon.get(f"/api/v1/processes/{process['id']}/exceptions")
+    assert not exceptions["complete"] and exceptions["missing"] == exceptions["page"]["missing"] == ["restart"]
 
 
 def test_files_that_wrap_while_it_is_down_are_reported_as_loss(service, any_workload):
