@@ -84,7 +84,7 @@ static void write_histograms(struct exposition *e, const struct subjects *subjec
 
 static void write_causes(struct exposition *e, const struct subjects *subjects)
 {
-    exposition_begin(e, "jit_by_cause_total", "counter", "Dynamic and generated compilations, by cause.");
+    exposition_begin(e, "jit_by_cause_total", "counter", "Compilations of generated code, by cause.");
     for (unsigned cause = 0; cause < UNBOUNDED_CAUSE_COUNT; cause++) {
         AUTO_FREE char *label = label_list("cause", cause_name(cause), NULL);
         EACH_MEASURING(subject, subjects, ASPECT_JIT)

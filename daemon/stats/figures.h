@@ -36,13 +36,15 @@ enum aggregation {
     X(TIER_1_OSR, "jit.by_tier.tier1_osr", COUNT, SUM, JIT, NULL)                                                      \
     X(TIER_0_INSTRUMENTED, "jit.by_tier.tier0_instrumented", COUNT, SUM, JIT, NULL)                                    \
     X(TIER_1_INSTRUMENTED, "jit.by_tier.tier1_instrumented", COUNT, SUM, JIT, NULL)                                    \
-    X(CLASS_FIRST, "jit.by_class.first", COUNT, SUM, JIT, "Compilations by class.")                                    \
+    X(CLASS_FIRST, "jit.by_class.first", COUNT, SUM, JIT,                                                              \
+      "Compilations by class. The class generated is only that part of generated code which is in new assemblies.")    \
     X(CLASS_TIER_UP, "jit.by_class.tier_up", COUNT, SUM, JIT, NULL)                                                    \
     X(CLASS_STUB, "jit.by_class.stub", COUNT, SUM, JIT, NULL)                                                          \
     X(CLASS_DYNAMIC, "jit.by_class.dynamic", COUNT, SUM, JIT, NULL)                                                    \
     X(CLASS_GENERATED, "jit.by_class.generated", COUNT, SUM, JIT, NULL)                                                \
-    X(UNBOUNDED, "jit.unbounded_methods", COUNT, SUM, JIT, "Compilations of the classes dynamic and generated.")       \
-    X(UNBOUNDED_TIME, "jit.unbounded_seconds", TIME, SUM, JIT_TIME, "JIT time of the classes dynamic and generated.")  \
+    X(UNBOUNDED, "jit.unbounded_methods", COUNT, SUM, JIT,                                                             \
+      "Compilations of generated code: dynamic methods, and methods of assemblies made at run time.")                  \
+    X(UNBOUNDED_TIME, "jit.unbounded_seconds", TIME, SUM, JIT_TIME, "JIT time of generated code.")                     \
     X(UNBOUNDED_WORK, "jit.unbounded_work_seconds", TIME, SUM, JIT_TIME,                                               \
       "That time, less an estimate of what was spent waiting for a CPU.")                                              \
     X(OPEN_ENDED, "jit.open_ended_methods", COUNT, SUM, JIT,                                                           \
