@@ -6,6 +6,8 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
+#define LONGEST_DELAY_OF_GAP (3 * SECOND) /* an outage that goes on is reported about once a second */
+
 bool identity_matches(const struct identity *identity, const char *pattern)
 {
     return fnmatch(pattern, identity_service(identity), FNM_CASEFOLD) == 0 ||
@@ -44,12 +46,19 @@ json_t *figures_json(const struct process_view *view, const struct figures *figu
     return stats;
 }
 
+/* From when on it is unobserved although its figures do not say so yet; UINT64_MAX if it is observed now. */
+static uint64_t blind_since_ns(const struct process_view *view)
+{
+    if (view->unwatched_ns && view->end_ns > view->unwatched_ns + SECOND)
+        return view->unwatched_ns;
+    bool gap_goes_on = view->gap_end_ns >= view->summary->identity.last_seen_ns &&
+                       view->now_ns < view->gap_end_ns + LONGEST_DELAY_OF_GAP;
+    return gap_goes_on ? view->gap_end_ns : UINT64_MAX;
+}
+
 uint64_t observed_ns(const struct process_view *view, const struct figures *figures, uint64_t from_ns, uint64_t to_ns)
 {
-    /* An outage enters the figures only when it has ended. */
-    bool is_unwatched = view->unwatched_ns && view->end_ns > view->unwatched_ns + SECOND;
-    uint64_t until_ns = is_unwatched ? MIN(to_ns, view->unwatched_ns) : to_ns;
-    return minus_or_zero(until_ns, from_ns + figure_amount(figures, FIGURE_UNOBSERVED));
+    return minus_or_zero(MIN(to_ns, blind_since_ns(view)), from_ns + figure_amount(figures, FIGURE_UNOBSERVED));
 }
 
 static bool has_rate(enum figure figure)

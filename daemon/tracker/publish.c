@@ -29,6 +29,7 @@ static struct process_view view_of(struct tracked *tracked, unsigned worker)
         .now_ns = now_ns,
         .end_ns = tracked->has_exited ? MIN(MAX(process->exit_ns, last_seen_ns), now_ns) : now_ns,
         .unwatched_ns = process->unwatched_ns,
+        .gap_end_ns = process->gap_end_ns,
     };
 }
 

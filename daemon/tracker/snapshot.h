@@ -40,6 +40,7 @@ struct process_view {
     uint64_t now_ns;       /* event time, on the process's clock */
     uint64_t end_ns;       /* its exit, or else now */
     uint64_t unwatched_ns; /* since when no session has recorded it; 0 if one does */
+    uint64_t gap_end_ns;   /* up to where outages are in its figures; 0 if it has had none */
 };
 
 /* One worker's processes. A shared block. */
