@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 #define SERIES_PAGE_BUCKETS 6
-#define SERIES_MAX_COLUMNS 96
+#define SERIES_MAX_COLUMNS 128
 
 struct series_shape {
     uint64_t bucket_ns;

@@ -16,6 +16,7 @@ static json_t *bucket_json(const struct process_view *view, uint64_t start_ns)
 {
     const struct identity *identity = &view->summary->identity;
     struct figures figures = history_between(&view->summary->history, start_ns, start_ns + HISTORY_BUCKET);
+    history_carry_samples(&view->summary->history, start_ns + HISTORY_BUCKET, &figures);
     uint64_t from_ns = MAX(start_ns, identity->first_seen_ns);
     uint64_t end_ns = MIN(start_ns + HISTORY_BUCKET, last_moment_ns(view));
     uint64_t seen_ns = observed_ns(view, &figures, from_ns, end_ns);

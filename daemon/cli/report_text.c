@@ -19,6 +19,8 @@ static void print_figures(const struct process_view *process, const struct figur
     char last_group[64] = "", last_row[64] = "";
     bool is_complete = view_is_complete(process, totals, process->now_ns);
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        if (figure_is_sampled(figure)) /* a recording has none */
+            continue;
         if (figure_is_gauge(figure)) /* the text tells what happened, not how things stand at the end */
             continue;
         char path[64], *part = path;

@@ -45,6 +45,8 @@ enum clr_kind {
     CLR_EXIT_CODE,      /* the bridge's own: the process has called exit() */
     CLR_RUNTIME_LISTED, /* these two are from a rundown, and tell what was there before */
     CLR_MODULE_LISTED,
+    CLR_HEAP_HISTORY,
+    CLR_COMMITTED,
     CLR_KIND_COUNT
 };
 
@@ -72,6 +74,7 @@ enum { TIER_MINOPTS = 1, TIER_1 = 4, TIER_OSR = 5, TIER_COUNT = 8 };
 enum hold_reason { HOLD_NONE, HOLD_MANY_PINS, HOLD_LIGHT_PROFILE, HOLD_LONG_NAMES, HOLD_OTHER };
 
 #define PDB_ID_BYTES 16
+#define CLR_OLDEST_GENERATION 2
 #define HEAP_PARTS 5 /* generations 0 to 2, large objects, pinned objects */
 
 /* The texts of a struct origin. */
@@ -166,6 +169,14 @@ struct clr_event {
         } gc;
         struct clr_heap_stats heap;
         struct {
+            uint32_t index;
+            uint64_t fragmented_bytes;
+        } heap_history;
+        struct {
+            bool is_known; /* the GC sends other things as this event too */
+            uint64_t bytes;
+        } committed;
+        struct {
             uint32_t heap, kind;
             uint64_t bytes;
         } mark;
@@ -201,6 +212,15 @@ struct clr_event {
 static inline unsigned clr_method_tier(uint32_t flags)
 {
     return flags >> 7 & 7;
+}
+
+/* What a full collection has found alive. Where the GC reports no survivors of the pinned heap, its size stands in. */
+static inline uint64_t clr_survived_bytes(const struct clr_heap_stats *heap)
+{
+    uint64_t bytes = heap->promoted[HEAP_PARTS - 1] ?: heap->size[HEAP_PARTS - 1];
+    for (size_t part = 0; part < HEAP_PARTS - 1; part++)
+        bytes += heap->promoted[part];
+    return bytes;
 }
 
 static inline bool clr_gc_is_induced(uint32_t reason)

@@ -239,6 +239,8 @@ const struct clr_event_type clr_event_types[] = {
       NAMED(ALLOCATION_TICK, allocation_tick, TICK), TICK_SHAPE },
     { RUNTIME("GCMarkWithType", 202, 0, STANDARD), UNDER(GC), NAMED(ROOT_MARK, root_mark, "HeapNum", "Type", "Bytes"),
       SHAPE("u32 HeapNum, u16, u32 Type, u64 Bytes") },
+    { RUNTIME("GCPerHeapHistory_V3", 204, 3, STANDARD), UNDER(GC), PACKED(HEAP_HISTORY, clr_unpack_heap_history) },
+    { RUNTIME("GCDynamicEvent", 39, 0, STANDARD), UNDER(GC), PACKED(COMMITTED, clr_unpack_committed) },
     { RUNTIME("ExceptionCatchStart", 250, 0, STANDARD), NEEDS(EXCEPTION), NAMED(CATCH, caught, "MethodName"),
       SHAPE("u64, u64, utf16 MethodName") },
 

@@ -102,6 +102,36 @@ void clr_unpack_heap_stats(struct cursor *c, struct clr_event *e)
         take_heap_part(c, &e->heap, HEAP_PARTS - 1);
 }
 
+void clr_unpack_heap_history(struct cursor *c, struct clr_event *e)
+{
+    enum { WORDS_OF_GENERATION = 10, LEAST_64_BIT_SIZE = 86 + 4 * WORDS_OF_GENERATION * 8 };
+    size_t word = cursor_left(c) < LEAST_64_BIT_SIZE ? 4 : 8;
+    cursor_take(c, 2 + 6 * word + 20); /* how generation 2 grew, and why this collection was chosen */
+    e->heap_history.index = cursor_u32(c);
+    e->heap_history.fragmented_bytes = 0;
+    cursor_take(c, word);
+    for (uint32_t left = cursor_u32(c); left && !c->overrun; left--) {
+        cursor_take(c, 4 * word); /* three sizes before the collection, and the whole size after it */
+        e->heap_history.fragmented_bytes += cursor_uint(c, word); /* on the free list */
+        e->heap_history.fragmented_bytes += cursor_uint(c, word); /* too small for that list */
+        cursor_take(c, 4 * word);
+    }
+}
+
+void clr_unpack_committed(struct cursor *c, struct clr_event *e)
+{
+    enum { PARTS = 5 }; /* in use, to be given back, free in a heap, free for all heaps, and the GC's own tables */
+    char name[32];
+    TEXT_DECODE(name, cursor_utf16(c));
+    e->committed.is_known = text_equal(name, "CommittedUsage");
+    e->committed.bytes = 0;
+    if (!e->committed.is_known)
+        return;
+    cursor_take(c, 6); /* the size and the version */
+    for (size_t part = 0; part < PARTS; part++)
+        e->committed.bytes += cursor_u64(c);
+}
+
 static void take_decision(struct cursor *c, struct clr_decision *decision, bool is_tail_call,
                           struct raw_text (*take_reason)(struct cursor *))
 {

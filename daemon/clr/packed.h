@@ -8,9 +8,10 @@
 typedef void clr_unpacker(struct cursor *bytes, struct clr_event *event);
 
 clr_unpacker clr_unpack_runtime_start, clr_unpack_method, clr_unpack_recompiled_method, clr_unpack_method_unload,
-    clr_unpack_module, clr_unpack_bind_stop, clr_unpack_heap_stats, clr_unpack_inlined, clr_unpack_not_inlined,
-    clr_unpack_not_inlined_ansi, clr_unpack_tail_called, clr_unpack_not_tail_called, clr_unpack_not_tail_called_ansi,
-    clr_unpack_root_edges, clr_unpack_root_statics, clr_unpack_root_dependents;
+    clr_unpack_module, clr_unpack_bind_stop, clr_unpack_heap_stats, clr_unpack_heap_history, clr_unpack_committed,
+    clr_unpack_inlined, clr_unpack_not_inlined, clr_unpack_not_inlined_ansi, clr_unpack_tail_called,
+    clr_unpack_not_tail_called, clr_unpack_not_tail_called_ansi, clr_unpack_root_edges, clr_unpack_root_statics,
+    clr_unpack_root_dependents;
 
 enum clr_root_source { ROOT_STACK, ROOT_FINALIZER, ROOT_HANDLE, ROOT_OTHER, ROOT_STATIC, ROOT_DEPENDENT };
 enum { ROOT_PINNING = 0x1, ROOT_WEAK = 0x2, ROOT_REF_COUNTED = 0x8 };

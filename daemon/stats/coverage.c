@@ -38,6 +38,7 @@ static const struct needs named_aspects[ASPECT_NAMED_COUNT] = {
     [ASPECT_CONTENTION] = { PROFILE_DETAILED, CLR_KIND(CONTENTION), 0, KEYWORD_CONTENTION, 0, true },
     [ASPECT_HEAP_DUMP] = { .is_extra = true },
     [ASPECT_LOCAL] = { .is_extra = true },
+    [ASPECT_SAMPLES] = { .is_extra = true },
 };
 
 static struct needs needs_of(enum aspect aspect)
@@ -107,6 +108,8 @@ bool coverage_has(const struct coverage *coverage, enum aspect aspect)
 {
     if (aspect == ASPECT_LOCAL)
         return coverage->is_in_proc;
+    if (aspect == ASPECT_SAMPLES)
+        return coverage->sampled;
     if (aspect == ASPECT_HEAP_DUMP)
         return coverage->seen & CLR_KIND(DUMP_ROOTS);
     if (!has_events_for(coverage->enabled, aspect) || (aspect != ASPECT_ALWAYS && coverage_runtime_is_silent(coverage)))

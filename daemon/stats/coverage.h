@@ -27,8 +27,9 @@ enum aspect {
     ASPECT_HANDLES,
     ASPECT_PINNING,
     ASPECT_CONTENTION,
-    ASPECT_HEAP_DUMP, /* these two come with no profile */
+    ASPECT_HEAP_DUMP, /* these three come with no profile */
     ASPECT_LOCAL,
+    ASPECT_SAMPLES,
     ASPECT_NAMED_COUNT,
     ASPECT_LIMIT = ASPECT_NAMED_COUNT + CLR_KIND_COUNT /* leaves room for ASPECT_EVENT() */
 };
@@ -36,14 +37,26 @@ enum aspect {
 /* Needs one kind of event and no more. The table of events gives its profile and its keyword. */
 #define ASPECT_EVENT(kind) ((enum aspect)(ASPECT_NAMED_COUNT + CLR_##kind))
 
+/* Whether the hardware's counters are read for a process, or why not. */
+enum counters_state {
+    COUNTERS_OFF,
+    COUNTERS_ON,
+    COUNTERS_ABSENT,
+    COUNTERS_FORBIDDEN,
+    COUNTERS_NO_ROOM,
+    COUNTERS_UNSETTLED
+};
+
 struct coverage {
     clr_kind_set enabled; /* in the session */
     clr_kind_set seen;
     uint64_t keywords_seen;
     uint64_t keywords; /* from the process's variables, if known */
     bool keywords_are_known;
-    bool is_in_proc;        /* of this host, and alive */
-    bool is_hidden;         /* of this host, where /proc does not tell us which process it is */
+    bool is_in_proc;  /* of this host, and alive */
+    bool is_hidden;   /* of this host, where /proc does not tell us which process it is */
+    uint32_t sampled; /* a SAMPLED_BIT() for each figure that the sampler has read */
+    enum counters_state counters;
     unsigned runtime_major; /* 0 if unknown */
 };
 

@@ -56,6 +56,8 @@ bool figure_is_measured(const struct coverage *coverage, const struct figures *f
     const struct figure_info *info = &figure_table[figure];
     if (figure_is_gauge(figure) && !gauge_has_reading(figures, figure))
         return false;
+    if (figure_is_sampled(figure))
+        return coverage->sampled & SAMPLED_BIT(figure);
     if (info->is_live_count && !can_count_live(coverage, info))
         return false;
     return coverage_has(coverage, info->aspect) && !(figures->has_hold && aspect_can_be_held(info->aspect));

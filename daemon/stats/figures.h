@@ -86,6 +86,35 @@ enum aggregation {
     X(HEAP_GEN2, "gc.heap_size_bytes_by_generation.gen2", BYTES, LAST, HEAP_SIZES, NULL)                               \
     X(HEAP_LARGE, "gc.heap_size_bytes_by_generation.loh", BYTES, LAST, HEAP_SIZES, NULL)                               \
     X(HEAP_PINNED, "gc.heap_size_bytes_by_generation.poh", BYTES, LAST, HEAP_SIZES, NULL)                              \
+    X(HEAP, "gc.heap_bytes", BYTES, LAST, HEAP_SIZES, "Size of the whole heap after the latest collection.")           \
+    X(FRAGMENTED, "gc.fragmented_bytes", BYTES, LAST, EVENT(HEAP_HISTORY), "Free space within that size.")             \
+    X(SURVIVED, "gc.survived_bytes", BYTES, LAST, HEAP_SIZES, "What the latest full collection found alive.")          \
+    X(COMMITTED, "gc.committed_bytes", BYTES, LAST, EVENT(COMMITTED),                                                  \
+      "Memory that the GC held at the latest collection. From .NET 8.")                                                \
+    X(HEAP_LIMIT, "gc.heap_limit_bytes", BYTES, LAST, SAMPLES, "The most that the GC may commit, if it has a limit.")  \
+    X(CPU_TIME, "process.cpu_seconds", TIME, SUM, SAMPLES, "CPU time of all threads, in user and kernel mode.")        \
+    X(CPU_WAIT, "process.cpu_wait_seconds", TIME, SUM, SAMPLES, "Time spent waiting for a CPU, summed over threads.")  \
+    X(SWITCHES, "process.context_switches", COUNT, SUM, SAMPLES, "Times that a thread was put on a CPU.")              \
+    X(PAGE_FAULTS, "process.page_faults", COUNT, SUM, SAMPLES, "Page faults, minor and major.")                        \
+    X(MAJOR_FAULTS, "process.major_page_faults", COUNT, SUM, SAMPLES, "Page faults that waited for a disk.")           \
+    X(READ, "process.read_bytes", BYTES, SUM, SAMPLES, "Bytes taken by read() and its relatives, but not by recv().")  \
+    X(WRITTEN, "process.written_bytes", BYTES, SUM, SAMPLES,                                                           \
+      "Bytes given to write() and its relatives, but not to send().")                                                  \
+    X(RESIDENT, "process.resident_bytes", BYTES, LAST, SAMPLES, "Resident size, which .NET calls the working set.")    \
+    X(THREADS, "process.threads", COUNT, LAST, SAMPLES, "Threads, native ones included.")                              \
+    X(MEMORY_LIMIT, "cgroup.memory_limit_bytes", BYTES, LAST, SAMPLES,                                                 \
+      "The memory limit, among those of its nested cgroups, that has the least room left.")                            \
+    X(MEMORY_USED, "cgroup.memory_used_bytes", BYTES, LAST, SAMPLES,                                                   \
+      "What that cgroup uses, or its own if there is no limit, less cached files.")                                    \
+    X(CPU_LIMIT, "cgroup.cpu_limit_seconds", TIME, LAST, SAMPLES, "CPU time that its cgroups allow in each second.")   \
+    X(THROTTLED, "cgroup.cpu_throttled_seconds", TIME, SUM, SAMPLES,                                                   \
+      "Time that the cgroup was held back by that quota, summed over CPUs.")                                           \
+    X(EXHAUSTED, "cgroup.cpu_exhausted_seconds", TIME, SUM, SAMPLES,                                                   \
+      "Length of the scheduler's periods in which the quota ran out.")                                                 \
+    X(INSTRUCTIONS, "hardware.instructions", COUNT, SUM, SAMPLES, "Instructions completed in user mode.")              \
+    X(CYCLES, "hardware.cycles", COUNT, SUM, SAMPLES, "CPU cycles in user mode.")                                      \
+    X(CACHE_MISSES, "hardware.cache_misses", COUNT, SUM, SAMPLES, "Misses of the last level of cache in user mode.")   \
+    X(BRANCH_MISSES, "hardware.branch_misses", COUNT, SUM, SAMPLES, "Branches predicted wrongly in user mode.")        \
     X(EXCEPTIONS, "exceptions.thrown", COUNT, SUM, EXCEPTIONS, "Exceptions, each counted where it is caught.")         \
     X(CONTENTIONS, "contention.waits", COUNT, SUM, CONTENTION,                                                         \
       "Times that a thread waited for a Monitor. Lock is not covered.")                                                \
@@ -103,6 +132,14 @@ enum figure {
 #undef X
         FIGURE_COUNT
 };
+
+/* The figures that need SAMPLES stand together, so that a set of them is one word. Checkpoints hold such a set: add new
+ * ones at the end. */
+#define FIRST_SAMPLED FIGURE_HEAP_LIMIT
+#define LAST_SAMPLED FIGURE_BRANCH_MISSES
+#define SAMPLED_COUNT (LAST_SAMPLED - FIRST_SAMPLED + 1)
+#define SAMPLED_BIT(figure) (UINT32_C(1) << ((figure)-FIRST_SAMPLED))
+_Static_assert(SAMPLED_COUNT <= 32, "a set of sampled figures is one 32-bit word");
 
 struct figure_info {
     const char *path;
@@ -124,6 +161,11 @@ struct figures {
 static inline bool figure_is_peak(enum figure figure)
 {
     return figure_table[figure].aggregation == AGGREGATION_MAX;
+}
+
+static inline bool figure_is_sampled(enum figure figure)
+{
+    return figure >= FIRST_SAMPLED && figure <= LAST_SAMPLED;
 }
 
 static inline bool figure_is_gauge(enum figure figure)

@@ -27,6 +27,7 @@ void process_free(struct process *process)
     jit_clear(&process->jit);
     loader_clear(&process->loader);
     heap_clear(&process->heap);
+    usage_clear(&process->usage);
     exceptions_clear(&process->exceptions);
     journal_pool_charge(&process->context->pool, &process->table_bytes, 0);
     shared_unref(process->verdicts);
@@ -130,6 +131,7 @@ static void charge_tables(struct process *process)
 
 void process_advance(struct process *process, uint64_t now_ns)
 {
+    usage_advance(process, now_ns);
     jit_give_up_caught_before(process, minus_or_zero(now_ns, LONGEST_RESOLVE_HANDLER));
     if (minus_or_zero(now_ns, process->observed_ns) < HISTORY_BUCKET)
         return;
@@ -321,7 +323,12 @@ void process_apply(struct process *process, const struct clr_event *event)
         gc_collection(process, event, row);
         break;
     case CLR_GC_END:           gc_collection(process, event, row); break;
-    case CLR_HEAP_STATS:       gc_heap_measured(process, event, row); break;
+    case CLR_HEAP_STATS:
+        heap_use_measured(process, event, row);
+        gc_heap_measured(process, event, row);
+        break;
+    case CLR_HEAP_HISTORY:     heap_use_add_heap(&process->heap_use, event); break;
+    case CLR_COMMITTED:        heap_use_committed(event, row); break;
     case CLR_ROOT_MARK:        gc_marked(&process->gc, event); break;
     case CLR_SUSPEND_BEGIN:    gc_suspending(&process->gc, event); break;
     case CLR_SUSPEND_END:      process->gc.suspended_ns = event->time_ns; break;

@@ -9,12 +9,14 @@
 #include "stats/exceptions.h"
 #include "stats/gc.h"
 #include "stats/heap.h"
+#include "stats/heap_use.h"
 #include "stats/identity.h"
 #include "stats/jit.h"
 #include "stats/loader.h"
 #include "stats/names.h"
 #include "stats/observer.h"
 #include "stats/tally.h"
+#include "stats/usage.h"
 
 #define EXIT_KINDS (CLR_KIND(EXIT) | CLR_KIND(EXIT_CODE))
 
@@ -40,6 +42,8 @@ struct process {
     struct loader loader;
     struct gc gc;
     struct heap heap;
+    struct heap_use heap_use;
+    struct usage_queue usage;
     struct exceptions exceptions;
     size_t table_bytes; /* as charged to the budget */
 

@@ -35,6 +35,13 @@ void tally_fold(struct tally *tally)
     tally->row_is_used = false;
 }
 
+void history_add(struct history *history, uint64_t time_ns, const struct figures *row)
+{
+    figures_add(history->totals.of, row->of);
+    series_add(&history->seconds, time_ns, row->of);
+    series_add(&history->buckets, time_ns, row->of);
+}
+
 struct history history_share(const struct history *history)
 {
     return (struct history){ history->totals, series_share(&history->seconds), series_share(&history->buckets),
@@ -64,7 +71,7 @@ static void drop_spoilt_live_counts(const struct history *history, struct figure
 void history_carry_gauges(const struct history *history, struct figures *figures)
 {
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-        if (figure_is_gauge(figure) && !gauge_has_reading(figures, figure))
+        if (figure_is_gauge(figure) && (figure_is_sampled(figure) || !gauge_has_reading(figures, figure)))
             figures->of[figure] = history->totals.of[figure];
 }
 
@@ -78,6 +85,15 @@ struct window history_window(const struct history *history, uint64_t first_seen_
     drop_spoilt_live_counts(history, &window.figures);
     history_carry_gauges(history, &window.figures);
     return window;
+}
+
+void history_carry_samples(const struct history *history, uint64_t to_ns, struct figures *figures)
+{
+    struct figures recent = { 0 };
+    series_sum(&history->buckets, minus_or_zero(to_ns, MINUTE + HISTORY_BUCKET), to_ns, recent.of);
+    for (enum figure figure = FIRST_SAMPLED; figure <= LAST_SAMPLED; figure++)
+        if (figure_is_gauge(figure))
+            figures->of[figure] = recent.of[figure];
 }
 
 struct figures history_between(const struct history *history, uint64_t from_ns, uint64_t to_ns)

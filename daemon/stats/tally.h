@@ -46,6 +46,9 @@ static inline uint64_t *tally_row(struct tally *tally, uint64_t time_ns)
     return tally->row.of;
 }
 
+/* For figures that no event moves, and that may belong to an earlier second than the latest event. */
+void history_add(struct history *history, uint64_t time_ns, const struct figures *row);
+
 struct history history_share(const struct history *history);
 void history_clear(struct history *history);
 bool history_trim(struct history *history, uint64_t now_ns);
@@ -56,6 +59,9 @@ struct window history_window(const struct history *history, uint64_t first_seen_
 
 /* Gives each gauge without a reading its latest one, which still holds in figures that end about now. */
 void history_carry_gauges(const struct history *history, struct figures *figures);
+
+/* Gives each sampled gauge the reading that held at `to_ns`, since an idle process is sampled only once a minute. */
+void history_carry_samples(const struct history *history, uint64_t to_ns, struct figures *figures);
 
 /* The aggregate of the ten-second buckets that start in [from, to). A gauge has only a reading taken within them. */
 struct figures history_between(const struct history *history, uint64_t from_ns, uint64_t to_ns);

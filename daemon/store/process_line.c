@@ -46,6 +46,7 @@ static void code_coverage(const struct codec *parent, struct coverage *coverage)
     CODE(&c, coverage, keywords);
     CODE(&c, coverage, keywords_are_known);
     CODE(&c, coverage, runtime_major);
+    CODE(&c, coverage, sampled);
 }
 
 static void code_holds(const struct codec *parent, struct holds *holds)

@@ -14,6 +14,7 @@
 
 #define SHORTEST_PUBLISH_INTERVAL (50 * MILLISECOND)
 #define LONGEST_PUBLISH_INTERVAL (250 * MILLISECOND)
+#define MAX_UNREAD_SAMPLES 65536
 
 struct tracker {
     unsigned worker;
@@ -31,7 +32,7 @@ struct tracker {
     bool has_news;
     uint64_t published_ns, generation;
     struct shelf snapshot;
-    struct inbox questions;
+    struct inbox questions, samples;
 };
 
 struct tracker *tracker_new(unsigned worker, const struct settings *settings, struct quota *quota,
@@ -48,6 +49,7 @@ struct tracker *tracker_new(unsigned worker, const struct settings *settings, st
         .table = table_new(quota),
         .snapshot = SHELF_EMPTY,
         .questions = INBOX_EMPTY,
+        .samples = INBOX_EMPTY,
     };
     tracker->lifetime = lifetime_new(tracker->table, tracker->traces, quota);
     return tracker;
@@ -66,8 +68,20 @@ static void answer_questions(struct tracker *tracker)
     }
 }
 
+static void take_samples(struct tracker *tracker)
+{
+    for (struct usage_sample *sample; (sample = inbox_take(&tracker->samples));) {
+        struct tracked *tracked = table_find_id(tracker->table, sample->process_id);
+        if (tracked && !tracked->has_exited)
+            usage_add(tracked->process, sample);
+        else
+            free(sample);
+    }
+}
+
 void tracker_free(struct tracker *tracker)
 {
+    take_samples(tracker);
     answer_questions(tracker);
     lifetime_free(tracker->lifetime);
     table_free(tracker->table);
@@ -257,6 +271,7 @@ static void advance_host(struct tracker *tracker, struct host *host, uint64_t no
 static void advance_trace(struct tracker *tracker, struct trace *trace, uint64_t watermark_ns)
 {
     uint64_t before_ns = trace->now_ns;
+    take_samples(tracker);
     trace_advance(trace, watermark_ns);
     follow_wall_clock(tracker, trace);
     lifetime_make_room_for_others(
@@ -346,6 +361,7 @@ static bool advance_unwatched_hosts(struct tracker *tracker)
 uint64_t tracker_rest(struct tracker *tracker)
 {
     answer_questions(tracker);
+    take_samples(tracker);
     journal_pool_trim(&tracker->context.pool);
     uint64_t sleep_ns = advance_unwatched_hosts(tracker) ? SECOND : WAIT_FOREVER;
     if (!tracker->has_news)
@@ -382,4 +398,9 @@ void tracker_ask(struct tracker *tracker, struct question *question)
 {
     /* Each thread waits for its answer, which is limit enough. */
     inbox_put(&tracker->questions, question, SIZE_MAX);
+}
+
+bool tracker_offer_sample(struct tracker *tracker, struct usage_sample *sample)
+{
+    return inbox_put(&tracker->samples, sample, MAX_UNREAD_SAMPLES);
 }

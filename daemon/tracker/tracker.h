@@ -10,6 +10,7 @@
 #pragma once
 
 #include "stats/observer.h"
+#include "stats/usage.h"
 #include "tracker/detail.h"
 #include "tracker/quota.h"
 
@@ -33,3 +34,6 @@ void tracker_publish(struct tracker *tracker);
 /* Any thread may call these two. The first returns a new reference, and the second is answered at the next rest. */
 const struct snapshot *tracker_snapshot(struct tracker *tracker);
 void tracker_ask(struct tracker *tracker, struct question *question);
+
+/* Any thread may call it. See stats_offer_sample(). */
+bool tracker_offer_sample(struct tracker *tracker, struct usage_sample *sample);

@@ -86,6 +86,11 @@ const struct detail *stats_ask_and_wait(struct stats *stats, const struct proces
     return question.detail;
 }
 
+bool stats_offer_sample(struct stats *stats, unsigned worker, struct usage_sample *sample)
+{
+    return tracker_offer_sample(stats->trackers[worker], sample);
+}
+
 uint64_t stats_generation(struct stats *stats)
 {
     uint64_t sum = 0;

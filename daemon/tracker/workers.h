@@ -6,6 +6,7 @@
 #include "config/settings.h"
 #include "ingest/pipeline.h"
 #include "stats/observer.h"
+#include "stats/usage.h"
 #include "tracker/detail.h"
 
 struct stats;
@@ -30,6 +31,10 @@ struct pipeline *stats_pipeline(const struct stats *stats);
 struct roster stats_roster(struct stats *stats);
 const struct process_view *roster_find(const struct roster *roster, const char *id);
 void roster_clear(struct roster *roster);
+
+/* From any thread. The worker takes it over when it next wakes. If too many wait, it is refused and stays the caller's.
+ */
+bool stats_offer_sample(struct stats *stats, unsigned worker, struct usage_sample *sample);
 
 /* Grows whenever a roster would differ. */
 uint64_t stats_generation(struct stats *stats);

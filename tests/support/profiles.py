@@ -8,7 +8,9 @@ _LIGHT = """
     GCStart GCStart_V2 GCEnd_V1 GCSuspendEEBegin_V1 GCSuspendEEEnd_V1 GCRestartEEEnd_V1
     GCHeapStats_V1 GCHeapStats_V2
 """.split()
-_STANDARD = _LIGHT + "GCMarkWithType GCAllocationTick_V3 GCAllocationTick_V4 ExceptionCatchStart".split()
+_STANDARD = _LIGHT + """
+    GCMarkWithType GCAllocationTick_V3 GCAllocationTick_V4 GCPerHeapHistory_V3 GCDynamicEvent ExceptionCatchStart
+""".split()
 _DETAILED = _STANDARD + """
     AssemblyLoadStart AssemblyLoadStop TypeLoadStart TypeLoadStop R2RGetEntryPointStart R2RGetEntryPoint
     MethodJitInliningSucceeded MethodJitInliningFailed MethodJitTailCallSucceeded MethodJitTailCallFailed
