@@ -9,6 +9,7 @@
 #include "app/systemd.h"
 #include "common/log.h"
 #include "http/server.h"
+#include "sampler/sampler.h"
 #include "store/checkpoint_writer.h"
 
 #define TICK_S 1.0
@@ -23,6 +24,7 @@ struct daemon {
     struct server *server;
     struct notifiers *notifiers;
     struct caller_search callers; /* zeroed for a recording */
+    struct sampler *sampler;      /* NULL for a recording */
     struct service service;
     struct checkpoint_writer *writer;   /* NULL if no checkpoints are kept */
     struct incident_recorder *recorder; /* NULL until the input has started */
@@ -180,6 +182,7 @@ static bool start(struct daemon *daemon, struct checkpoint *checkpoint, struct e
                                                settings->incident_bytes);
     alert_list_set_listener(engine->alerts, on_alert_change, daemon);
     if (!is_replaying(daemon)) {
+        daemon->sampler = sampler_start(engine->stats, settings);
         engine->api.discovery = discovery_start();
         engine->api.kept_results = kept_results_new(KEPT_RESULTS_BYTES);
         engine->api.capturer = capturer_new(daemon->loop, engine->stats, settings, engine->api.kept_results);
@@ -211,6 +214,7 @@ static void stop(struct daemon *daemon)
     daemon->callers.capturer = daemon->engine.api.capturer = NULL;
     if (daemon->server)
         server_stop(daemon->server);
+    sampler_stop(daemon->sampler);
     input_halt(&daemon->input);
     if (daemon->writer) {
         pipeline_sync(stats_pipeline(daemon->engine.stats));

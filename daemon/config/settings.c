@@ -69,6 +69,9 @@ const struct setting setting_table[] = {
       "secrets." },
     { "stats", "command_lines", "command-lines", FIELD(switch, shows_command_lines), "no", 0, 0,
       "Show the command lines of local processes. They can hold secrets." },
+    { "stats", "hardware_counters", "hardware-counters", FIELD(switch, reads_hardware_counters), "no", 0, 0,
+      "Count the instructions, cycles, cache misses and branch misses of local processes. It makes their context "
+      "switches dearer." },
 
     { "state", "folder", "state-folder", FIELD(path, state_folder), NULL, 0, 0,
       "Keep a checkpoint and the incidents here, so that they, totals, ids and alerts outlive a restart." },

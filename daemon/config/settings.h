@@ -50,7 +50,7 @@ struct settings {
     uint64_t max_processes, max_exited;
     uint64_t keep_exited_ns;
     uint64_t detail_bytes;
-    bool keeps_exception_messages, shows_command_lines;
+    bool keeps_exception_messages, shows_command_lines, reads_hardware_counters;
 
     char state_folder[MAX_PATH_SETTING];
     uint64_t checkpoint_interval_ns;

@@ -25,7 +25,17 @@ char *proc_runtime_variable(uint32_t pid, const char *name);
 void proc_read_environment(uint32_t pid, struct origin *origin);
 
 /* Fields of /proc/PID/stat, from 1. */
-enum { STAT_PARENT = 4, STAT_USER = 14, STAT_SYSTEM, STAT_THREADS = 20, STAT_START = 22, STAT_EXIT = 52, STAT_FIELDS };
+enum {
+    STAT_PARENT = 4,
+    STAT_MINOR_FAULTS = 10,
+    STAT_MAJOR_FAULTS = 12,
+    STAT_USER = 14,
+    STAT_SYSTEM,
+    STAT_THREADS = 20,
+    STAT_START = 22,
+    STAT_EXIT = 52,
+    STAT_FIELDS
+};
 
 struct proc_stat {
     uint64_t of[STAT_FIELDS];

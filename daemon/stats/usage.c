@@ -5,12 +5,6 @@
 #define MAX_WAITING 128
 #define LONGEST_START (5 * SECOND) /* from the start of a process to its first event */
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): it declares that name */
-#define EACH_FIGURE(figure, bits)                                                                                      \
-    for (enum figure figure = FIRST_SAMPLED; figure <= LAST_SAMPLED; figure++)                                         \
-        if (SAMPLED_BIT(figure) & (bits))
-/* NOLINTEND(bugprone-macro-parentheses) */
-
 static uint64_t *cell_of(struct usage_sample *sample, enum figure figure)
 {
     return &sample->of[figure - FIRST_SAMPLED];

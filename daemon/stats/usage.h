@@ -9,6 +9,12 @@
 #include "stats/figures.h"
 #include "stats/identity.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares that name */
+#define EACH_FIGURE(figure, bits)                                                                                      \
+    for (enum figure figure = FIRST_SAMPLED; figure <= LAST_SAMPLED; figure++)                                         \
+        if (SAMPLED_BIT(figure) & (bits))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 struct process;
 
 struct usage_sample {

@@ -14,6 +14,24 @@ static json_t *command_line_json(const struct identity *identity)
     return arguments;
 }
 
+static json_t *counters_json(const struct query *query)
+{
+    static const char *const states[][2] = {
+        [COUNTERS_OFF] = { "off", "Set hardware_counters = yes in [stats]." },
+        [COUNTERS_ON] = { "on", NULL },
+        [COUNTERS_ABSENT] = { "absent", "The host has no hardware counters, as is usual in a virtual machine, or its "
+                                        "kernel is older than 5.13." },
+        [COUNTERS_FORBIDDEN] = { "forbidden", "The kernel or a sandbox forbids perf_event_open. For the service, add "
+                                              "the drop-in counters.conf; else see kernel.perf_event_paranoid." },
+        [COUNTERS_NO_ROOM] = { "no_room", "There are too few descriptors left for four on each of its threads." },
+        [COUNTERS_UNSETTLED] = { "starting", "They are opened at a sample during which no thread starts or ends." },
+    };
+    enum counters_state state = query->process->summary->coverage.counters;
+    if (state == COUNTERS_OFF && query->api->settings->reads_hardware_counters)
+        state = COUNTERS_UNSETTLED;
+    return json_pack("{s:s, s:s?}", "state", states[state][0], "reason", states[state][1]);
+}
+
 static void show_system(struct query *query)
 {
     const struct identity *identity = &query->process->summary->identity;
@@ -30,8 +48,9 @@ static void show_system(struct query *query)
                       "that clrwatch has no privilege to look into");
         return;
     }
+    proc_usage_describe(identity->host_pid, &usage);
     /* clang-format off */
-    reply_json(query, json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:{s:o, s:o, s:o}, s:o, s:o, s:o, s:o, s:o, s:o, s:o}",
+    reply_json(query, json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:{s:o, s:o, s:o}, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}",
         "process_id", identity->id,
         "host_pid", json_count(identity->host_pid),
         "parent_pid", json_count(usage.parent),
@@ -48,6 +67,7 @@ static void show_system(struct query *query)
         "written_bytes", json_if(usage.has_io, json_count(usage.written_bytes)),
         "unit", json_text(usage.unit),
         "container_id", json_text(usage.container_id),
+        "hardware_counters", counters_json(query),
         "command_line", query->api->settings->shows_command_lines ? command_line_json(identity) : json_null()));
     /* clang-format on */
 }

@@ -1,0 +1,25 @@
+/* The limit of a process's managed heap. No event tells it, so it is worked out as the runtime does at its start: from
+ * the environment, runtimeconfig.json and the cgroup. Any thread may call these. */
+#pragma once
+
+#include "common/json.h"
+
+struct heap_settings {
+    const char *environment; /* NAME=VALUE, each with a NUL after it */
+    size_t environment_size;
+    const json_t *properties; /* configProperties of runtimeconfig.json; NULL if that file was not found */
+    uint64_t host_bytes;
+    uint64_t cgroup_bytes; /* 0 without a limit */
+};
+
+/* 0 if it has none, or if that depends on a file that was not found. */
+uint64_t heap_limit_of(const struct heap_settings *settings);
+
+/* A shared block. The file may lie on a file system that hangs, so a thread of its own reads it. */
+struct heap_limit_search;
+
+/* NULL if too many searches are under way. */
+struct heap_limit_search *heap_limit_search_start(uint32_t pid, uint64_t cgroup_bytes);
+
+/* 0 until it has found one. */
+uint64_t heap_limit_found(const struct heap_limit_search *search);
