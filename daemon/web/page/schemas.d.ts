@@ -897,6 +897,10 @@ declare namespace Api {
     written_bytes: (number | null);
     unit: (string | null);
     container_id: (string | null);
+    hardware_counters: {
+      state: ("off" | "starting" | "on" | "absent" | "forbidden" | "no_room");
+      reason: (string | null);
+    };
     command_line: (Array<string> | null);
   };
 
@@ -980,6 +984,35 @@ declare namespace Api {
         loh: (number | null);
         poh: (number | null);
       };
+      heap_bytes: (number | null);
+      fragmented_bytes: (number | null);
+      survived_bytes: (number | null);
+      committed_bytes: (number | null);
+      heap_limit_bytes: (number | null);
+    };
+    process: {
+      cpu_seconds: (number | null);
+      cpu_wait_seconds: (number | null);
+      context_switches: (number | null);
+      page_faults: (number | null);
+      major_page_faults: (number | null);
+      read_bytes: (number | null);
+      written_bytes: (number | null);
+      resident_bytes: (number | null);
+      threads: (number | null);
+    };
+    cgroup: {
+      memory_limit_bytes: (number | null);
+      memory_used_bytes: (number | null);
+      cpu_limit_seconds: (number | null);
+      cpu_throttled_seconds: (number | null);
+      cpu_exhausted_seconds: (number | null);
+    };
+    hardware: {
+      instructions: (number | null);
+      cycles: (number | null);
+      cache_misses: (number | null);
+      branch_misses: (number | null);
     };
     exceptions: {
       thrown: (number | null);
@@ -1051,6 +1084,29 @@ declare namespace Api {
     gc_heap_size_bytes_by_generation_gen2: (number | null);
     gc_heap_size_bytes_by_generation_loh: (number | null);
     gc_heap_size_bytes_by_generation_poh: (number | null);
+    gc_heap_bytes: (number | null);
+    gc_fragmented_bytes: (number | null);
+    gc_survived_bytes: (number | null);
+    gc_committed_bytes: (number | null);
+    gc_heap_limit_bytes: (number | null);
+    process_cpu_seconds: (number | null);
+    process_cpu_wait_seconds: (number | null);
+    process_context_switches: (number | null);
+    process_page_faults: (number | null);
+    process_major_page_faults: (number | null);
+    process_read_bytes: (number | null);
+    process_written_bytes: (number | null);
+    process_resident_bytes: (number | null);
+    process_threads: (number | null);
+    cgroup_memory_limit_bytes: (number | null);
+    cgroup_memory_used_bytes: (number | null);
+    cgroup_cpu_limit_seconds: (number | null);
+    cgroup_cpu_throttled_seconds: (number | null);
+    cgroup_cpu_exhausted_seconds: (number | null);
+    hardware_instructions: (number | null);
+    hardware_cycles: (number | null);
+    hardware_cache_misses: (number | null);
+    hardware_branch_misses: (number | null);
     exceptions_thrown: (number | null);
     contention_waits: (number | null);
     contention_seconds: (number | null);
