@@ -79,9 +79,10 @@ static json_t *window_json(const struct process_view *view, uint64_t span_ns)
             continue;
         char name[80];
         FORMAT(name, "%s_per_second", figure_flat_name(figure).text);
-        bool is_known = observed > 0 && figure_is_measured(&view->summary->coverage, &window.figures, figure);
+        double span = figure_is_sampled(figure) ? seconds : observed; /* sampling goes on through an outage */
+        bool is_known = span > 0 && figure_is_measured(&view->summary->coverage, &window.figures, figure);
         json_object_set_new(rates, name,
-                            is_known ? json_real(figure_value(&window.figures, figure) / observed) : json_null());
+                            is_known ? json_real(figure_value(&window.figures, figure) / span) : json_null());
     }
     uint64_t offset_ns = view->summary->identity.clock_offset_ns;
     json_object_update_new(stats, json_pack("{s:o, s:o, s:f, s:f, s:o}", "from", json_time(window.from_ns + offset_ns),
