@@ -4,6 +4,7 @@
 #include "common/text.h"
 
 #define VERSION_LABEL "Version="
+#define ESCAPED ",=\"'\\nrt"
 
 static char unescaped(char letter)
 {
@@ -20,7 +21,7 @@ struct assembly_name assembly_name_parse(const char *display_name)
     const char *at = display_name + is_quoted;
     for (size_t length = 0; *at && *at != (is_quoted ? '"' : ','); at++) {
         char letter = *at;
-        if (letter == '\\' && at[1])
+        if (letter == '\\' && at[1] && strchr(ESCAPED, at[1]))
             letter = unescaped(*++at);
         if (length < sizeof name.simple - 1)
             name.simple[length++] = letter;
