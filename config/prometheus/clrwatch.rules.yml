@@ -9,36 +9,36 @@ groups:
         expr: |
           clrwatch_alert{state="firing"}
           or (clrwatch:alert:firing and on (job, instance) up == 0)
-      - record: app:clrwatch_jit_methods:rate5m
-        expr: sum by (app) (rate(clrwatch_jit_methods_total[5m]))
-      - record: app:clrwatch_jit_seconds:rate5m
-        expr: sum by (app) (rate(clrwatch_jit_seconds_total[5m]))
-      - record: app_cause:clrwatch_jit_by_cause:rate5m
-        expr: sum by (app, cause) (rate(clrwatch_jit_by_cause_total[5m]))
-      - record: app:clrwatch_gc_pause_seconds:max_rate5m
-        expr: max by (app) (rate(clrwatch_gc_pause_seconds_total[5m]))
-      - record: app:clrwatch_gc_pause_duration_seconds:p99_5m
-        expr: histogram_quantile(0.99, sum by (app, le) (rate(clrwatch_gc_pause_duration_seconds_bucket[5m])))
-      - record: app:clrwatch_exceptions_thrown:rate5m
-        expr: sum by (app) (rate(clrwatch_exceptions_thrown_total[5m]))
+      - record: service:clrwatch_jit_methods:rate5m
+        expr: sum by (service) (rate(clrwatch_jit_methods_total[5m]))
+      - record: service:clrwatch_jit_seconds:rate5m
+        expr: sum by (service) (rate(clrwatch_jit_seconds_total[5m]))
+      - record: service_cause:clrwatch_jit_by_cause:rate5m
+        expr: sum by (service, cause) (rate(clrwatch_jit_by_cause_total[5m]))
+      - record: service:clrwatch_gc_pause_seconds:max_rate5m
+        expr: max by (service) (rate(clrwatch_gc_pause_seconds_total[5m]))
+      - record: service:clrwatch_gc_pause_duration_seconds:p99_5m
+        expr: histogram_quantile(0.99, sum by (service, le) (rate(clrwatch_gc_pause_duration_seconds_bucket[5m])))
+      - record: service:clrwatch_exceptions_thrown:rate5m
+        expr: sum by (service) (rate(clrwatch_exceptions_thrown_total[5m]))
 
       - alert: JitStorm
         expr: clrwatch:alert:firing{rule="JitStorm"}
         annotations:
-          summary: '{{ $labels.app }} (pid {{ $labels.pid }} on {{ $labels.host }}) keeps compiling generated code; the cause is {{ $labels.cause }}.'
+          summary: '{{ $labels.service }} (pid {{ $labels.pid }} on {{ $labels.host }}) keeps compiling generated code; the cause is {{ $labels.cause }}.'
           runbook_url: 'http://{{ $labels.instance }}/docs/runbook.md#jitstorm'
       - alert: ClrwatchAlert
         expr: clrwatch:alert:firing{rule!="JitStorm"}
         annotations:
-          summary: '{{ $labels.rule }} is firing on {{ $labels.host }}{{ with $labels.app }} for {{ . }}{{ end }}.'
+          summary: '{{ $labels.rule }} is firing on {{ $labels.host }}{{ with $labels.service }} for {{ . }}{{ end }}.'
           runbook_url: 'http://{{ $labels.instance }}/docs/runbook.md#{{ $labels.rule | toLower }}'
-      # Let this inhibit JitStorm, with `equal: [app, cause]`, so that a bad release pages once.
+      # Let this inhibit JitStorm, with `equal: [service, cause]`, so that a bad release pages once.
       - alert: JitStormOnManyHosts
-        expr: count by (app, cause) (count by (app, cause, host) (clrwatch:alert:firing{rule="JitStorm"})) >= 3
+        expr: count by (service, cause) (count by (service, cause, host) (clrwatch:alert:firing{rule="JitStorm"})) >= 3
         labels:
           severity: page
         annotations:
-          summary: '{{ $labels.app }} is in a JIT storm on {{ $value }} hosts; the cause is {{ $labels.cause }}.'
+          summary: '{{ $labels.service }} is in a JIT storm on {{ $value }} hosts; the cause is {{ $labels.cause }}.'
 
   - name: clrwatch.health
     rules:

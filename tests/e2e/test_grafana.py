@@ -24,10 +24,10 @@ def test_every_query_has_data(serve, sandbox, relay_ports, any_workload):
 
     for variable in DASHBOARD["templating"]["list"][1:]:
         series, label = re.fullmatch(r"label_values\((.*), (\w+)\)", filled(variable["query"])).groups()
-        rows = prometheus.await_query(f'{series} and on (process_id) clrwatch_process_info{{app!=""}}')
+        rows = prometheus.await_query(f'{series} and on (process_id) clrwatch_process_info{{service!=""}}')
         values[variable["name"]] = rows[0][0][label]
 
     queries = [target["expr"] for panel in DASHBOARD["panels"] for target in panel["targets"]]
-    assert len(queries) > 10 and values["app"] == "Workload"
+    assert len(queries) > 10 and values["service"] == "Workload"
     for query in queries:
         prometheus.await_query(filled(query), lambda rows: any(not math.isnan(value) for _, value in rows))

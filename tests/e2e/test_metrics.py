@@ -66,7 +66,7 @@ def test_prometheus_scrapes_two_daemons_and_each_recording_rule_has_data(serve, 
 
     rules = [rule for group in prometheus.get("/api/v1/rules")["data"]["groups"] for rule in group["rules"]]
     assert not [rule for rule in rules if rule["health"] == "err"]
-    for name in [rule["name"] for rule in rules if rule["name"].startswith("app")]:
+    for name in [rule["name"] for rule in rules if rule["name"].startswith("service")]:
         prometheus.await_query(name)
 
 
