@@ -2,6 +2,7 @@
 
 #include "common/buffer.h"
 #include "common/cursor.h"
+#include "eventpipe/keeper_link.h"
 #include "proc/proc.h"
 
 #include <errno.h>
@@ -100,9 +101,7 @@ static void put_text(struct buffer *out, const char *text)
         put(out, (uint8_t)text[i], 2);
 }
 
-/* Returns the connection, or -1. */
-static int send_command(int socket_file, uint32_t host_pid, enum command command, const struct buffer *payload,
-                        struct error *error)
+static bool send_command(int fd, enum command command, const struct buffer *payload, struct error *error)
 {
     CLEANUP(buffer_clear) struct buffer message = { 0 };
     buffer_append(&message, MAGIC, sizeof MAGIC);
@@ -110,12 +109,8 @@ static int send_command(int socket_file, uint32_t host_pid, enum command command
     put(&message, command, 4);
     if (payload->size)
         buffer_append(&message, buffer_data(payload), payload->size);
-    int fd = connect_to(socket_file, host_pid, command == STOP ? SOCK_NONBLOCK : 0, error);
-    if (fd < 0 || send(fd, buffer_data(&message), message.size, MSG_NOSIGNAL) == (ssize_t)message.size)
-        return fd;
-    fail(error, "cannot write to its diagnostics socket: %m");
-    close(fd);
-    return -1;
+    return send(fd, buffer_data(&message), message.size, MSG_NOSIGNAL) == (ssize_t)message.size ||
+           fail(error, "cannot write to its diagnostics socket: %m");
 }
 
 static bool receive(int fd, void *out, size_t size, struct error *error)
@@ -146,6 +141,7 @@ static bool read_reply(int fd, struct reply *reply, struct error *error)
 {
     uint8_t header[HEADER_BYTES];
     poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, (int)reply->extra_patience_s * 1000);
+    reply->payload.size = 0;
     if (!receive(fd, header, sizeof header, error))
         return false;
     struct cursor c = cursor_over(header + sizeof MAGIC, sizeof header - sizeof MAGIC);
@@ -161,16 +157,10 @@ static bool read_reply(int fd, struct reply *reply, struct error *error)
     return fail(error, "its runtime has refused, with HRESULT 0x%08X", reply->refusal);
 }
 
-/* Returns the connection once the command has succeeded, or -1. */
-static int ask(int socket_file, uint32_t host_pid, enum command command, const struct buffer *payload,
-               struct reply *reply, struct error *error)
+static bool ask(int socket_file, uint32_t host_pid, enum command command, struct reply *reply, struct error *error)
 {
-    reply->payload.size = reply->refusal = 0;
-    int fd = send_command(socket_file, host_pid, command, payload, error);
-    if (fd < 0 || read_reply(fd, reply, error))
-        return fd;
-    close(fd);
-    return -1;
+    AUTO_CLOSE int fd = connect_to(socket_file, host_pid, 0, error);
+    return fd >= 0 && send_command(fd, command, &(struct buffer){ 0 }, error) && read_reply(fd, reply, error);
 }
 
 static void take_text(struct cursor *c, char *out, size_t size)
@@ -187,10 +177,8 @@ bool diagnostics_describe(uint32_t host_pid, struct runtime_description *ret, st
     if (socket_file < 0)
         return false;
     CLEANUP(reply_clear) struct reply reply = { 0 };
-    AUTO_CLOSE int fd = ask(socket_file, host_pid, DESCRIBE_WITH_VERSION, &(struct buffer){ 0 }, &reply, error);
-    if (reply.refusal == UNKNOWN_COMMAND)
-        fd = ask(socket_file, host_pid, DESCRIBE, &(struct buffer){ 0 }, &reply, error);
-    if (fd < 0)
+    if (!ask(socket_file, host_pid, DESCRIBE_WITH_VERSION, &reply, error) &&
+        (reply.refusal != UNKNOWN_COMMAND || !ask(socket_file, host_pid, DESCRIBE, &reply, error)))
         return false;
 
     char unused[8];
@@ -246,45 +234,63 @@ static bool is_worth_trying(enum command command, const struct eventpipe_request
     return command == START_WITH_FILTERS ? has_filter : command != START || !request->refuses_full_rundown;
 }
 
+static bool hand_over(struct eventpipe_session *session, const struct eventpipe_request *request, struct error *error)
+{
+    struct keeper_message message = { session->id, session->host_pid, request->is_standing };
+    session->keeper = keeper_hand_over(message, session->stream, session->socket_file, error);
+    return session->keeper;
+}
+
+/* The keeper gets the connection before the runtime gets the command, so there is no moment without it. */
+static bool start_with(struct eventpipe_session *session, enum command command, const struct eventpipe_request *request,
+                       struct reply *reply, struct error *error)
+{
+    CLEANUP(buffer_clear) struct buffer payload = start_payload(command, request);
+    session->is_as_requested = command != START;
+    session->stream = connect_to(session->socket_file, session->host_pid, 0, error);
+    if (session->stream < 0 || !hand_over(session, request, error) ||
+        !send_command(session->stream, command, &payload, error) || !read_reply(session->stream, reply, error))
+        return false;
+    struct cursor c = reply_cursor(reply);
+    session->id = cursor_u64(&c);
+    return hand_over(session, request, error);
+}
+
 bool eventpipe_start(struct eventpipe_session *ret, uint32_t host_pid, const struct eventpipe_request *request,
                      struct error *error)
 {
     static const enum command newest_first[] = { START_WITH_FILTERS, START_WITH_OPTIONS, START };
-    int socket_file = diagnostics_find(host_pid, error);
-    if (socket_file < 0)
-        return false;
-    CLEANUP(reply_clear)
-    struct reply reply = { .refusal = UNKNOWN_COMMAND, .extra_patience_s = request->extra_patience_s };
-    for (size_t i = 0; i < COUNT_OF(newest_first) && reply.refusal == UNKNOWN_COMMAND; i++) {
-        enum command command = newest_first[i];
-        if (!is_worth_trying(command, request))
+    for (size_t i = 0; i < COUNT_OF(newest_first); i++) {
+        if (!is_worth_trying(newest_first[i], request))
             continue;
-        CLEANUP(buffer_clear) struct buffer payload = start_payload(command, request);
-        int stream = ask(socket_file, host_pid, command, &payload, &reply, error);
-        if (stream < 0)
-            continue;
-        struct cursor c = reply_cursor(&reply);
-        *ret = (struct eventpipe_session){ .is_open = true,
-                                           .stream = stream,
-                                           .is_as_requested = command != START,
-                                           .host_pid = host_pid,
-                                           .id = cursor_u64(&c),
-                                           .socket_file = socket_file,
-                                           .stopper = -1 };
-        return true;
+        CLEANUP(reply_clear) struct reply reply = { .extra_patience_s = request->extra_patience_s };
+        struct eventpipe_session session = { .is_open = true,
+                                             .stream = -1,
+                                             .host_pid = host_pid,
+                                             .socket_file = diagnostics_find(host_pid, error),
+                                             .stopper = -1 };
+        if (session.socket_file >= 0 && start_with(&session, newest_first[i], request, &reply, error)) {
+            *ret = session;
+            return true;
+        }
+        eventpipe_close(&session);
+        if (reply.refusal != UNKNOWN_COMMAND)
+            break;
     }
-    close(socket_file);
     return false;
 }
 
 void eventpipe_stop(struct eventpipe_session *session)
 {
     /* The id of a session that has ended may by now be that of another tool's. */
-    if (!session->is_open || session->stopper >= 0 || poll(&(struct pollfd){ session->stream, POLLRDHUP, 0 }, 1, 0) > 0)
+    if (!session->id || session->stopper >= 0 || poll(&(struct pollfd){ session->stream, POLLRDHUP, 0 }, 1, 0) > 0)
         return;
     CLEANUP(buffer_clear) struct buffer payload = { 0 };
+    struct error ignored;
     put(&payload, session->id, 8);
-    session->stopper = send_command(session->socket_file, session->host_pid, STOP, &payload, &(struct error){ "" });
+    session->stopper = connect_to(session->socket_file, session->host_pid, SOCK_NONBLOCK, &ignored);
+    if (session->stopper >= 0)
+        send_command(session->stopper, STOP, &payload, &ignored);
 }
 
 void eventpipe_close(struct eventpipe_session *session)
@@ -292,6 +298,7 @@ void eventpipe_close(struct eventpipe_session *session)
     if (!session->is_open)
         return;
     eventpipe_stop(session);
+    shutdown(session->stream, SHUT_RDWR); /* closing is not enough while there is a duplicate */
     close_at(&session->stream);
     close_at(&session->stopper);
     close_at(&session->socket_file);
