@@ -9,9 +9,9 @@
 #include <sys/prctl.h>
 
 static const struct command *const commands[] = {
-    &command_serve,   &command_run,          &command_env,        &command_report, &command_export,
-    &command_compare, &command_top,          &command_incidents,  &command_stacks, &command_heap,
-    &command_doctor,  &command_check_config, &command_test_alert,
+    &command_serve,   &command_run,    &command_env,          &command_report,     &command_export,
+    &command_compare, &command_top,    &command_incidents,    &command_watch,      &command_stacks,
+    &command_heap,    &command_doctor, &command_check_config, &command_test_alert,
 };
 
 static void print_overview(FILE *out)

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import socket
 
 import pytest
 
@@ -90,6 +91,14 @@ def serve(sandbox):
             return daemon
 
         yield start
+
+
+@pytest.fixture
+def without_lttng(serve):
+    """The same for a daemon whose relay refuses every connection, so that only what it watches is counted."""
+    with socket.socket() as relay:
+        relay.bind(("127.0.0.1", 0))
+        yield functools.partial(serve, "--attach", f"net://127.0.0.1:{relay.getsockname()[1]}")
 
 
 @pytest.fixture

@@ -1,5 +1,5 @@
 /* All that the API shows. Everything is borrowed, and belongs to the main thread. A handler on the render thread gets a
- * copy that has no notifiers, no capturer and no list of alerts. */
+ * copy that has no notifiers, no capturer, no watchlist and no list of alerts. */
 #pragma once
 
 #include "alerts/notify/notifiers.h"
@@ -12,6 +12,7 @@
 #include "store/checkpoint_writer.h"
 #include "store/incident_store.h"
 #include "tracker/workers.h"
+#include "watchlist/watchlist.h"
 
 /* name, help */
 #define DAEMON_COUNTERS(X)                                                                                             \
@@ -38,6 +39,7 @@ struct api {
     struct discovery *discovery;                        /* NULL for a recording */
     struct capturer *capturer;                          /* NULL for a recording */
     struct kept_results *kept_results;                  /* of captures; NULL for a recording */
+    struct watchlist *watchlist;                        /* NULL for a recording */
     const struct checkpoint_writer_status *checkpoints; /* NULL if none are kept */
     bool is_resumed;                                    /* from one */
     struct incident_store *incidents;                   /* NULL in a report */

@@ -18,5 +18,6 @@ const struct api *api_copy_from(struct api_copy *copy, const struct api *api)
     copy->api.alerts = NULL;
     copy->api.notifiers = NULL;
     copy->api.capturer = NULL;
+    copy->api.watchlist = NULL;
     return &copy->api;
 }

@@ -78,6 +78,12 @@ static json_t *operation_json(const struct route *route)
     /* clang-format on */
 }
 
+static json_t *methods_json(const struct route *route)
+{
+    return json_pack("{s:o, s:o*}", route->is_post ? "post" : "get", operation_json(route), "delete",
+                     route->on_delete ? operation_json(route->on_delete) : NULL);
+}
+
 static void add_property(json_t *object, const char *name, json_t *schema)
 {
     json_array_append_new(json_object_get(object, "required"), json_string(name));
@@ -133,8 +139,7 @@ static void show_description(struct query *query)
     add_counters(components);
     for (const struct route *const *const *list = query->api->route_lists; *list; list++)
         for (const struct route *const *route = *list; *route; route++)
-            json_object_set_new(paths, (*route)->path,
-                                json_pack("{s:o}", (*route)->is_post ? "post" : "get", operation_json(*route)));
+            json_object_set_new(paths, (*route)->path, methods_json(*route));
     /* clang-format off */
     reply_json(query, json_pack("{s:s, s:{s:s, s:s}, s:[{}, {s:[]}], s:o, s:{s:o, s:{s:{s:s, s:s}}}}",
         "openapi", "3.1.0",

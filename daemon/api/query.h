@@ -78,6 +78,7 @@ struct route {
     const struct table *tables[MAX_TABLES]; /* its lists; a request is for the first unless it names another */
     const char *schema;                     /* of its JSON, in schemas.json; NULL if it answers none */
     const char *other_types;                /* of content, with spaces between */
+    const struct route *on_delete;          /* optional; undoes a POST to the same path */
     enum freshness freshness;
     bool is_post;   /* it acts, and so is closed to the pages of other origins */
     bool is_public; /* it tells nothing of this host, and needs no token */

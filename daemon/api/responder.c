@@ -46,14 +46,17 @@ static void resume(struct query *query)
     request->resume(request);
 }
 
-static void open_request(const void *api, struct request *request, const char *path)
+static void open_request(const void *api, struct request *request, const char *method, const char *path)
 {
     struct query *query = request->state = must_zalloc(sizeof *query);
     *query = (struct query){ .api = api, .resume = resume, .context = request };
     query->route = route_find(api, path, query->path_word, sizeof query->path_word);
     if (!query->route)
         return;
-    request->resource = (struct resource){ query->route, query->route->is_post, query->route->is_public };
+    const struct route *route = query->route;
+    request->resource = (struct resource){ route, route->is_post, route->is_public, route->on_delete };
+    if (route->on_delete && text_equal(method, "DELETE"))
+        query->route = route->on_delete;
     query_take_defaults(query);
 }
 

@@ -11,7 +11,7 @@ extern const struct route route_compare;
 extern const struct route route_jit, route_methods, route_inlining, route_tail_calls, route_perf_map, route_code,
     route_timeline, route_loader, route_gc, route_roots, route_dump_roots, route_exceptions, route_contention,
     route_system, route_findings;
-extern const struct route route_incidents, route_incident, route_unwatched;
+extern const struct route route_incidents, route_incident, route_unwatched, route_watch;
 extern const struct route route_heap_estimate, route_heap_graph, route_heap_latest, route_heap_growth;
 
 /* Each ends with NULL. */

@@ -1,6 +1,7 @@
 #include "api/status.h"
 
 #include "api/routes.h"
+#include "api/watch.h"
 #include "common/wall_clock.h"
 
 static json_t *lag_json(uint64_t lag_ns)
@@ -105,6 +106,11 @@ static json_t *checkpoint_json(const struct api *api)
                      json_text(status->problem.text));
 }
 
+static json_t *gather_watches(const struct query *query)
+{
+    return watchlist_json(query->api->watchlist);
+}
+
 static void show_status(struct query *query)
 {
     const struct api *api = query->api;
@@ -122,7 +128,7 @@ static void show_status(struct query *query)
         json_object_set_new(processes, process_state_names[i], json_count(counts[i]));
 
     /* clang-format off */
-    reply_json(query, json_pack("{s:s, s:i, s:s, s:o, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:i}",
+    reply_json(query, json_pack("{s:s, s:i, s:s, s:o, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:i}",
         "version", CLRWATCH_VERSION,
         "pid", getpid(),
         "mode", api->mode,
@@ -133,6 +139,7 @@ static void show_status(struct query *query)
         "ingest", ingest_json(status, &roster),
         "sources", sources,
         "control", control_json(api, status->control),
+        "watching", json_incref(query->input) ?: json_null(),
         "checkpoint", checkpoint_json(api),
         "processes", processes,
         "workers", roster.snapshot_count));
@@ -158,6 +165,7 @@ static void show_readiness(struct query *query)
 
 const struct route route_status = {
     .path = "/api/v1/status",
+    .gather = gather_watches,
     .handle = show_status,
     .summary = "What is being read, and what is missing.",
     .schema = "Status",

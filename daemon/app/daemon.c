@@ -105,6 +105,7 @@ static void apply_configuration(struct daemon *daemon)
     judge_set_policy(daemon->engine.judge, configuration->policy);
     alert_list_set_base_url(daemon->engine.alerts, *external_url ? external_url : server_url(daemon->server));
     notifiers_configure(daemon->notifiers, &configuration->settings, &configuration->targets);
+    watchlist_review(daemon->input.watchlist);
 }
 
 static bool reload(struct daemon *daemon, struct error *error)
@@ -202,7 +203,7 @@ static bool start(struct daemon *daemon, struct checkpoint *checkpoint, struct e
         engine->api.is_resumed = checkpoint->position;
         checkpoint_clear(checkpoint);
     }
-    if (!input_start(&daemon->input, daemon->options->recording, &engine->api, error))
+    if (!input_start(&daemon->input, daemon->loop, daemon->options->recording, &engine->api, error))
         return false;
     daemon->recorder = incident_recorder_start(daemon->loop, &engine->api);
     return true;
@@ -213,6 +214,8 @@ static void stop(struct daemon *daemon)
     if (daemon->callers.capturer)
         capturer_free(daemon->callers.capturer);
     daemon->callers.capturer = daemon->engine.api.capturer = NULL;
+    watchlist_halt(daemon->input.watchlist);
+    daemon->engine.api.watchlist = NULL;
     if (daemon->server)
         server_stop(daemon->server);
     sampler_stop(daemon->sampler);

@@ -14,7 +14,18 @@ struct reader *input_open_recording(struct ingest *ingest, const char *path, str
     return NULL;
 }
 
-bool input_start(struct input *input, const char *recording, struct api *api, struct error *error)
+static struct watchlist *open_watchlist(struct reader *reader, struct ev_loop *main_loop, const struct api *api)
+{
+    return watchlist_new((struct watchlist_parts){ .loop = main_loop,
+                                                   .source = watch_source_open(reader),
+                                                   .discovery = api->discovery,
+                                                   .stats = api->stats,
+                                                   .settings = api->settings,
+                                                   .boot_id = api->ingest->boot_id });
+}
+
+bool input_start(struct input *input, struct ev_loop *main_loop, const char *recording, struct api *api,
+                 struct error *error)
 {
     const struct settings *settings = api->settings;
     if (recording) {
@@ -32,6 +43,8 @@ bool input_start(struct input *input, const char *recording, struct api *api, st
         input->reader = reader_new(api->ingest);
         live_open_own(input->reader, settings, *settings->session ? settings->session : OWN_SESSION);
     }
+    if (!recording)
+        api->watchlist = input->watchlist = open_watchlist(input->reader, main_loop, api);
     reader_start(input->reader);
     return true;
 }
@@ -46,4 +59,5 @@ void input_close(struct input *input)
 {
     if (input->reader)
         reader_free(input->reader);
+    watchlist_free(input->watchlist);
 }

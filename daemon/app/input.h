@@ -8,11 +8,13 @@
 
 /* A zeroed struct is stopped. */
 struct input {
-    struct reader *reader; /* owned */
+    struct reader *reader;       /* owned */
+    struct watchlist *watchlist; /* owned; NULL for a recording */
 };
 
-/* Sets the api's mode. `recording` may be NULL. */
-bool input_start(struct input *input, const char *recording, struct api *api, struct error *error);
+/* Sets the api's mode and its watchlist. `recording` may be NULL. */
+bool input_start(struct input *input, struct ev_loop *main_loop, const char *recording, struct api *api,
+                 struct error *error);
 
 /* In this order. Between the two, the caller's thread is the reader's. */
 void input_halt(struct input *input);

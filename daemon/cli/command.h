@@ -42,7 +42,7 @@ struct invocation {
 
 extern const struct command command_serve, command_run, command_env, command_report, command_check_config,
     command_test_alert, command_top, command_stacks, command_heap, command_doctor, command_export, command_compare,
-    command_incidents;
+    command_incidents, command_watch;
 
 /* Parses the arguments after the command's name and runs it. Returns the exit status. */
 int command_main(const struct command *command, int argc, char **argv);

@@ -88,6 +88,10 @@ const struct setting setting_table[] = {
     { "alerts", "labels", NULL, FIELD(labels, alert_labels), NULL, 0, 0,
       "Labels for every alert, as NAME=VALUE with commas between." },
 
+    { "watch", "services", "watch", FIELD(words, watch_patterns), NULL, 0, 0,
+      "Watch each local process, present or future, whose service or application matches this shell pattern, through "
+      "its diagnostics socket. It needs no restart and no tracing. May repeat." },
+
     { "stacks", "on_alert", "stacks-on-alert", FIELD(switch, captures_on_alert), "no", 0, 0,
       "When an alert about the JIT fires, capture call stacks through the process's diagnostics socket." },
     { "stacks", "duration", "stacks-duration", FIELD(duration, capture_ns), "3s", 100 * MILLISECOND, 30 * SECOND,
@@ -171,7 +175,8 @@ static bool is_fixed(const struct setting *setting)
     if (setting_is_in(setting, "http"))
         return text_equal(setting->key, "listen") || text_equal(setting->key, "max_connections") ||
                text_starts_with(setting->key, "tls_");
-    return !setting_is_in(setting, "alerts") && !setting_is_in(setting, "stacks") && !setting_is_in(setting, "heap");
+    return !setting_is_in(setting, "alerts") && !setting_is_in(setting, "stacks") && !setting_is_in(setting, "heap") &&
+           !setting_is_in(setting, "watch");
 }
 
 void settings_keep_fixed(struct settings *fresh, const struct settings *running)

@@ -61,6 +61,8 @@ struct settings {
     struct target_settings alertmanager, webhooks[MAX_WEBHOOKS];
     size_t webhook_count;
 
+    char watch_patterns[2048];
+
     bool captures_on_alert;
     uint64_t capture_ns, capture_bytes, capture_interval_ns;
     char framework_modules[1024];

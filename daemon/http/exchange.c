@@ -53,7 +53,7 @@ static enum MHD_Result take_argument(void *context, enum MHD_ValueKind kind, con
 static bool allows_method(struct resource resource, const char *method)
 {
     if (resource.is_post)
-        return text_equal(method, "POST");
+        return text_equal(method, "POST") || (resource.takes_delete && text_equal(method, "DELETE"));
     return text_equal(method, "GET") || text_equal(method, "HEAD");
 }
 
@@ -91,7 +91,7 @@ enum MHD_Result exchange_run(struct exchange *exchange, const char *method, cons
     if (!exchange->is_dispatched) {
         exchange->is_dispatched = true;
         const struct responder *responder = &exchange->shared->responder;
-        responder->open(responder->context, request, path);
+        responder->open(responder->context, request, method, path);
         if (admit(exchange, method, path))
             responder->begin(request);
         else

@@ -8,9 +8,10 @@
 
 /* What a path leads to. */
 struct resource {
-    const void *id; /* the same for all paths of one route; NULL if the path leads nowhere */
-    bool is_post;   /* it acts, and so is closed to the pages of other origins */
-    bool is_public; /* it needs no token */
+    const void *id;    /* the same for all paths of one route; NULL if the path leads nowhere */
+    bool is_post;      /* it acts, and so is closed to the pages of other origins */
+    bool is_public;    /* it needs no token */
+    bool takes_delete; /* beside POST, to undo that */
 };
 
 struct answer {

@@ -22,7 +22,7 @@ struct responder {
     const char *hint;    /* for a client whose path leads nowhere */
 
     /* Sets the request's resource and state. close() follows as soon as the request has its answer. */
-    void (*open)(const void *context, struct request *request, const char *path);
+    void (*open)(const void *context, struct request *request, const char *method, const char *path);
     void (*close)(struct request *request);
 
     /* For a request that was admitted, with each argument of its URL. The texts last as long as the request. False

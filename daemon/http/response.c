@@ -65,7 +65,7 @@ static struct MHD_Response *response_new(struct resource resource, const struct 
         add(&response, "Content-Disposition", disposition);
     }
     if (answer->status == MHD_HTTP_METHOD_NOT_ALLOWED)
-        add(&response, "Allow", resource.is_post ? "POST" : "GET, HEAD");
+        add(&response, "Allow", resource.takes_delete ? "POST, DELETE" : resource.is_post ? "POST" : "GET, HEAD");
     if (answer->status == MHD_HTTP_UNAUTHORIZED)
         add(&response, "WWW-Authenticate", "Bearer");
     return response;

@@ -51,7 +51,8 @@ def test_the_answers_for_a_live_process(serve, sandbox, relay_ports, any_workloa
                    *configured(sandbox, "[rule JitStorm for Work*]\nthreshold = 1")).ready()
     process_of(daemon, any_workload("lambda", "collect", "throw", "wait", profile="detailed"), has_thrown(1))
     unanswered = {route for route in Description(daemon).paths if "/heap/" not in route} - check_every_route(daemon)
-    assert {route.split("/")[-1] for route in unanswered} == {"dump-roots", "stacks", "{id}"}  # tested elsewhere
+    # These are tested elsewhere.
+    assert {route.split("/")[-1] for route in unanswered} == {"dump-roots", "stacks", "{id}", "{pid}"}
 
 
 def test_the_check_notices_a_field_too_many_and_one_too_few(serve):

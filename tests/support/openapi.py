@@ -25,9 +25,9 @@ class Description:
         self.document = daemon.get("/openapi.json")
         self.paths = self.document["paths"]
 
-    def check(self, route, response):
-        """`route` is the path as the description has it."""
-        [operation] = self.paths[route].values()
+    def check(self, route, response, method=None):
+        """`route` is the path as the description has it. The method is needed only where it has several."""
+        [operation] = [self.paths[route][method]] if method else self.paths[route].values()
         content = operation["responses"]["200" if response.status == 200 else "default"]["content"]
         kind = response.headers["Content-Type"].split(";")[0]
         assert kind in content, f"{route} answered {response.status} with {kind}"

@@ -107,7 +107,8 @@ def metrics_table(text):
 
 def routes_table(description):
     return _table(["Route", "Gives", "Parameters"], [
-        [f"`{'POST ' if method == 'post' else ''}{path.replace('/api/v1/processes/{id}/', '…/')}`", route["summary"],
+        [f"`{'' if method == 'get' else method.upper() + ' '}{path.replace('/api/v1/processes/{id}/', '…/')}`",
+         route["summary"],
          _code(parameter["name"] for parameter in route["parameters"] if parameter["in"] == "query")]
         for path, methods in description["paths"].items() for method, route in methods.items()])
 

@@ -222,6 +222,19 @@ declare namespace Api {
     problem: (string | null);
   };
 
+  type Watch = {
+    host_pid: number;
+    process_id: (string | null);
+    service: (string | null);
+    reason: ("asked" | "pattern");
+    state: ("starting" | "running" | "failed" | "stopping" | "stopped");
+    events: ("all" | "supplement");
+    since: (string | null);
+    sessions: number;
+    problem: (string | null);
+    next_attempt: (string | null);
+  };
+
   type Status = {
     version: string;
     pid: number;
@@ -240,6 +253,10 @@ declare namespace Api {
     ingest: Ingest;
     sources: Array<Source>;
     control: (Control | null);
+    watching: ({
+      watches: Array<Watch>;
+      left_out: number;
+    } | null);
     checkpoint: ({
       resumed: boolean;
       written: (string | null);
