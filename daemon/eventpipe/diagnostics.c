@@ -193,6 +193,22 @@ bool diagnostics_describe(uint32_t host_pid, struct runtime_description *ret, st
     return true;
 }
 
+/* .NET 10 accepts a list that names an id twice, and then sends no event at all. */
+static void put_event_ids(struct buffer *out, const uint32_t *ids, size_t count)
+{
+    CLEANUP(buffer_clear) struct buffer distinct = { 0 };
+    for (size_t i = 0; i < count; i++) {
+        size_t first = 0;
+        while (ids[first] != ids[i])
+            first++;
+        if (first == i)
+            put(&distinct, ids[i], 4);
+    }
+    put(out, distinct.size / 4, 4);
+    if (distinct.size)
+        buffer_append(out, buffer_data(&distinct), distinct.size);
+}
+
 static void put_provider(struct buffer *out, enum command command, const struct eventpipe_provider *provider)
 {
     put(out, provider->keywords, 8);
@@ -202,9 +218,7 @@ static void put_provider(struct buffer *out, enum command command, const struct 
     if (command != START_WITH_FILTERS)
         return;
     put(out, provider->event_ids != NULL, 1); /* otherwise the list, which is empty, is of those left out */
-    put(out, provider->event_id_count, 4);
-    for (size_t i = 0; i < provider->event_id_count; i++)
-        put(out, provider->event_ids[i], 4);
+    put_event_ids(out, provider->event_ids, provider->event_id_count);
 }
 
 static struct buffer start_payload(enum command command, const struct eventpipe_request *request)
