@@ -7,7 +7,7 @@
 #include "capture/heap/graph.h"
 
 #define NO_STEP UINT32_MAX
-#define MAX_PATH_STEPS 16
+#define MAX_PATH_STEPS 64
 
 struct path_step {
     uint32_t before; /* NO_STEP for the object that a root points to */

@@ -9,6 +9,8 @@
 #define MAX_ROOTS_SHOWN 200
 #define MAX_HOLDERS_SHOWN 3
 #define TYPES_WITH_SEVERAL_HOLDERS 300
+#define FIRST_STEPS_SHOWN 4
+#define LAST_STEPS_SHOWN 12
 #define UNNAMED "[unnamed]"
 
 static const char *const root_kind_names[] = {
@@ -48,17 +50,32 @@ static json_t *root_json(const struct analysis *analysis, const struct path_step
                      type_name_json(analysis, first->type));
 }
 
+/* In a service, the way from a root to a singleton can be long. It is the end of such a path that names the owner. */
+static json_t *path_json(const struct analysis *analysis, uint32_t last)
+{
+    const struct path_step *steps = analysis->paths.steps;
+    uint32_t length = steps[last].length,
+             skipped = (uint32_t)minus_or_zero(length, FIRST_STEPS_SHOWN + LAST_STEPS_SHOWN);
+    json_t *path = json_array();
+    for (uint32_t at = last; at != NO_STEP; at = steps[at].before) {
+        const struct path_step *step = &steps[at];
+        if (step->length > FIRST_STEPS_SHOWN && step->length <= FIRST_STEPS_SHOWN + skipped)
+            continue;
+        bool follows_gap = step->follows_gap || (skipped && step->length == FIRST_STEPS_SHOWN + skipped + 1);
+        json_array_insert_new(path, 0,
+                              json_pack("{s:o, s:o*, s:o*}", "type", type_name_json(analysis, step->type), "repeats",
+                                        step->repeats ? json_true() : NULL, "follows_gap",
+                                        follows_gap ? json_true() : NULL));
+    }
+    return path;
+}
+
 static json_t *holder_json(const struct analysis *analysis, const struct holding *holding)
 {
     const struct path_step *steps = analysis->paths.steps;
-    json_t *path = json_array();
-    for (uint32_t at = holding->step; at != NO_STEP; at = steps[at].before)
-        json_array_insert_new(path, 0,
-                              json_pack("{s:o, s:o*, s:o*}", "type", type_name_json(analysis, steps[at].type),
-                                        "repeats", steps[at].repeats ? json_true() : NULL, "follows_gap",
-                                        steps[at].follows_gap ? json_true() : NULL));
     return json_pack("{s:o, s:o, s:o, s:o}", "root", root_json(analysis, &steps[steps[holding->step].first]), "count",
-                     json_count(holding->count), "bytes", json_count(holding->bytes), "path", path);
+                     json_count(holding->count), "bytes", json_count(holding->bytes), "path",
+                     path_json(analysis, holding->step));
 }
 
 static json_t *types_json(const struct analysis *analysis)
