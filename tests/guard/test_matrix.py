@@ -11,6 +11,7 @@ WATCHES = [
     *(Watch(profile, foreign_session=True) for profile in MASKS),
     *(Watch(capture=kind) for kind in CAPTURES),
     Watch(capture="jit", rundown=True),
+    Watch(capture="heap"),
 ]
 
 

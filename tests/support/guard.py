@@ -133,6 +133,11 @@ class Guard:
     @contextlib.contextmanager
     def _capture(self, run):
         """The capture begins before the program's Main, and the program's exit ends it."""
+        if self.watch.capture == "heap":  # which is over by then
+            answer = self.daemon.request(f"/api/v1/heap/{run.process.pid}/graph", "POST")
+            assert answer.status == 200, answer.text
+            yield
+            return
         process = process_of(self.daemon, run.process, lambda seen: seen["host_pid"])
         query = f"stacks?kind={self.watch.capture}&duration=30s&rundown={str(self.watch.rundown).lower()}"
         idle_threads = run.count_eventpipe_threads()
