@@ -1,12 +1,12 @@
 #include "sampler/meter.h"
 
+#include "capture/heap/heap_limit.h"
 #include "common/clock.h"
 #include "common/shared.h"
 #include "proc/proc_cgroup.h"
 #include "proc/proc_counters.h"
 #include "proc/proc_threads.h"
 #include "proc/proc_usage.h"
-#include "sampler/heap_limit.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>

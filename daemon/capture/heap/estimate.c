@@ -1,9 +1,9 @@
 #include "capture/heap/estimate.h"
 
 #include "capture/heap/headroom.h"
+#include "capture/heap/heap_limit.h"
 #include "common/clock.h"
 #include "eventpipe/diagnostics.h"
-#include "proc/proc.h"
 
 /* The cost goes by the number of objects, which is not known. These are for a heap of the smallest. */
 #define PAUSE_PER_BYTE_NS 8
@@ -18,19 +18,15 @@
 #define MANAGED_ROOM (512 * KIB)
 #define GC_TABLES_DIVISOR 64
 
-static uint64_t heap_limit_of(uint32_t pid)
-{
-    AUTO_FREE char *text = proc_runtime_variable(pid, "GCHeapHardLimit");
-    return text ? strtoull(text, NULL, 16) : 0;
-}
-
 bool heap_estimate(uint32_t pid, const struct settings *settings, struct heap_estimate *ret, struct error *error)
 {
     AUTO_CLOSE int socket_file = diagnostics_find(pid, error);
     if (socket_file < 0)
         return false;
     struct heap_extent heap = heap_extent_of(pid);
-    uint64_t headroom = headroom_of(pid), limit = heap_limit_of(pid);
+    struct headroom room = headroom_of(pid);
+    uint64_t headroom = room.bytes, limit = 0;
+    bool knows_limit = heap_limit_await(pid, room.cgroup_limit, &limit);
 
     /* The runtime sends nothing until the walk has ended, so the buffer has to hold all of it. It takes only what it
      * needs of that. The other half of the room is left to the application. */
@@ -50,6 +46,8 @@ bool heap_estimate(uint32_t pid, const struct settings *settings, struct heap_es
         fail(&ret->refusal,
              "its cgroup or the host has only %s of memory left, and the graph needs %s there, or it could be killed",
              size_format((double)headroom).text, size_format(2 * (double)least).text);
+    else if (!knows_limit)
+        fail(&ret->refusal, "the files that give its heap's limit could not be read in time");
     else if (limit && (heap.committed_bytes ?: heap.used_bytes) + limit / GC_TABLES_DIVISOR + MANAGED_ROOM > limit)
         fail(&ret->refusal, "its heap has reached its limit of %s, so the graph could make it run out of memory",
              size_format((double)limit).text);

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "proc/proc.h"
+#include "proc/proc_cgroup.h"
 #include "proc/proc_file.h"
 
 #define MAX_SMAPS (64 * MIB)
@@ -65,53 +66,14 @@ struct heap_extent heap_extent_of(uint32_t pid)
     return (struct heap_extent){ committed, committed ? MIN(committed, touched) : touched };
 }
 
-/* The number after the label, which may be empty. */
-static uint64_t number_in(const char *folder, const char *file, const char *label, uint64_t otherwise)
+struct headroom headroom_of(uint32_t pid)
 {
-    AUTO_FREE char *path = must_format("%s/%s", folder, file), *text = read_text(path, MAX_SMALL_FILE);
-    char *found = strstr(text, label), *end;
-    if (!found)
-        return otherwise;
-    uint64_t number = strtoull(found + strlen(label), &end, 10);
-    return end == found + strlen(label) ? otherwise : number;
-}
-
-struct cgroup_version {
-    const char *controller, *mount, *limit, *usage, *reclaimable;
-};
-
-static const struct cgroup_version cgroup_versions[] = {
-    { "", "/sys/fs/cgroup", "memory.max", "memory.current", "\ninactive_file " },
-    { "memory", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "\ntotal_inactive_file " },
-};
-
-/* In a container the mount is the container's own cgroup, which the way up therefore reaches too. */
-static uint64_t room_in_cgroups(const struct cgroup_version *version, const char *cgroup)
-{
-    AUTO_FREE char *folder = must_format("%s%s", version->mount, cgroup);
-    uint64_t least = UINT64_MAX;
-    for (; strlen(folder) >= strlen(version->mount); *strrchr(folder, '/') = '\0') {
-        uint64_t limit = number_in(folder, version->limit, "", UINT64_MAX);
-        uint64_t usage = number_in(folder, version->usage, "", 0);
-        uint64_t reclaimable = number_in(folder, "memory.stat", version->reclaimable, 0);
-        least = MIN(least, minus_or_zero(limit, minus_or_zero(usage, reclaimable)));
-    }
-    return least;
-}
-
-uint64_t headroom_of(uint32_t pid)
-{
-    uint64_t least = number_in("/proc", "meminfo", "MemAvailable:", 0) * KIB;
+    static const char label[] = "MemAvailable:";
+    AUTO_FREE char *host = read_text("/proc/meminfo", MAX_SMALL_FILE);
     AUTO_FREE char *cgroups = read_text(proc_path(pid, "cgroup").text, MAX_SMALL_FILE);
-    for (char *rest = cgroups, *line; (line = strsep(&rest, "\n"));) {
-        strsep(&line, ":");
-        const char *controller = strsep(&line, ":");
-        for (size_t i = 0; line && i < COUNT_OF(cgroup_versions); i++) {
-            if (!text_equal(controller, cgroup_versions[i].controller))
-                continue;
-            uint64_t room = room_in_cgroups(&cgroup_versions[i], line);
-            least = MIN(least, room);
-        }
-    }
-    return least;
+    const char *line = strstr(host, label);
+    uint64_t of_host = line ? strtoull(line + strlen(label), NULL, 10) * KIB : 0;
+    struct cgroup_memory cgroup = cgroup_memory_read(CGROUP_ROOT, cgroups);
+    uint64_t of_cgroup = cgroup.limit_bytes ? minus_or_zero(cgroup.limit_bytes, cgroup.used_bytes) : UINT64_MAX;
+    return (struct headroom){ MIN(of_host, of_cgroup), cgroup.smallest_bytes };
 }

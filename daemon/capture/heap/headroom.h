@@ -11,5 +11,9 @@ struct heap_extent {
 
 struct heap_extent heap_extent_of(uint32_t pid);
 
-/* The least that the host, its cgroup and those above it have left. */
-uint64_t headroom_of(uint32_t pid);
+struct headroom {
+    uint64_t bytes;        /* the least that the host, its cgroup and those above it have left */
+    uint64_t cgroup_limit; /* the smallest, or 0 */
+};
+
+struct headroom headroom_of(uint32_t pid);

@@ -96,7 +96,7 @@ static json_t *run(struct job_context *context, const void *order, struct error 
 
     log_info("taking the heap graph of pid %" PRIu32 ", which may pause it for %.2f s", pid,
              to_seconds(estimate.pause_ns));
-    uint64_t taken_at = clock_ns(CLOCK_REALTIME), own_headroom = headroom_of((uint32_t)getpid());
+    uint64_t taken_at = clock_ns(CLOCK_REALTIME), own_headroom = headroom_of((uint32_t)getpid()).bytes;
     CLEANUP(heap_dump_clear)
     struct heap_dump dump = { .max_bytes = MIN(context->settings->heap_memory_bytes, own_headroom / 2) };
     const char *shortfall;

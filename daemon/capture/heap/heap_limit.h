@@ -23,3 +23,6 @@ struct heap_limit_search *heap_limit_search_start(uint32_t pid, uint64_t cgroup_
 
 /* 0 until it has found one. */
 uint64_t heap_limit_found(const struct heap_limit_search *search);
+
+/* Searches, and blocks for up to a few seconds. False if that was not enough. */
+bool heap_limit_await(uint32_t pid, uint64_t cgroup_bytes, uint64_t *ret);

@@ -1,6 +1,7 @@
-#include "sampler/heap_limit.h"
+#include "capture/heap/heap_limit.h"
 
 #include "capture/source/process_files.h"
+#include "common/clock.h"
 #include "common/shared.h"
 #include "common/text.h"
 #include "common/thread.h"
@@ -11,6 +12,8 @@
 #include <stdatomic.h>
 
 #define MAX_SEARCHES 64
+#define PATIENCE (3 * SECOND)
+#define WAIT_STEP_US 2000
 #define MAX_ENVIRONMENT (2 * MIB)
 #define MAX_CONFIG (256 * KIB)
 #define SMALLEST_DEFAULT (20 * MIB)
@@ -19,6 +22,7 @@ struct heap_limit_search {
     uint32_t pid;
     uint64_t cgroup_bytes;
     _Atomic uint64_t limit_bytes;
+    atomic_bool has_ended;
 };
 
 static atomic_uint searches;
@@ -125,6 +129,7 @@ static void *run_search(void *argument)
         search->limit_bytes = heap_limit_of(&(struct heap_settings){ (const char *)buffer_data(&environment), size,
                                                                      properties, host_bytes, search->cgroup_bytes });
     }
+    search->has_ended = true;
     searches--;
     return NULL;
 }
@@ -147,4 +152,15 @@ struct heap_limit_search *heap_limit_search_start(uint32_t pid, uint64_t cgroup_
 uint64_t heap_limit_found(const struct heap_limit_search *search)
 {
     return search ? search->limit_bytes : 0;
+}
+
+bool heap_limit_await(uint32_t pid, uint64_t cgroup_bytes, uint64_t *ret)
+{
+    AUTO_UNREF struct heap_limit_search *search = heap_limit_search_start(pid, cgroup_bytes);
+    for (uint64_t deadline_ns = monotonic_ns() + PATIENCE; search && monotonic_ns() < deadline_ns; usleep(WAIT_STEP_US))
+        if (search->has_ended) {
+            *ret = search->limit_bytes;
+            return true;
+        }
+    return false;
 }
