@@ -87,6 +87,7 @@ void callers_seek(const struct caller_search *search, struct alert *alert)
     alert_set_text(&alert->callers_problem, "A capture of the callers has been started.");
     stacks_submit(search->capturer, alert->subject.process_id,
                   (struct capture_order){ .kind = STACKS_JIT,
+                                          .rundown = RUNDOWN_IF_BRIEF,
                                           .compilations = is_dynamic ? DYNAMIC_COMPILATIONS : OTHER_COMPILATIONS },
                   on_captured, awaited);
 }

@@ -1,13 +1,17 @@
 #include "api/routes.h"
 
 const struct route *const core_routes[] = {
-    &route_processes,   &route_process,       &route_services,
-    &route_compare,     &route_unwatched,     &route_alerts,
-    &route_incidents,   &route_incident,      &route_rules,
-    &route_status,      &route_metrics,       &route_health,
-    &route_ready,       &route_openapi,       &route_stacks,
-    &route_watch,       &route_heap_estimate, &route_heap_graph,
-    &route_heap_latest, &route_heap_growth,   NULL,
+    &route_processes,   &route_process,
+    &route_services,    &route_compare,
+    &route_unwatched,   &route_alerts,
+    &route_incidents,   &route_incident,
+    &route_rules,       &route_status,
+    &route_metrics,     &route_health,
+    &route_ready,       &route_openapi,
+    &route_stacks,      &route_latest_stacks,
+    &route_watch,       &route_heap_estimate,
+    &route_heap_graph,  &route_heap_latest,
+    &route_heap_growth, NULL,
 };
 
 const struct route *const view_routes[] = {

@@ -6,7 +6,7 @@
 #define VIEW_PATH(name) "/api/v1/processes/{id}/" name
 
 extern const struct route route_processes, route_process, route_history, route_status, route_health, route_ready,
-    route_alerts, route_rules, route_stacks, route_metrics, route_openapi, route_services;
+    route_alerts, route_rules, route_stacks, route_latest_stacks, route_metrics, route_openapi, route_services;
 extern const struct route route_compare;
 extern const struct route route_jit, route_methods, route_inlining, route_tail_calls, route_perf_map, route_code,
     route_timeline, route_loader, route_gc, route_roots, route_dump_roots, route_exceptions, route_contention,

@@ -1,5 +1,6 @@
-/* Call stacks on query, as JSON, folded stacks or a speedscope profile. */
+/* Call stacks on query, and the latest ones again, as JSON, folded stacks or a speedscope profile. */
 #include "api/routes.h"
+#include "capture/speedscope.h"
 #include "capture/stacks_job.h"
 #include "capture/stacks_text.h"
 
@@ -7,21 +8,21 @@ enum { FORMAT_JSON, FORMAT_FOLDED, FORMAT_SPEEDSCOPE };
 static const char *const formats[] = { "json", "folded", "speedscope", NULL };
 
 static const struct parameter kind = { "kind", PARAMETER_CHOICE, "jit", 0, 0, stack_kind_names, "Whose stacks." };
-static const struct parameter duration = {
-    "duration", PARAMETER_DURATION, NULL, 100 * MILLISECOND, MAX_CAPTURE, NULL, "By default, as configured."
-};
+static const struct parameter duration = { "duration", PARAMETER_DURATION,          NULL, MIN_CAPTURE, MAX_CAPTURE,
+                                           NULL,       "By default, as configured." };
 static const struct parameter format = {
     "format", PARAMETER_CHOICE, "json", 0, 0, formats, "folded is the input of flamegraph.pl."
 };
 static const struct parameter rundown = {
     "rundown",
     PARAMETER_SWITCH,
-    "false",
+    NULL,
     0,
     0,
     NULL,
     "Also name precompiled frames, and recover what a late attach has missed. It can freeze a large process for "
-    "seconds and add 100 MB to it, so it needs the token."
+    "seconds and add 100 MB to it, so it needs the token. By default one is taken only where it is needed and the "
+    "process is small enough for it to be brief."
 };
 
 static void reply_folded(struct query *query, const json_t *result)
@@ -36,49 +37,8 @@ static void reply_folded(struct query *query, const json_t *result)
     reply_buffer(query, "text/plain; charset=utf-8", &out);
 }
 
-static json_t *speedscope_json(const json_t *result)
+static void reply_capture(struct query *query, json_t *result)
 {
-    json_auto_t *positions = json_object();
-    json_t *frames = json_array(), *samples = json_array(), *weights = json_array(), *stack, *frame;
-    size_t i, depth;
-    double total = 0;
-    json_array_foreach(json_object_get(result, "stacks"), i, stack) {
-        json_t *sample = json_array();
-        json_array_foreach(json_object_get(stack, "frames"), depth, frame) {
-            const char *name = json_string_value(json_object_get(frame, "name"));
-            if (!json_object_get(positions, name)) {
-                json_object_set_new(positions, name, json_count(json_array_size(frames)));
-                json_array_append_new(frames, json_pack("{s:s, s:s*}", "name", name, "file",
-                                                        json_string_value(json_object_get(frame, "module"))));
-            }
-            json_array_append(sample, json_object_get(positions, name));
-        }
-        json_array_append_new(samples, sample);
-        json_array_append(weights, json_object_get(stack, "weight"));
-        total += json_number_value(json_object_get(stack, "weight"));
-    }
-    const char *name = json_string_value(json_object_get(result, "kind"));
-    const char *unit = json_string_value(json_object_get(result, "unit"));
-    /* clang-format off */
-    return json_pack("{s:s, s:s, s:s, s:{s:o}, s:[{s:s, s:s, s:s, s:i, s:f, s:o, s:o}]}",
-        "$schema", "https://www.speedscope.app/file-format-schema.json",
-        "exporter", "clrwatch " CLRWATCH_VERSION,
-        "name", name,
-        "shared", "frames", frames,
-        "profiles",
-            "type", "sampled",
-            "name", name,
-            "unit", text_equal(unit, "bytes") || text_equal(unit, "microseconds") ? unit : "none",
-            "startValue", 0,
-            "endValue", total,
-            "samples", samples,
-            "weights", weights);
-    /* clang-format on */
-}
-
-static void show_capture(struct query *query)
-{
-    json_t *result = query->input;
     uint64_t how = query_argument(query, &format).number;
     if (how == FORMAT_FOLDED)
         reply_folded(query, result);
@@ -88,6 +48,22 @@ static void show_capture(struct query *query)
         query->reply.caveat = "the capture was cut short, lost events or lacks names; the format json says which";
     if (how == FORMAT_SPEEDSCOPE)
         query->reply.file_name = "stacks.speedscope.json";
+}
+
+static void show_capture(struct query *query)
+{
+    reply_capture(query, query->input);
+}
+
+static void show_latest(struct query *query)
+{
+    struct kept_results *kept = query->api->kept_results;
+    const char *name = stack_kind_names[query_argument(query, &kind).number];
+    json_auto_t *result = kept ? kept_results_get(kept, query->path_word, name, 0) : NULL;
+    if (result)
+        reply_capture(query, result);
+    else
+        reply_problem(query, REFUSAL_NOT_FOUND, "no capture of %s stacks is kept for this process", name);
 }
 
 static void on_captured(void *context, json_t *result, const char *problem)
@@ -100,16 +76,24 @@ static void on_captured(void *context, json_t *result, const char *problem)
     query->resume(query);
 }
 
+static enum rundown_wish wish_for_rundown(const struct query *query)
+{
+    struct argument argument = query_argument(query, &rundown);
+    if (!argument.text)
+        return RUNDOWN_IF_BRIEF;
+    return argument.number ? RUNDOWN_ALWAYS : RUNDOWN_NEVER;
+}
+
 static void start_capture(struct query *query)
 {
     struct capturer *capturer = query->api->capturer;
     struct capture_order order = { .kind = query_argument(query, &kind).number,
                                    .duration_ns = query_argument(query, &duration).number,
-                                   .wants_rundown = query_argument(query, &rundown).number };
+                                   .rundown = wish_for_rundown(query) };
     struct error error;
     if (!capturer) {
         reply_problem(query, REFUSAL_NOT_POSSIBLE, "stacks come only from a running process of this host");
-    } else if (order.wants_rundown && !query->has_token) {
+    } else if (order.rundown == RUNDOWN_ALWAYS && !query->has_token) {
         reply_problem(query, REFUSAL_FORBIDDEN,
                       "a rundown can freeze the process for seconds, so it needs a token; set token_file");
     } else if (!capturer_is_free_for(capturer, query->path_word, &error)) {
@@ -130,4 +114,13 @@ const struct route route_stacks = {
     .schema = "StacksOrProfile",
     .other_types = "text/plain",
     .is_post = true,
+};
+
+const struct route route_latest_stacks = {
+    .path = VIEW_PATH("stacks/latest"),
+    .handle = show_latest,
+    .summary = "The latest capture of that kind, whether a person or an alert has asked for it.",
+    .parameters = { &kind, &format },
+    .schema = "StacksOrProfile",
+    .other_types = "text/plain",
 };

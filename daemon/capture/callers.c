@@ -11,7 +11,7 @@ struct blame {
     size_t depth;              /* of the frame in the sample */
     const struct frame *frame; /* NULL if nobody */
     const struct library *library;
-    const char *doubt; /* why the caller may be another, and what would settle it; NULL if it is certain */
+    const struct doubt *doubt; /* why the caller may be another, and what would settle it; NULL if it is certain */
 };
 
 /* The stacks of one return address, or of all those in one frame. */
@@ -19,7 +19,7 @@ struct group {
     struct blame example;
     double example_weight; /* of the part that the example stands for, which is the heaviest */
     double weight, uncertain_weight;
-    const char *doubt; /* of the first part that has one */
+    const struct doubt *doubt; /* of the first part that has one */
 };
 
 struct groups {
@@ -45,17 +45,23 @@ static const struct library *library_below(const struct sample *sample, size_t d
  * there is neither, and the package's outermost frame says at least what the application has asked of it. */
 static struct blame blame_for(const struct sample *sample, struct symbols *symbols)
 {
-    static const char *const after_await = "The stack holds no frame of the application, as happens after an await in "
-                                           "a library. The application's caller is whichever method awaits this one.";
+    static const struct doubt after_await = {
+        .reason = "The stack holds no frame of the application, as happens after an await in a library. The "
+                  "application's caller is whichever method awaits this one."
+    };
+    static const struct doubt presumed = {
+        .reason = "A thread slept here through the whole capture, in a call into the runtime or into native code. That "
+                  "is how a wait for a lock looks, but before .NET 10 nothing tells it from other such calls."
+    };
     struct blame unnamed = { 0 }, package = { 0 };
     for (size_t i = 0; i < sample->depth; i++) {
         const struct frame *frame = symbols_find(symbols, sample->addresses[i]);
         struct blame here = { .sample = sample,
                               .depth = i,
                               .frame = frame,
-                              .doubt = frame->ownership == MAYBE_APPLICATION ? frame->name_problem : after_await };
+                              .doubt = frame->ownership == MAYBE_APPLICATION ? frame->name_problem : &after_await };
         if (frame->ownership == APPLICATION) {
-            here.doubt = unnamed.doubt;
+            here.doubt = sample->is_presumed ? &presumed : unnamed.doubt;
             here.library = library_below(sample, i, symbols);
             return here;
         }
@@ -99,8 +105,21 @@ static int heaviest_first(const void *left, const void *right)
     return (a->weight < b->weight) - (a->weight > b->weight);
 }
 
-static struct source_line line_of(const struct blame *blame, struct symbols *symbols, const struct process_files *files,
-                                  uint64_t deadline_ns, int cancel_fd)
+/* The methods with which code waits or compiles are thin wrappers that get inlined, so the next frame often has
+ * another name than the call in the source. Monitor.Enter may have no frame at all. */
+static enum call_effect effect_of(enum stack_kind kind, const struct frame *callee)
+{
+    const char *type = callee && callee->type ? callee->type : "";
+    if (kind == STACKS_CONTENTION)
+        return EFFECT_TAKES_LOCK;
+    if (kind == STACKS_WALL && (text_starts_with(type, "System.Threading.") ||
+                                text_starts_with(type, "System.Runtime.CompilerServices.TaskAwaiter")))
+        return EFFECT_WAITS;
+    return kind == STACKS_JIT && text_starts_with(type, "System.Linq.Expressions.") ? EFFECT_COMPILES : EFFECT_UNKNOWN;
+}
+
+static struct source_line line_of(const struct blame *blame, enum stack_kind kind, struct symbols *symbols,
+                                  const struct process_files *files, uint64_t deadline_ns, int cancel_fd)
 {
     struct source_line none = { 0 };
     struct line_query query;
@@ -120,6 +139,7 @@ static struct source_line line_of(const struct blame *blame, struct symbols *sym
         FORMAT(query.callee_type, "%s", callee->type);
         FORMAT(query.callee_method, "%s", callee->method);
     }
+    query.effect = effect_of(kind, callee);
     return line_find(files, &query, deadline_ns, cancel_fd);
 }
 
@@ -133,15 +153,16 @@ static json_t *names_json(const struct sample *sample, struct symbols *symbols)
 }
 
 static json_t *caller_json(const struct group *caller, double total, const struct source_line *line,
-                           struct symbols *symbols)
+                           struct symbols *symbols, bool has_rundown)
 {
     static const char *const line_kinds[] = {
         [LINE_OF_CALL] = "call", [LINE_OF_MATCHED_CALL] = "matched_call", [LINE_OF_METHOD] = "method"
     };
     const struct blame *example = &caller->example;
     bool is_uncertain = caller->uncertain_weight > caller->weight / 10;
+    bool rundown_gives_line = !has_rundown && line->kind == LINE_OF_METHOD;
     /* clang-format off */
-    return json_pack("{s:O, s:o, s:O, s:o, s:o, s:s?, s:o, s:s?, s:f, s:b, s:s?, s:o}",
+    return json_pack("{s:O, s:o, s:O, s:o, s:o, s:s?, s:o, s:s?, s:f, s:b, s:s?, s:s?, s:o}",
         "method", json_object_get(example->frame->json, "name"),
         "runtime_method", json_text(example->frame->runtime_name),
         "module", json_object_get(example->frame->json, "module"),
@@ -152,7 +173,8 @@ static json_t *caller_json(const struct group *caller, double total, const struc
         "library", example->library ? example->library->name : NULL,
         "share", caller->weight / total,
         "uncertain", is_uncertain,
-        "uncertain_because", is_uncertain ? caller->doubt : NULL,
+        "uncertain_because", is_uncertain ? caller->doubt->reason : NULL,
+        "remedy", is_uncertain ? caller->doubt->remedy : rundown_gives_line ? REMEDY_RUNDOWN : NULL,
         "stack", names_json(example->sample, symbols));
     /* clang-format on */
 }
@@ -181,8 +203,9 @@ json_t *callers_json(const struct samples *samples, struct symbols *symbols, con
     json_t *rows = json_array();
     uint64_t deadline_ns = monotonic_ns() + PATIENCE_FOR_LINES;
     for (size_t i = 0; i < MIN(callers.count, MAX_CALLERS); i++) {
-        struct source_line line = line_of(&callers.items[i].example, symbols, files, deadline_ns, cancel_fd);
-        json_array_append_new(rows, caller_json(&callers.items[i], total, &line, symbols));
+        struct source_line line =
+            line_of(&callers.items[i].example, samples->kind, symbols, files, deadline_ns, cancel_fd);
+        json_array_append_new(rows, caller_json(&callers.items[i], total, &line, symbols, samples->has_whole_rundown));
     }
     return rows;
 }

@@ -1,80 +1,148 @@
 #include "capture/capture.h"
 
+#include "capture/lock_waits.h"
+#include "capture/thread_time.h"
 #include "common/clock.h"
 #include "config/profile.h"
 #include "eventpipe/diagnostics.h"
-#include "proc/proc.h"
 
-#include <dirent.h>
 #include <poll.h>
 
 /* A process cannot exit while its stream is neither read nor closed, so there is a deadline for the end too. */
 #define END_PATIENCE (3 * SECOND)
 #define RUNDOWN_PATIENCE (30 * SECOND)
-#define CPU_READING_INTERVAL (250 * MILLISECOND) /* a thread takes its CPU time with it when it ends */
-#define MAX_THREADS 65536
+#define FIRST_SAMPLE_STEP (10 * MILLISECOND)
 #define BUFFER_MB 16
 
 enum ending { AT_DEADLINE, AT_SIZE_LIMIT, AT_END_OF_STREAM, CANCELLED, MALFORMED };
 
-/* By the id that the process itself knows each thread by. */
-static void read_cpu_ns(uint32_t host_pid, struct id_map *times)
+/* A session and its reader. */
+struct stream {
+    struct eventpipe_session session;
+    struct nettrace reader;
+    int cancel_fd;
+    struct error *error;
+};
+
+/* Where the events go. */
+struct collector {
+    struct samples *samples;
+    struct thread_clocks *clocks; /* owned; NULL unless the kind needs them */
+    struct thread_time time;
+    struct lock_waits waits;
+};
+
+static void collect(void *context, const struct nettrace_event *event)
 {
-    DIR *folder = opendir(proc_path(host_pid, "task").text);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        char text[96];
-        uint64_t tid, *time = NULL;
-        if (text_to_number(entry->d_name, &tid) && proc_read((uint32_t)tid, "schedstat", text, sizeof text))
-            time = id_map_add(times, proc_inner_pid((uint32_t)tid, &(bool){ false }), MAX_THREADS);
-        if (time)
-            *time = strtoull(text, NULL, 10);
-    }
-    if (folder)
-        closedir(folder);
+    struct collector *collector = context;
+    enum stack_kind kind = collector->samples->kind;
+    samples_add(collector->samples, event);
+    if (kind == STACKS_CPU || kind == STACKS_WALL)
+        thread_time_add(&collector->time, event);
+    else if (kind == STACKS_CONTENTION)
+        lock_waits_add(&collector->waits, event);
 }
 
-static enum ending read_until(struct nettrace *reader, int stream, int cancel_fd, uint64_t deadline_ns,
-                              uint64_t max_bytes, struct error *error)
+static void collector_clear(struct collector *collector)
+{
+    thread_time_clear(&collector->time);
+    lock_waits_clear(&collector->waits);
+    thread_clocks_free_at(&collector->clocks);
+}
+
+static bool stream_open(struct stream *stream, uint32_t host_pid, const struct capture_order *order)
+{
+    const struct eventpipe_provider providers[] = {
+        { .name = RUNTIME_PROVIDER,
+          .keywords = stack_kind_keywords[order->kind] | KEYWORD_GC,
+          .level = EVENTPIPE_VERBOSE },
+        { .name = SAMPLE_PROVIDER, .level = EVENTPIPE_VERBOSE },
+    };
+    bool takes_samples = order->kind == STACKS_CPU || order->kind == STACKS_WALL;
+    struct eventpipe_request request = { .providers = providers,
+                                         .provider_count = 1 + takes_samples,
+                                         .buffer_mb = BUFFER_MB };
+    if (order->rundown == RUNDOWN_ALWAYS) {
+        request.buffer_mb = RUNDOWN_BUFFER_MB;
+        request.rundown_keywords = RUNDOWN_METHODS | (order->wants_il_maps ? RUNDOWN_IL_MAPS : 0);
+    }
+    return eventpipe_start(&stream->session, host_pid, &request, stream->error);
+}
+
+static void stream_close(struct stream *stream)
+{
+    eventpipe_close(&stream->session);
+    nettrace_clear(&stream->reader);
+}
+
+static enum ending read_until(struct stream *stream, uint64_t deadline_ns, uint64_t max_bytes)
 {
     uint8_t bytes[64 * KIB];
-    while (reader->offset < max_bytes) {
-        struct pollfd watched[] = { { stream, POLLIN, 0 }, { cancel_fd, POLLIN, 0 } };
+    while (stream->reader.offset < max_bytes) {
+        struct pollfd watched[] = { { stream->session.stream, POLLIN, 0 }, { stream->cancel_fd, POLLIN, 0 } };
         uint64_t left_ns = minus_or_zero(deadline_ns, monotonic_ns());
         struct timespec timeout = to_timespec(left_ns);
-        if (!left_ns || ppoll(watched, COUNT_OF(watched), &timeout, NULL) == 0)
+        if (!left_ns || ppoll(watched, COUNT_OF(watched), &timeout, NULL) <= 0)
             return AT_DEADLINE;
         if (watched[1].revents)
             return CANCELLED;
-        ssize_t size = read(stream, bytes, sizeof bytes);
-        if (size > 0 && !nettrace_feed(reader, bytes, (size_t)size, error))
+        ssize_t size = read(stream->session.stream, bytes, sizeof bytes);
+        if (size > 0 && !nettrace_feed(&stream->reader, bytes, (size_t)size, stream->error))
             return MALFORMED;
-        if (size <= 0 || reader->has_ended)
+        if (size <= 0 || stream->reader.has_ended)
             return AT_END_OF_STREAM;
     }
     return AT_SIZE_LIMIT;
 }
 
-/* Also fills in the CPU time that each thread has used meanwhile, unless `spent` is NULL. */
-static enum ending read_for_order(struct nettrace *reader, int stream, int cancel_fd, const struct capture_order *order,
-                                  uint32_t host_pid, struct id_map *spent, struct error *error)
+/* Stops the session, and reads the rest. False if the stream is malformed. */
+static bool read_to_end(struct stream *stream, enum ending so_far, uint64_t patience_ns)
 {
-    uint64_t end_ns = monotonic_ns() + order->duration_ns;
-    if (!spent)
-        return read_until(reader, stream, cancel_fd, end_ns, order->max_bytes, error);
-
-    CLEANUP(id_map_clear) struct id_map before = { 0 };
-    enum ending ending;
-    read_cpu_ns(host_pid, &before);
-    do {
-        ending = read_until(reader, stream, cancel_fd, MIN(end_ns, monotonic_ns() + CPU_READING_INTERVAL),
-                            order->max_bytes, error);
-        read_cpu_ns(host_pid, spent);
-    } while (ending == AT_DEADLINE && monotonic_ns() < end_ns);
-    for (size_t i = 0; i < spent->capacity; i++) {
-        const uint64_t *earlier = id_map_find(&before, spent->slots[i].id);
-        spent->slots[i].value = minus_or_zero(spent->slots[i].value, earlier ? *earlier : 0);
+    eventpipe_stop(&stream->session);
+    if (so_far == CANCELLED) {
+        stream->cancel_fd = -1;
+        patience_ns = END_PATIENCE;
     }
+    return so_far != MALFORMED && read_until(stream, monotonic_ns() + patience_ns, UINT64_MAX) != MALFORMED;
+}
+
+static enum ending read_and_follow_clocks(struct stream *stream, struct thread_clocks *clocks, uint64_t end_ns,
+                                          uint64_t max_bytes)
+{
+    enum ending ending;
+    do {
+        uint64_t due_ns = thread_clocks_follow(clocks);
+        ending = read_until(stream, MIN(end_ns, due_ns), max_bytes);
+    } while (ending == AT_DEADLINE && monotonic_ns() < end_ns);
     return ending;
+}
+
+/* In a session of its own, since the sampler would disturb the locks if it ran for the whole capture. */
+static bool sample_once(const struct stream *beside, uint32_t host_pid, const struct lock_waits *waits,
+                        uint64_t max_bytes)
+{
+    CLEANUP(stream_close)
+    struct stream stream = { .reader = { .on_event = collect, .context = beside->reader.context },
+                             .cancel_fd = beside->cancel_fd,
+                             .error = beside->error };
+    if (!stream_open(&stream, host_pid, &(struct capture_order){ .kind = STACKS_WALL }))
+        return false;
+    enum ending ending = AT_DEADLINE;
+    for (uint64_t end_ns = monotonic_ns() + END_PATIENCE;
+         ending == AT_DEADLINE && !waits->count && monotonic_ns() < end_ns;)
+        ending = read_until(&stream, monotonic_ns() + FIRST_SAMPLE_STEP, max_bytes);
+    return read_to_end(&stream, ending, END_PATIENCE);
+}
+
+static void weigh(struct capture *capture, struct collector *collector)
+{
+    if (capture->samples.kind == STACKS_CONTENTION) {
+        lock_waits_finish(&collector->waits, collector->clocks);
+        return;
+    }
+    if (capture->samples.table && !collector->time.has_joined)
+        capture->caveat = "No sample could be matched with its thread's CPU clock, so waits may count as work.";
+    thread_time_weigh_by_cpu(&collector->time);
 }
 
 bool capture_run(struct capture *capture, uint32_t host_pid, const struct capture_order *order, int cancel_fd,
@@ -84,43 +152,36 @@ bool capture_run(struct capture *capture, uint32_t host_pid, const struct captur
                                            [AT_END_OF_STREAM] = "It ended early, because the process did.",
                                            [CANCELLED] = "It ended early, because clrwatch is stopping." };
     *capture = (struct capture){ .samples = { .kind = order->kind, .compilations = order->compilations } };
-    bool takes_samples = order->kind == STACKS_CPU;
-    const struct eventpipe_provider providers[] = {
-        { .name = RUNTIME_PROVIDER,
-          .keywords = stack_kind_keywords[order->kind] | KEYWORD_GC,
-          .level = EVENTPIPE_VERBOSE },
-        { .name = SAMPLE_PROVIDER, .level = EVENTPIPE_VERBOSE },
-    };
-    struct eventpipe_request request = { .providers = providers,
-                                         .provider_count = 1 + takes_samples,
-                                         .buffer_mb = BUFFER_MB };
-    if (order->wants_rundown) {
-        request.buffer_mb = RUNDOWN_BUFFER_MB;
-        request.rundown_keywords = RUNDOWN_METHODS | (order->wants_il_maps ? RUNDOWN_IL_MAPS : 0);
-    }
-    CLEANUP(eventpipe_close) struct eventpipe_session session = { 0 };
-    if (!eventpipe_start(&session, host_pid, &request, error))
+    struct samples *samples = &capture->samples;
+    CLEANUP(collector_clear)
+    struct collector collector = { .samples = samples, .time.samples = samples, .waits.samples = samples };
+    CLEANUP(stream_close)
+    struct stream stream = { .reader = { .on_event = collect, .context = &collector },
+                             .cancel_fd = cancel_fd,
+                             .error = error };
+    if (!stream_open(&stream, host_pid, order))
         return false;
-    int stream = session.stream;
-
-    CLEANUP(nettrace_clear) struct nettrace reader = { .on_event = samples_add, .context = &capture->samples };
-    CLEANUP(id_map_clear) struct id_map spent = { 0 };
     capture->started_ns = monotonic_ns();
-    enum ending first =
-        read_for_order(&reader, stream, cancel_fd, order, host_pid, takes_samples ? &spent : NULL, error);
-    capture->ended_ns = monotonic_ns();
-
-    eventpipe_stop(&session);
-    uint64_t patience_ns = order->wants_rundown && first != CANCELLED ? RUNDOWN_PATIENCE : END_PATIENCE;
-    bool is_malformed = first == MALFORMED || read_until(&reader, stream, first == CANCELLED ? -1 : cancel_fd,
-                                                         monotonic_ns() + patience_ns, UINT64_MAX, error) == MALFORMED;
-    if (is_malformed)
+    if (order->kind == STACKS_CONTENTION && !sample_once(&stream, host_pid, &collector.waits, order->max_bytes))
         return false;
 
-    capture->cut_short = reasons[first] ?: reader.has_ended ? NULL : "The process did not finish its stream.";
-    capture->events_lost = reader.events_lost + capture->samples.events_left_out;
-    if (takes_samples)
-        samples_weigh_by_cpu(&capture->samples, &spent, capture->ended_ns - capture->started_ns);
+    capture->started_ns = collector.waits.from_ns = monotonic_ns();
+    if (order->kind == STACKS_CPU || order->kind == STACKS_CONTENTION)
+        collector.time.clocks = collector.clocks = thread_clocks_new(host_pid);
+    uint64_t end_ns = capture->started_ns + order->duration_ns;
+    enum ending ending = order->kind == STACKS_CPU
+                             ? read_and_follow_clocks(&stream, collector.clocks, end_ns, order->max_bytes)
+                             : read_until(&stream, end_ns, order->max_bytes);
+    if (collector.clocks)
+        thread_clocks_read_all(collector.clocks);
+    capture->ended_ns = collector.waits.to_ns = monotonic_ns();
+    if (!read_to_end(&stream, ending, order->rundown == RUNDOWN_ALWAYS ? RUNDOWN_PATIENCE : END_PATIENCE))
+        return false;
+
+    capture->cut_short = reasons[ending] ?: stream.reader.has_ended ? NULL : "The process did not finish its stream.";
+    if (collector.clocks)
+        weigh(capture, &collector);
+    capture->events_lost = stream.reader.events_lost + samples->events_left_out;
     return true;
 }
 

@@ -1,15 +1,17 @@
-/* One EventPipe session with a local process, from its start to its end. It blocks, so it runs on a thread of the
- * capturer's. The caller owns the capture. */
+/* Records the stacks of a local process over EventPipe, from the session's start to its end. It blocks, so it runs on
+ * a thread of the capturer's, or in a command. The caller owns the capture. */
 #pragma once
 
 #include "capture/samples.h"
+
+enum rundown_wish { RUNDOWN_NEVER, RUNDOWN_IF_BRIEF, RUNDOWN_ALWAYS };
 
 struct capture_order {
     enum stack_kind kind;
     enum compilations compilations;
     uint64_t duration_ns, max_bytes;
-    bool wants_rundown;
-    bool wants_il_maps; /* in the rundown; runtimes before .NET 9 send them unasked */
+    enum rundown_wish rundown; /* capture_run() takes one only if it is RUNDOWN_ALWAYS */
+    bool wants_il_maps;        /* in the rundown; runtimes before .NET 9 send them unasked */
 };
 
 struct capture {
@@ -17,6 +19,7 @@ struct capture {
     uint64_t started_ns, ended_ns; /* on the monotonic clock, like event time */
     uint64_t events_lost;
     const char *cut_short; /* why, as a sentence; NULL if it ran its time and ended well */
+    const char *caveat;    /* what else the weights lack, as a sentence, or NULL */
 };
 
 /* It ends early once `cancel_fd` is readable. Clear the capture after a failure too. */

@@ -15,10 +15,15 @@ struct mappings mappings_read(uint32_t host_pid)
     struct mappings mappings = { 0 };
     AUTO_FCLOSE FILE *file = fopen(proc_path(host_pid, "maps").text, "re");
     AUTO_FREE char *line = NULL;
-    for (size_t capacity = 0; file && mappings.count < MAX_MAPPINGS && getline(&line, &capacity, file) > 0;) {
+    for (size_t capacity = 0; file && getline(&line, &capacity, file) > 0;) {
         char *rest, *path = strchr(line, '/');
         uint64_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
-        if (!path || !text_starts_with(rest, " r-x") || text_starts_with(path, "/memfd:")) /* which the JIT fills */
+        bool is_of_jit = !path || text_starts_with(path, "/memfd:");
+        if (strlen(rest) < sizeof " rwx" || rest[3] != 'x')
+            continue;
+        if (is_of_jit)
+            mappings.compiled_bytes += end - start;
+        if (is_of_jit || mappings.count == MAX_MAPPINGS)
             continue;
         *(strstr(path, " (deleted)\n") ?: strchrnul(path, '\n')) = '\0';
         APPEND(mappings.items, mappings.count, (struct mapping){ start, end, must_strdup(basename(path)) });

@@ -8,6 +8,7 @@
 struct mappings {
     struct mapping *items; /* owned; by address */
     size_t count;
+    size_t compiled_bytes; /* of the memory that holds what the JIT has made; 0 if unknown */
 };
 
 /* Empty if the process has gone. */

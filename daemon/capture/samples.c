@@ -2,7 +2,6 @@
 
 #include "capture/il_map.h"
 #include "clr/packed.h"
-#include "common/clock.h"
 #include "config/profile.h"
 #include "stats/exceptions.h"
 #include "stats/names.h"
@@ -11,9 +10,8 @@
 #define MAX_RUNDOWN_BYTES (96 * MIB)
 #define MAX_IL_MAP_BYTES (32 * MIB) /* apart, so that they never cost a name */
 
-enum { EVENT_SAMPLE = 0, EVENT_ALLOCATION_TICK = 10, EVENT_EXCEPTION = 80, EVENT_JIT_START = 145 };
+enum { EVENT_ALLOCATION_TICK = 10, EVENT_EXCEPTION = 80, EVENT_JIT_START = 145 };
 enum { RUNDOWN_METHOD = 144, RUNDOWN_END = 146, RUNDOWN_IL_MAP = 150, RUNDOWN_MODULE = 154, RUNDOWN_RUNTIME = 187 };
-enum { SAMPLE_IN_MANAGED_CODE = 2 };
 
 #define X(name, spelling, unit, keyword) spelling,
 const char *const stack_kind_names[] = { STACK_KINDS(X) NULL };
@@ -25,24 +23,25 @@ const char *const stack_kind_units[] = { STACK_KINDS(X) };
 const uint64_t stack_kind_keywords[] = { STACK_KINDS(X) };
 #undef X
 
-static void add_stack(struct samples *samples, struct cursor stack, uint64_t thread, bool is_managed, double weight)
+struct sample *samples_add_stack(struct samples *samples, struct cursor stack, uint64_t thread, double weight)
 {
-    uint64_t key[2 + MAX_STACK_DEPTH] = { thread, is_managed };
-    size_t depth = MIN(stack.size / sizeof *key, MAX_STACK_DEPTH), key_size = (2 + depth) * sizeof *key;
-    memcpy(key + 2, stack.data, depth * sizeof *key);
+    uint64_t key[1 + MAX_STACK_DEPTH] = { thread };
+    size_t depth = MIN(stack.size / sizeof *key, MAX_STACK_DEPTH), key_size = (1 + depth) * sizeof *key;
+    memcpy(key + 1, stack.data, depth * sizeof *key);
     struct sample *sample;
     HASH_FIND(hh, samples->table, key, key_size, sample);
     if (!sample && HASH_COUNT(samples->table) == MAX_DISTINCT) {
         samples->events_left_out++;
-        return;
+        return NULL;
     }
     if (!sample) {
         sample = arena_zalloc(&samples->arena, sizeof *sample + depth * sizeof *key);
-        *sample = (struct sample){ .depth = depth, .thread = thread, .is_managed = is_managed };
-        memcpy(sample->addresses, key + 2, depth * sizeof *key);
+        *sample = (struct sample){ .depth = depth, .thread = thread };
+        memcpy(sample->addresses, key + 1, depth * sizeof *key);
         HASH_ADD(hh, samples->table, thread, key_size, sample);
     }
     sample->weight += weight;
+    return sample;
 }
 
 static bool is_wanted_compilation(const struct samples *samples, const struct nettrace_event *event)
@@ -121,24 +120,20 @@ static void add_to_rundown(struct samples *samples, const struct nettrace_event 
 
 void samples_add(void *context, const struct nettrace_event *event)
 {
-    static const uint32_t ids[] = { EVENT_JIT_START, EVENT_EXCEPTION, EVENT_ALLOCATION_TICK, EVENT_SAMPLE };
     struct samples *samples = context;
     struct cursor payload = event->payload;
     if (event->provider == PROVIDER_RUNDOWN)
         add_to_rundown(samples, event);
-    if (event->provider != (samples->kind == STACKS_CPU ? PROVIDER_SAMPLES : PROVIDER_RUNTIME) ||
-        event->id != ids[samples->kind])
+    if (event->provider != PROVIDER_RUNTIME)
         return;
-    if (samples->kind == STACKS_CPU) {
-        add_stack(samples, event->stack, event->thread, cursor_u32(&payload) == SAMPLE_IN_MANAGED_CODE, 1);
-    } else if (samples->kind == STACKS_ALLOCATIONS) {
+    if (samples->kind == STACKS_ALLOCATIONS && event->id == EVENT_ALLOCATION_TICK) {
         cursor_take(&payload, 10); /* a 32-bit amount, the kind and the instance */
-        add_stack(samples, event->stack, 0, false, (double)cursor_u64(&payload));
-    } else if (samples->kind == STACKS_EXCEPTIONS) {
+        samples_add_stack(samples, event->stack, 0, (double)cursor_u64(&payload));
+    } else if (samples->kind == STACKS_EXCEPTIONS && event->id == EVENT_EXCEPTION) {
         count_exception(samples, payload);
-        add_stack(samples, event->stack, 0, false, 1);
-    } else if (is_wanted_compilation(samples, event)) {
-        add_stack(samples, event->stack, 0, false, 1);
+        samples_add_stack(samples, event->stack, 0, 1);
+    } else if (samples->kind == STACKS_JIT && event->id == EVENT_JIT_START && is_wanted_compilation(samples, event)) {
+        samples_add_stack(samples, event->stack, 0, 1);
     }
 }
 
@@ -152,27 +147,6 @@ struct cursor samples_il_map(const struct samples *samples, uint64_t method_addr
 {
     const struct cursor *map = (const struct cursor *)(uintptr_t)value_of(&samples->il_maps, method_address);
     return map ? *map : cursor_over("", 0);
-}
-
-/* A sample outside managed code is usually a wait. But it may be native work, and some runtimes report nothing else,
- * so such samples are dropped only if the others can explain the thread's CPU time. */
-void samples_weigh_by_cpu(struct samples *samples, const struct id_map *cpu_ns_by_thread, uint64_t wall_ns)
-{
-    CLEANUP(id_map_clear) struct id_map all = { 0 };
-    CLEANUP(id_map_clear) struct id_map managed = { 0 };
-    for (const struct sample *sample = samples->table; sample; sample = sample->hh.next)
-        if (sample->thread) {
-            *id_map_add(&all, sample->thread, SIZE_MAX) += (uint64_t)sample->weight;
-            *id_map_add(&managed, sample->thread, SIZE_MAX) += sample->is_managed ? (uint64_t)sample->weight : 0;
-        }
-    for (struct sample *sample = samples->table; sample; sample = sample->hh.next) {
-        double cpu_ns = (double)value_of(cpu_ns_by_thread, sample->thread);
-        double count = (double)MAX(1, value_of(&all, sample->thread));
-        double managed_count = (double)value_of(&managed, sample->thread);
-        bool takes_managed = managed_count > 0 && 2 * managed_count / count >= cpu_ns / (double)wall_ns;
-        sample->weight *= takes_managed ? (double)sample->is_managed / managed_count : 1 / count;
-        sample->weight *= cpu_ns / MICROSECOND;
-    }
 }
 
 void samples_clear(struct samples *samples)

@@ -10,12 +10,19 @@
 
 #define MAX_STACK_DEPTH 100 /* as in the runtime */
 
+/* These stand for CPU time that no sample has met. */
+#define ADDRESS_BETWEEN_SAMPLES UINT64_MAX
+#define ADDRESS_OF_COMPILER (UINT64_MAX - 1)
+#define ADDRESS_OF_COLLECTOR (UINT64_MAX - 2)
+
 /* name, spelling, unit, the runtime's keyword */
 #define STACK_KINDS(X)                                                                                                 \
     X(JIT, "jit", "methods", KEYWORD_JIT)                                                                              \
     X(EXCEPTIONS, "exceptions", "exceptions", KEYWORD_EXCEPTION)                                                       \
     X(ALLOCATIONS, "allocations", "bytes", KEYWORD_GC)                                                                 \
-    X(CPU, "cpu", "microseconds", 0)
+    X(CPU, "cpu", "microseconds", 0)                                                                                   \
+    X(WALL, "wall", "microseconds", 0)                                                                                 \
+    X(CONTENTION, "contention", "microseconds", KEYWORD_CONTENTION)
 
 enum stack_kind {
 #define X(name, ...) STACKS_##name,
@@ -30,9 +37,10 @@ enum compilations { ALL_COMPILATIONS, DYNAMIC_COMPILATIONS, OTHER_COMPILATIONS }
 struct sample {
     double weight;
     size_t depth;
+    bool is_presumed; /* to be a wait for a lock, though no event has said so */
     UT_hash_handle hh;
-    uint64_t thread, is_managed; /* of a CPU sample; with the addresses, they are the key */
-    uint64_t addresses[];        /* the innermost first */
+    uint64_t thread;      /* of a CPU sample; with the addresses, it is the key */
+    uint64_t addresses[]; /* the innermost first */
 };
 
 /* Set the first two and zero the rest. */
@@ -53,13 +61,14 @@ struct samples {
     struct arena arena;
 };
 
-/* For a reader whose context is the samples. */
+/* For a reader whose context is the samples. It takes the rundown, and the events of the kinds that are not weighed by
+ * time. */
 void samples_add(void *context, const struct nettrace_event *event);
+
+/* Returns the stack's sample, which never moves, or NULL if there is no room. */
+struct sample *samples_add_stack(struct samples *samples, struct cursor stack, uint64_t thread, double weight);
 
 /* For il_map_find(). It is empty unless a rundown has sent one for the method that starts there. */
 struct cursor samples_il_map(const struct samples *samples, uint64_t method_address);
-
-/* The runtime samples waiting threads too. This shares each thread's CPU time out among its samples. */
-void samples_weigh_by_cpu(struct samples *samples, const struct id_map *cpu_ns_by_thread, uint64_t wall_ns);
 
 void samples_clear(struct samples *samples);

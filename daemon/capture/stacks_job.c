@@ -1,8 +1,7 @@
 #include "capture/stacks_job.h"
 
 #include "analysis/code_map.h"
-#include "capture/callers.h"
-#include "capture/stacks_json.h"
+#include "capture/process_stacks.h"
 #include "common/log.h"
 #include "common/shared.h"
 
@@ -10,7 +9,6 @@
 
 #define CATCH_UP_SLACK (2 * SECOND)
 #define CATCH_UP_STEP_MS 50
-#define FIRST_WITH_CHEAP_IL_MAPS 10 /* on .NET 9 they make a rundown's stall nine times as long */
 
 /* The methods that were compiled during the capture reach the code map only with LTTng's next delivery. */
 static const struct detail *detail_as_of(const struct job_context *job, uint64_t time_ns, const struct rundown *rundown)
@@ -45,40 +43,47 @@ static void share_exception_types(const struct job_context *job, const struct ca
     shared_unref(detail_as_of(job, 0, &news));
 }
 
+static bool lacks_code(const struct detail *detail)
+{
+    return !detail_knows_all_code(detail) || journals_lost_lasting_code(&detail->journals);
+}
+
+/* The kinds that weigh by time mostly end in the framework's precompiled code, which no code map has. */
+static bool would_gain_by_rundown(const struct job_context *job, enum stack_kind kind)
+{
+    if (kind == STACKS_CPU || kind == STACKS_WALL || kind == STACKS_CONTENTION)
+        return true;
+    AUTO_UNREF const struct detail *detail = detail_as_of(job, 0, NULL);
+    return detail && lacks_code(detail);
+}
+
 static json_t *run(struct job_context *job, const void *given_order, struct error *error)
 {
     const struct identity *identity = &job->process->summary->identity;
-    uint32_t pid = identity->host_pid;
     struct capture_order order = *(const struct capture_order *)given_order;
     order.duration_ns = order.duration_ns ?: job->settings->capture_ns;
     order.max_bytes = job->settings->capture_bytes;
-    order.wants_il_maps = identity_runtime_major(identity) >= FIRST_WITH_CHEAP_IL_MAPS;
+    if (order.rundown == RUNDOWN_IF_BRIEF && !would_gain_by_rundown(job, order.kind))
+        order.rundown = RUNDOWN_NEVER;
     log_info("capturing %s stacks of process %s for %s%s", stack_kind_names[order.kind], identity->id,
-             duration_format(order.duration_ns).text, order.wants_rundown ? ", with a rundown" : "");
+             duration_format(order.duration_ns).text, order.rundown == RUNDOWN_ALWAYS ? ", with a rundown" : "");
 
-    CLEANUP(mappings_clear) struct mappings before = mappings_read(pid);
-    AUTO_UNREF const struct process_files *files = process_files_open(pid);
-    CLEANUP(capture_clear) struct capture capture = { 0 };
-    bool is_good = capture_run(&capture, pid, &order, job->cancel_fd, error);
-    job->has_cost_process = capture.started_ns;
+    CLEANUP(process_stacks_clear) struct process_stacks stacks = { 0 };
+    const struct capture *capture = &stacks.capture;
+    bool is_good = process_stacks_capture(&stacks, identity, order, job->cancel_fd, error);
+    job->has_cost_process = capture->started_ns;
     if (!is_good)
         return NULL;
-    CLEANUP(mappings_clear) struct mappings after = mappings_read(pid); /* none if it has exited */
-    AUTO_UNREF const struct detail *detail = detail_as_of(job, capture.ended_ns, NULL);
+    AUTO_UNREF const struct detail *detail = detail_as_of(job, capture->ended_ns, NULL);
     if (!detail) {
         fail(error, "the process has exited");
         return NULL;
     }
-    CLEANUP(symbols_free_at)
-    struct symbols *symbols =
-        symbols_new(detail, &capture, after.count ? &after : &before, job->settings->framework_modules);
-    json_t *callers = callers_json(&capture.samples, symbols, files, job->cancel_fd);
-    json_t *result = stacks_json(&capture, symbols, callers, &detail->view.summary->identity, order.wants_rundown);
-    if (capture.samples.rundown_count &&
-        (!detail_knows_all_code(detail) || journals_lost_lasting_code(&detail->journals)))
-        share_rundown(job, detail, &capture.samples);
-    if (capture.samples.exception_types.count)
-        share_exception_types(job, &capture);
+    json_t *result = process_stacks_json(&stacks, identity, detail, job->settings->framework_modules, job->cancel_fd);
+    if (capture->samples.rundown_count && lacks_code(detail))
+        share_rundown(job, detail, &capture->samples);
+    if (capture->samples.exception_types.count)
+        share_exception_types(job, capture);
     return result;
 }
 

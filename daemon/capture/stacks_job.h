@@ -5,6 +5,7 @@
 #include "capture/capture.h"
 #include "capture/capturer.h"
 
+#define MIN_CAPTURE (100 * MILLISECOND)
 #define MAX_CAPTURE (30 * SECOND)
 
 /* The result is as stacks_json() makes it. A duration of 0 is the configured one. */

@@ -22,6 +22,8 @@ static struct stack *named_stacks(const struct samples *samples, struct symbols 
 {
     struct stack *table = NULL;
     for (const struct sample *sample = samples->table; sample; sample = sample->hh.next) {
+        if (sample->weight <= 0)
+            continue;
         struct stack *known, *stack = arena_zalloc(arena, sizeof *stack + sample->depth * sizeof *stack->frames);
         stack->depth = symbols_name_stack(symbols, sample, stack->frames);
         HASH_FIND(hh, table, stack->frames, stack->depth * sizeof *stack->frames, known);
@@ -90,6 +92,15 @@ static bool gap_hides_a_caller(const json_t *callers, const char *gap)
     return false;
 }
 
+static const char *remedy_for_names(const struct stack *stacks, bool has_rundown)
+{
+    for (const struct stack *stack = stacks; stack && !has_rundown; stack = stack->hh.next)
+        for (size_t i = 0; i < stack->depth; i++)
+            if (stack->frames[i]->name_problem)
+                return stack->frames[i]->name_problem->remedy;
+    return NULL;
+}
+
 static const char *why_no_callers(const struct stack *stacks)
 {
     if (!stacks)
@@ -114,17 +125,19 @@ json_t *stacks_json(const struct capture *capture, struct symbols *symbols, json
     json_t *notes = json_array();
     if (capture->cut_short)
         json_array_append_new(notes, json_string(capture->cut_short));
+    if (capture->caveat)
+        json_array_append_new(notes, json_string(capture->caveat));
     if (capture->events_lost)
         json_array_append_new(notes, json_sprintf("%" PRIu64 " events found no room.", capture->events_lost));
     if (has_asked_for_rundown && !capture->samples.has_whole_rundown)
         json_array_append_new(notes, json_string("The rundown is incomplete, so some frames may lack their names."));
-    const char *gap = symbols_gap(symbols);
-    if (gap && gap_hides_a_caller(callers, gap))
-        json_array_append_new(notes, json_string(gap));
+    const struct doubt *gap = symbols_gap(symbols);
+    if (gap && gap_hides_a_caller(callers, gap->reason))
+        json_array_append_new(notes, json_string(gap->reason));
 
     /* clang-format off */
-    json_t *json = json_pack("{s:s, s:s, s:o, s:o, s:s, s:f, s:b, s:o, s:o, s:s?, s:o, s:o}",
-        "process_id", identity->id,
+    json_t *json = json_pack("{s:o, s:s, s:o, s:o, s:s, s:f, s:b, s:o, s:b, s:s?, s:o, s:s?, s:o, s:o}",
+        "process_id", json_text(identity->id),
         "kind", stack_kind_names[capture->samples.kind],
         "started", json_time(capture->started_ns + identity->clock_offset_ns),
         "seconds", json_seconds(capture->ended_ns - capture->started_ns),
@@ -132,6 +145,8 @@ json_t *stacks_json(const struct capture *capture, struct symbols *symbols, json
         "total", round(total),
         "complete", !json_array_size(notes),
         "notes", notes,
+        "rundown", has_asked_for_rundown,
+        "remedy", remedy_for_names(stacks, capture->samples.has_whole_rundown),
         "callers", callers,
         "callers_problem", json_array_size(callers) ? NULL : why_no_callers(stacks),
         "by_type", json_if(capture->samples.kind == STACKS_EXCEPTIONS, types_json(&capture->samples)),

@@ -6,7 +6,26 @@
 
 #include <fnmatch.h>
 
-#define RUNDOWN_NAMES_THEM "`clrwatch stacks --rundown` names them."
+#define UNTIL_RUNDOWN(reason)                                                                                          \
+    {                                                                                                                  \
+        reason " `clrwatch stacks --rundown` names them.", REMEDY_RUNDOWN                                              \
+    }
+
+static const struct doubt precompiled = UNTIL_RUNDOWN("Precompiled methods are not in the code map.");
+static const struct doubt no_code_map =
+    UNTIL_RUNDOWN("No code map is kept of the process, so its methods have no names.");
+static const struct doubt not_recorded =
+    UNTIL_RUNDOWN("The process's compilations are not recorded, so its methods are not in the code map.");
+static const struct doubt seen_late = UNTIL_RUNDOWN("Methods were compiled before clrwatch first saw the process.");
+static const struct doubt lost =
+    UNTIL_RUNDOWN("The events of some methods were lost, or passed while clrwatch was not watching.");
+static const struct doubt evicted =
+    UNTIL_RUNDOWN("Methods were evicted from the code map; a larger detail_memory would keep them.");
+static const struct doubt no_mappings =
+    UNTIL_RUNDOWN("The process's memory map could not be read, so precompiled methods were not recognised.");
+static const struct doubt not_arrived = {
+    "The events of the newest methods had not arrived yet. Another capture may name them.", "capture_again"
+};
 
 struct known_frame {
     struct frame frame;
@@ -36,7 +55,7 @@ struct symbols {
     const struct mappings *mappings;
     const char *framework_modules;
     uint64_t started_ns;
-    const char *gap;
+    const struct doubt *gap;
 
     struct entries code_map;
     const struct clr_method **listed; /* by the rundown; by address */
@@ -73,7 +92,7 @@ static bool is_framework(const struct symbols *symbols, const char *name)
 
 static bool look_in_code_map(const struct symbols *symbols, uint64_t address, struct method *ret)
 {
-    const struct entry *entry = code_map_find(&symbols->code_map, address);
+    const struct entry *entry = symbols->detail ? code_map_find(&symbols->code_map, address) : NULL;
     if (!entry)
         return false;
     const struct method_body *body = entry_body(entry);
@@ -117,7 +136,11 @@ static bool look_in_rundown(const struct symbols *symbols, uint64_t address, str
 
 static bool look_up(const struct symbols *symbols, uint64_t address, struct method *ret)
 {
-    return look_in_code_map(symbols, address, ret) || look_in_rundown(symbols, address, ret);
+    if (!look_in_code_map(symbols, address, ret))
+        return look_in_rundown(symbols, address, ret);
+    if (!ret->path && !(ret->flags & METHOD_DYNAMIC)) /* its module was loaded before the process was seen */
+        look_in_rundown(symbols, address, ret);
+    return true;
 }
 
 static const char *keep(struct symbols *symbols, const char *text)
@@ -170,6 +193,11 @@ static const struct frame *method_frame(struct symbols *symbols, const struct me
 
 static const struct frame *unnamed_frame(struct symbols *symbols, uint64_t address)
 {
+    static const char *const unsampled[] = { [UINT64_MAX - ADDRESS_BETWEEN_SAMPLES] = "[between samples]",
+                                             [UINT64_MAX - ADDRESS_OF_COMPILER] = "[background compiler]",
+                                             [UINT64_MAX - ADDRESS_OF_COLLECTOR] = "[garbage collector]" };
+    if (UINT64_MAX - address < COUNT_OF(unsampled))
+        return frame_of(symbols, unsampled[UINT64_MAX - address], NULL, (struct frame){ .is_named = true });
     const char *file = mappings_find(symbols->mappings, address);
     if (!file) /* a stub, a collected dynamic method, or one whose compilation we have missed */
         return frame_of(symbols, "[unknown]", NULL,
@@ -178,11 +206,10 @@ static const struct frame *unnamed_frame(struct symbols *symbols, uint64_t addre
     AUTO_FREE char *name = must_format("[precompiled in %s]", file);
     const struct library *library = library_of(file);
     bool is_foreign = library || is_framework(symbols, file) || text_ends_with(file, ".so");
-    return frame_of(
-        symbols, name, file,
-        (struct frame){ .ownership = is_foreign ? NOT_APPLICATION : MAYBE_APPLICATION,
-                        .library = library,
-                        .name_problem = "Precompiled methods are not in the code map. " RUNDOWN_NAMES_THEM });
+    return frame_of(symbols, name, file,
+                    (struct frame){ .ownership = is_foreign ? NOT_APPLICATION : MAYBE_APPLICATION,
+                                    .library = library,
+                                    .name_problem = &precompiled });
 }
 
 const struct frame *symbols_find(struct symbols *symbols, uint64_t address)
@@ -236,29 +263,28 @@ static void add_listed_module(struct symbols *symbols, const struct clr_event *e
     *id_map_add(&symbols->listed_modules, event->module.id, SIZE_MAX) = (uintptr_t)module;
 }
 
-static const char *find_gap(const struct detail *detail, const struct capture *capture, const struct mappings *mappings)
+static const struct doubt *find_gap(const struct detail *detail, const struct capture *capture,
+                                    const struct mappings *mappings)
 {
-    const struct summary *summary = detail->view.summary;
     if (capture->samples.has_whole_rundown)
         return NULL;
+    if (!detail)
+        return &no_code_map;
+    const struct summary *summary = detail->view.summary;
     if (!coverage_has(&summary->coverage, ASPECT_JIT))
-        return "The process's compilations are not recorded, so its methods are not in the code "
-               "map. " RUNDOWN_NAMES_THEM;
+        return &not_recorded;
     if (!summary->identity.seen_from_start && !detail->has_rundown)
-        return "Methods were compiled before clrwatch first saw the process. " RUNDOWN_NAMES_THEM;
+        return &seen_late;
     if (!detail_knows_all_code(detail))
-        return "The events of some methods were lost, or passed while clrwatch was not watching. " RUNDOWN_NAMES_THEM;
+        return &lost;
     if (journals_lost_lasting_code(&detail->journals))
-        return "Methods were evicted from the code map; a larger detail_memory would keep them. " RUNDOWN_NAMES_THEM;
+        return &evicted;
     if (detail->view.now_ns < capture->ended_ns)
-        return "The events of the newest methods had not arrived yet. Another capture may name them.";
-    if (!mappings->count)
-        return "The process's memory map could not be read, so precompiled methods were not "
-               "recognised. " RUNDOWN_NAMES_THEM;
-    return NULL;
+        return &not_arrived;
+    return mappings->count ? NULL : &no_mappings;
 }
 
-const char *symbols_gap(const struct symbols *symbols)
+const struct doubt *symbols_gap(const struct symbols *symbols)
 {
     return symbols->gap;
 }
@@ -274,7 +300,7 @@ struct symbols *symbols_new(const struct detail *detail, const struct capture *c
         .framework_modules = framework_modules,
         .started_ns = capture->started_ns,
         .gap = find_gap(detail, capture, mappings),
-        .code_map = code_map_at(&detail->journals, capture->ended_ns),
+        .code_map = detail ? code_map_at(&detail->journals, capture->ended_ns) : (struct entries){ 0 },
     };
     for (size_t i = 0; i < capture->samples.rundown_count; i++) {
         const struct clr_event *event = &capture->samples.rundown[i];

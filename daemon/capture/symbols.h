@@ -16,6 +16,13 @@ enum ownership {
     APPLICATION,
 };
 
+/* Why a frame has no name, or a caller may be another. */
+struct doubt {
+    const char *reason; /* sentences, which also say what would settle it */
+    const char *remedy; /* the same for a program: REMEDY_RUNDOWN, "capture_again" or NULL */
+};
+#define REMEDY_RUNDOWN "rundown"
+
 /* One for each name and module, so overloads and tiers share theirs. */
 struct frame {
     json_t *json; /* name as in the source, module and application */
@@ -23,19 +30,20 @@ struct frame {
     const struct library *library; /* may be NULL */
     const char *runtime_name;      /* as the runtime spells it; NULL, like the next two, unless it is a known method */
     const char *type, *method;
-    const char *name_problem; /* with MAYBE_APPLICATION: why it has no name, and what would give it one */
+    const struct doubt *name_problem; /* why it has no name; never NULL with MAYBE_APPLICATION */
     bool is_named;
 };
 
 struct symbols;
 
-/* All is borrowed. `framework_modules` has a shell pattern on each line. */
+/* All is borrowed. `framework_modules` has a shell pattern on each line. The detail is NULL for a process that has no
+ * code map. */
 struct symbols *symbols_new(const struct detail *detail, const struct capture *capture, const struct mappings *mappings,
                             const char *framework_modules);
 void symbols_free_at(struct symbols **at);
 
 /* Why the code map may lack methods of the application, and what would name them. NULL if it lacks none. */
-const char *symbols_gap(const struct symbols *symbols);
+const struct doubt *symbols_gap(const struct symbols *symbols);
 
 /* Never NULL: an address without a name gets a frame that says so. */
 const struct frame *symbols_find(struct symbols *symbols, uint64_t address);

@@ -1,17 +1,24 @@
 #include "cli/client.h"
 
+#include "api/parameter.h"
+#include "capture/speedscope.h"
 #include "capture/stacks_job.h"
 #include "capture/stacks_text.h"
+#include "cli/stacks_here.h"
 #include "common/buffer_text.h"
 #include "common/log.h"
-
-#include <curl/curl.h>
+#include "config/url.h"
+#include "discovery/search.h"
 
 #define CALLERS_SHOWN 3
+#define STATUS_NOT_POSSIBLE 409             /* as when it lacks the rights, which this user may have */
 #define PATIENCE (MAX_CAPTURE + 3 * MINUTE) /* the capture, a rundown, and two of the longest live timers */
 
-/* A host's pid comes before one that a container shows. */
-static char *find_process(struct api_client *client, const char *wanted, struct error *error)
+enum format { FORMAT_FOLDED, FORMAT_JSON, FORMAT_SPEEDSCOPE };
+static const char *const formats[] = { "folded", "json", "speedscope", NULL };
+
+/* A host's pid comes before one that a container shows, so the latter is not tried if the former is a .NET process. */
+static char *find_process(struct api_client *client, const char *wanted, bool is_local_pid, struct error *error)
 {
     static const char *const fields[] = { "id", "host_pid", "pid" };
     json_auto_t *answer = client_get_json(client, "/api/v1/processes?state=running", error);
@@ -19,7 +26,7 @@ static char *find_process(struct api_client *client, const char *wanted, struct 
     text_to_number(wanted, &pid);
     json_auto_t *as_text = json_text(wanted);
     json_auto_t *as_number = json_count(pid);
-    for (size_t i = 0; answer && i < COUNT_OF(fields); i++) {
+    for (size_t i = 0; answer && i < COUNT_OF(fields) - is_local_pid; i++) {
         const json_t *process, *found = NULL;
         size_t index, matches = 0;
         const json_t *value = text_equal(fields[i], "id") ? as_text : as_number;
@@ -40,21 +47,43 @@ static char *find_process(struct api_client *client, const char *wanted, struct 
     return NULL;
 }
 
-static char *capture_path(const struct invocation *invocation, const char *id, bool is_folded)
+static json_t *ask_daemon(struct api_client *client, const char *id, const struct capture_order *order,
+                          struct error *error)
 {
-    static const char *const passed_on[] = { "kind", "duration", "format", "rundown" };
-    struct buffer path = { 0 };
-    buffer_format(&path, "/api/v1/processes/%s/stacks?format=json", id);
-    for (size_t i = 0; i < COUNT_OF(passed_on); i++) {
-        const char *value = invocation_option(invocation, passed_on[i]);
-        if (is_folded && text_equal(passed_on[i], "format"))
-            continue;
-        char *escaped = value ? curl_easy_escape(NULL, value, 0) : NULL;
-        if (escaped)
-            buffer_format(&path, "&%s=%s", passed_on[i], escaped);
-        curl_free(escaped);
-    }
-    return buffer_take_text(&path);
+    AUTO_FREE char *path = must_format("/api/v1/processes/%s/stacks?kind=%s%s%s%s", id, stack_kind_names[order->kind],
+                                       order->duration_ns ? "&duration=" : "",
+                                       order->duration_ns ? duration_format(order->duration_ns).text : "",
+                                       order->rundown == RUNDOWN_ALWAYS  ? "&rundown=true"
+                                       : order->rundown == RUNDOWN_NEVER ? "&rundown=false"
+                                                                         : "");
+    AUTO_FREE char *body = client_request(client, "POST", path, PATIENCE, error);
+    json_t *result = body ? json_loads(body, 0, NULL) : NULL;
+    if (!body || json_is_array(json_object_get(result, "stacks")))
+        return result;
+    json_decref(result);
+    fail(error, "the answer is not a capture of clrwatch's");
+    return NULL;
+}
+
+/* The daemon comes first, since its code map names frames at no cost to the process, and it keeps the result. */
+static json_t *capture(const struct invocation *invocation, struct capture_order order, struct error *error)
+{
+    const char *wanted = invocation->operands[0];
+    AUTO_CLIENT struct api_client *client = client_new(invocation, error);
+    if (!client)
+        return NULL;
+    uint64_t pid = 0;
+    bool may_be_local = url_is_loopback(client_url(client)) && text_to_number(wanted, &pid) && pid <= INT32_MAX;
+    bool is_local_pid = may_be_local && search_finalizer_of((uint32_t)pid);
+    AUTO_FREE char *id = find_process(client, wanted, is_local_pid, error);
+    json_t *result = id ? ask_daemon(client, id, &order, error) : NULL;
+    if (!id && may_be_local && !is_local_pid && !client_status(client))
+        fail(error, "there is no running process %s that runs .NET", wanted);
+    if (result || !is_local_pid || (id && client_status(client) != STATUS_NOT_POSSIBLE))
+        return result;
+    if (id)
+        log_info("the daemon %s; trying without it", error->text);
+    return stacks_here(invocation, (uint32_t)pid, order, error);
 }
 
 static void log_callers(const json_t *callers)
@@ -70,71 +99,92 @@ static void log_callers(const json_t *callers)
     }
 }
 
-static int print_folded(const char *body, const char *kind)
+static void print_folded(const json_t *result)
 {
-    json_auto_t *result = json_loads(body, 0, NULL);
-    const json_t *item, *stacks = json_object_get(result, "stacks");
-    if (!json_is_array(stacks)) {
-        log_error("the answer is not a capture of clrwatch's");
-        return EXIT_FAILURE;
-    }
+    const json_t *stack, *stacks = json_object_get(result, "stacks");
     size_t i;
-    json_array_foreach(stacks, i, item) {
+    json_array_foreach(stacks, i, stack) {
         CLEANUP(buffer_clear) struct buffer line = { 0 };
-        stack_append_folded(&line, item);
+        stack_append_folded(&line, stack);
         fwrite(buffer_data(&line), 1, line.size, stdout);
     }
-    int status = finish_output();
-    json_array_foreach(json_object_get(result, "notes"), i, item)
-        log_warning("incomplete: %s", json_string_value(item) ?: "");
+    fflush(stdout);
     if (!json_array_size(stacks))
-        log_info("the process had no event of the kind %s in that time", kind);
+        log_info("the process had no event of the kind %s in that time", json_text_at(result, "kind"));
     else if (*json_text_at(result, "callers_problem"))
         log_info("no callers. %s", json_text_at(result, "callers_problem"));
     log_callers(json_object_get(result, "callers"));
-    return status;
+}
+
+static int print(json_t *result, enum format format)
+{
+    if (format == FORMAT_FOLDED) {
+        print_folded(result);
+    } else {
+        json_auto_t *json = format == FORMAT_JSON ? json_incref(result) : speedscope_json(result);
+        AUTO_FREE char *text = json_render(json, false);
+        fputs(text, stdout);
+    }
+    const json_t *note;
+    size_t i;
+    json_array_foreach(json_object_get(result, "notes"), i, note)
+        log_warning("incomplete: %s", json_string_value(note) ?: "");
+    return finish_output();
+}
+
+/* An absent option gives 0, which is its first choice. False after it has reported a wrong one. */
+static bool take_option(const struct invocation *invocation, struct parameter parameter, uint64_t *ret)
+{
+    const char *text = invocation_option(invocation, parameter.name);
+    struct argument argument = { 0 };
+    struct error error;
+    if (text && !parameter_parse(&parameter, text, &argument, &error)) {
+        usage_error(invocation->command, "--%s \"%s\": %s", parameter.name, text, error.text);
+        return false;
+    }
+    *ret = argument.number;
+    return true;
 }
 
 static int stacks(struct invocation *invocation)
 {
-    const char *kind = invocation_option(invocation, "kind") ?: "jit";
-    const char *const *known = stack_kind_names;
-    while (*known && !text_equal(*known, kind))
-        known++;
-    if (!*known)
-        return usage_error(invocation->command, "--kind \"%s\": expected jit, exceptions, allocations or cpu", kind);
+    uint64_t kind, format, duration_ns;
+    if (!take_option(invocation, (struct parameter){ "kind", PARAMETER_CHOICE, .choices = stack_kind_names }, &kind) ||
+        !take_option(invocation, (struct parameter){ "format", PARAMETER_CHOICE, .choices = formats }, &format) ||
+        !take_option(invocation,
+                     (struct parameter){ "duration", PARAMETER_DURATION, .min = MIN_CAPTURE, .max = MAX_CAPTURE },
+                     &duration_ns))
+        return EXIT_USAGE;
+    struct capture_order order = { .kind = kind, .duration_ns = duration_ns, .rundown = RUNDOWN_IF_BRIEF };
+    if (invocation_option(invocation, "rundown") && invocation_option(invocation, "no-rundown"))
+        return usage_error(invocation->command, "--rundown and --no-rundown contradict each other");
+    if (invocation_option(invocation, "rundown"))
+        order.rundown = RUNDOWN_ALWAYS;
+    if (invocation_option(invocation, "no-rundown"))
+        order.rundown = RUNDOWN_NEVER;
 
-    /* Folded stacks have no place for the callers, so they are folded here, from the JSON. */
-    bool is_folded = text_equal(invocation_option(invocation, "format") ?: "folded", "folded");
     struct error error;
-    AUTO_CLIENT struct api_client *client = client_new(invocation, &error);
-    AUTO_FREE char *id = client ? find_process(client, invocation->operands[0], &error) : NULL;
-    AUTO_FREE char *path = id ? capture_path(invocation, id, is_folded) : NULL;
-    AUTO_FREE char *body = path ? client_request(client, "POST", path, PATIENCE, &error) : NULL;
-    if (!body) {
-        log_error("%s", error.text);
-        return client && client_status(client) == 400 ? EXIT_USAGE : EXIT_FAILURE;
-    }
-    if (client_caveat(client))
-        log_warning("incomplete: %s", client_caveat(client));
-    if (is_folded)
-        return print_folded(body, kind);
-    fputs(body, stdout);
-    return finish_output();
+    json_auto_t *result = capture(invocation, order, &error);
+    if (result)
+        return print(result, format);
+    log_error("%s", error.text);
+    return EXIT_FAILURE;
 }
 
 const struct command command_stacks = {
     .name = "stacks",
     .operands = "PID",
-    .summary = "Capture call stacks from a running process for a few seconds.",
+    .summary = "Capture call stacks from any running .NET process for a few seconds.",
     .min_operands = 1,
     .max_operands = 1,
-    .options = { { "kind", "jit|exceptions|allocations|cpu", "Whose stacks. Default: jit." },
+    .options = { { "kind", "jit|exceptions|allocations|cpu|wall|contention", "Whose stacks. Default: jit." },
                  { "duration", "DURATION", "Up to 30s. Default: the daemon's setting." },
                  { "format", "folded|json|speedscope", "Default: folded." },
                  { "rundown", NULL,
-                   "Also name precompiled frames, and give exact lines. It can freeze a large process for seconds, and "
-                   "needs the token." },
+                   "Make the process list its code, however large it is. That names every frame and gives exact lines, "
+                   "but can freeze it for seconds. The daemon does it only with the token. Default: only where it is "
+                   "needed and brief." },
+                 { "no-rundown", NULL, "Never make the process list its code." },
                  CLIENT_OPTIONS },
     .run = stacks,
 };

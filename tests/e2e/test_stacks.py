@@ -111,7 +111,7 @@ def test_the_figures_still_equal_the_runtimes_own_after_each_kind_of_capture(wat
     daemon = watch()
     program = workload("lambda:30", "alloc:300/s:2", "wait", "lambda:30", "alloc:100", "collect", "report", "wait")
     process = running(daemon, program)
-    for kind in "jit", "allocations", "cpu", "exceptions":
+    for kind in "jit", "allocations", "cpu", "exceptions", "contention":
         assert post(daemon, process, f"kind={kind}").status == 200
     program.release()
     own = program.report()
@@ -252,11 +252,12 @@ def test_a_rundown_names_precompiled_frames_and_recovers_a_late_attach(serve, sa
     daemon.headers = TOKEN
     process = storming(daemon, program)
     assert not process["seen_from_start"] and not daemon.get(view_path(process, "code"))["complete"]
-    before = capture(daemon, process, at_least=10)
+    before = capture(daemon, process, "rundown=false", at_least=10)
     assert "[unknown]" in frames_of(before) and before["callers"][0]["uncertain"]
     reason = before["callers"][0]["uncertain_because"]
     assert "before clrwatch first saw" in reason and "--rundown" in reason
     assert reason in before["notes"] and not before["complete"]
+    assert before["remedy"] == before["callers"][0]["remedy"] == "rundown"
 
     listed = capture(daemon, process, "rundown=true", at_least=10)
     assert listed["complete"] and any(name.startswith("System.Linq.Expressions.") for name in frames_of(listed))
@@ -267,6 +268,33 @@ def test_a_rundown_names_precompiled_frames_and_recovers_a_late_attach(serve, sa
     assert "[Workload] Workload.Program::Main" in daemon.request(view_path(process, "perf.map")).text
     assert None not in [row["module"] for row in daemon.get(view_path(process, "jit"))["by_module"]]
     assert daemon.get(view_path(process, "gc"))["mode"]["kind"] == "workstation"
+
+
+def test_a_small_process_that_was_met_late_is_listed_once_without_being_asked(watch, any_workload):
+    program = any_workload("lambda:1", "ready", "lambda:100/s:600", env=UNTIERED).ready()
+    daemon = watch()
+    process = storming(daemon, program)
+    assert post(daemon, process).json()["rundown"]
+    later = capture(daemon, process, at_least=10)
+    assert not later["rundown"] and later["callers"][0]["method"] == "Workload.DynamicCode.CompileExpression"
+
+
+@pytest.mark.sanitize
+def test_the_latest_capture_of_each_kind_can_be_read_again(watch, any_workload):
+    daemon = watch()
+    process = storming(daemon, any_workload("lambda:200/s:600"))
+
+    def latest(query):
+        response = daemon.request(view_path(process, f"stacks/latest?{query}"))
+        Description(daemon).check(f"{ROUTE}/latest", response)
+        return response
+
+    assert "no capture of jit" in assert_problem(latest(""), 404)["detail"]
+    capture(daemon, process)
+    wall, jit = capture(daemon, process, "kind=wall"), capture(daemon, process)
+    assert (latest("kind=jit").json(), latest("kind=wall").json()) == (jit, wall)
+    assert len(latest("format=folded").text.splitlines()) == len(jit["stacks"])
+    assert_problem(latest("kind=cpu"), 404)
 
 
 def test_who_may_not_capture(watch, serve, any_workload):

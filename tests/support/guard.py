@@ -15,7 +15,7 @@ from .views import view_path
 from .waiting import wait_for
 from .workload import Workload
 
-CAPTURES = ("jit", "exceptions", "allocations", "cpu")
+CAPTURES = ("jit", "exceptions", "allocations", "cpu", "contention")
 TOKEN = "open-sesame"
 DEADLINE = 180  # a build that reports every inlining decision, on a busy machine
 

@@ -121,3 +121,20 @@ bool call_may_reach(const struct call *call, const char *callee_type, const char
     bool is_interface = call->type[0] == 'I' && isupper((unsigned char)call->type[1]);
     return is_interface || (text_starts_with(callee_type, call->space) && callee_type[strlen(call->space)] == '.');
 }
+
+bool call_has_effect(const struct call *call, enum call_effect effect)
+{
+    static const char *const waits[] = { "Wait",  "WaitOne", "WaitAll",    "WaitAny",
+                                         "Sleep", "Join",    "get_Result", "GetResult" };
+    if (effect == EFFECT_COMPILES)
+        return text_equal(call->space, "System.Linq.Expressions") && text_equal(call->method, "Compile");
+    bool is_of_threading = text_starts_with(call->space, "System.Threading");
+    if (effect != EFFECT_UNKNOWN && is_of_threading && strstr(call->method, "Enter"))
+        return true;
+    if (effect != EFFECT_WAITS || !(is_of_threading || strstr(call->type, "TaskAwaiter")))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(waits); i++)
+        if (text_equal(call->method, waits[i]))
+            return true;
+    return false;
+}

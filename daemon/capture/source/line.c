@@ -1,6 +1,5 @@
 #include "capture/source/line.h"
 
-#include "capture/source/calls.h"
 #include "common/clock.h"
 #include "common/shared.h"
 #include "common/thread.h"
@@ -35,7 +34,7 @@ static bool find_matched_call(const struct pdb *pdb, const struct assembly *asse
     for (struct call call; calls_next(assembly, &il, &call);) {
         if (query->has_il_range && (call.il_offset < query->il_range.start || call.il_offset >= query->il_range.end))
             continue;
-        if (!call_may_reach(&call, query->callee_type, query->callee_method))
+        if (!call_may_reach(&call, query->callee_type, query->callee_method) && !call_has_effect(&call, query->effect))
             continue;
         struct pdb_line line;
         if (++count > MAX_MATCHED_CALLS || !pdb_line_at(pdb, query->method_token, call.il_offset, &line))

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "capture/il_map.h"
-#include "capture/source/assembly.h"
+#include "capture/source/calls.h"
 #include "capture/source/pdb.h"
 #include "capture/source/process_files.h"
 
@@ -15,6 +15,7 @@ struct line_query {
     bool has_il_range;
     struct il_range il_range;                  /* in which the call lies */
     char callee_type[512], callee_method[256]; /* of the frame that it has called; empty if that has no name */
+    enum call_effect effect;                   /* what the call is known to have led to */
 };
 
 enum line_kind {

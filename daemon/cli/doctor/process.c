@@ -125,12 +125,15 @@ static void examine_stacks(struct checklist *list, const struct facts *facts, co
         checklist_add(list, GRADE_NOTE,
                       "unset DOTNET_EnableDiagnostics DOTNET_EnableDiagnostics_IPC  # then restart it",
                       "no call stacks can be captured: %s", error.text);
+    else if (!daemon)
+        checklist_add(list, GRADE_OK, NULL, "`clrwatch stacks %u` may capture its call stacks", pid);
     else if (is_same_user || has_capabilities)
         checklist_add(list, GRADE_OK, NULL, "clrwatch may capture its call stacks");
     else
         checklist_add(list, GRADE_NOTE, mend ?: SERVE_AS_ROOT,
-                      "to capture the call stacks of another user's process, clrwatch needs CAP_SYS_PTRACE and "
-                      "CAP_DAC_OVERRIDE");
+                      "`clrwatch stacks %u` may capture its call stacks. To do so for alerts and the page, the daemon "
+                      "needs CAP_SYS_PTRACE and CAP_DAC_OVERRIDE",
+                      pid);
 }
 
 static void examine(struct checklist *list, const struct facts *facts, uint32_t pid)
@@ -148,8 +151,7 @@ static void examine(struct checklist *list, const struct facts *facts, uint32_t 
     examine_setup(list, &subject);
     if (facts->processes && checklist_problems(list) == problems_before)
         examine_sight(list, facts, &subject);
-    if (facts->daemon_pid)
-        examine_stacks(list, facts, &subject);
+    examine_stacks(list, facts, &subject);
 }
 
 enum seen_as { NOT_DOTNET, DOTNET, CLOSED_TO_US, SEEN_AS_COUNT };

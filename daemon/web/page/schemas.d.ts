@@ -290,6 +290,7 @@ declare namespace Api {
     share: number;
     uncertain: boolean;
     uncertain_because?: (string | null);
+    remedy?: ("rundown" | "capture_again" | null);
     stack: Array<string>;
   };
 
@@ -517,14 +518,16 @@ declare namespace Api {
   };
 
   type Stacks = {
-    process_id: string;
-    kind: ("jit" | "exceptions" | "allocations" | "cpu");
+    process_id: (string | null);
+    kind: ("jit" | "exceptions" | "allocations" | "cpu" | "wall" | "contention");
     started: string;
     seconds: number;
     unit: string;
     total: number;
     complete: boolean;
     notes: Array<string>;
+    rundown?: boolean;
+    remedy?: ("rundown" | "capture_again" | null);
     callers: Array<Caller>;
     callers_problem: (string | null);
     by_type: (Array<{
