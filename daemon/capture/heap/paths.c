@@ -130,6 +130,7 @@ struct heap_paths heap_paths_find(const struct heap_graph *graph)
     AUTO_FREE uint32_t *queue = numbers_new(graph->count), *steps = numbers_new(graph->count);
     AUTO_FREE bool *is_found = must_zalloc((size_t)graph->count + 1);
     struct search search = { .graph = graph, .queue = queue, .steps = steps, .is_found = is_found };
+    search.paths.steps = grow_array(NULL, 0, sizeof *search.paths.steps);
     for (enum root_kind kind = 0; kind <= ROOT_OTHER; kind++) {
         for (size_t i = 0; i < graph->root_count; i++)
             if (graph->roots[i].kind == kind)

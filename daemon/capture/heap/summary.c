@@ -85,7 +85,7 @@ static json_t *types_json(const struct analysis *analysis)
         const struct type_row *row = &analysis->rows[i];
         size_t most_holders = i < TYPES_WITH_SEVERAL_HOLDERS ? MAX_HOLDERS_SHOWN : 1;
         json_t *holders = json_array();
-        for (size_t j = 0; j < MIN(row->holding_count, most_holders); j++)
+        for (size_t j = 0; analysis->has_graph && j < MIN(row->holding_count, most_holders); j++)
             json_array_append_new(holders, holder_json(analysis, &row->holdings[j]));
         json_array_append_new(
             types, json_pack("{s:o, s:o, s:o, s:o, s:o}", "name", type_name_json(analysis, row->type), "count",
