@@ -93,7 +93,7 @@ static void check_random_work(uint64_t seed, unsigned loss_percent)
     }
 
     CLEANUP(journals_copy_clear) struct journals_copy journals = journals_copy(&s->process->journals);
-    struct timeline_filter filter = { a.kinds, 0, 0, UINT64_MAX };
+    struct timeline_filter filter = { a.kinds, 0, 0, UINT64_MAX, NULL, 0 };
     CLEANUP(steps_free) struct steps all = timeline_build(&journals, &filter);
     check_nesting(&all);
     if (!loss_percent) {
