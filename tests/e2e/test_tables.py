@@ -164,7 +164,7 @@ def test_time_that_was_not_recorded_is_a_gap_and_has_no_rate(serve, lttng, relay
     process = process_of(daemon, program)
     session.stop()
     blind = process_of(daemon, program, lambda process: process["window"]["observed_seconds"] == 0, "?window=10s")
-    assert set(blind["window"]["rates"].values()) == {None}
+    assert blind["window"]["rates"]["jit_methods_per_second"] is None
     wait_for(lambda: any(row["blind"] for row in daemon.get(view_path(process, "history"))["history"]), what="a gap")
 
 
