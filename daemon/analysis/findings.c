@@ -1,5 +1,6 @@
 #include "analysis/findings.h"
 
+#include "analysis/resource_findings.h"
 #include "clr/assembly_name.h"
 #include "common/base.h"
 #include "common/text.h"
@@ -154,6 +155,10 @@ static const struct {
     { "failed-compilations", "Compilations fail", ASPECT_JIT_TIME, failed_compilations },
     { "pinning", "Many objects are pinned", ASPECT_HEAP_SIZES, pinning },
     { "handle-growth", "GC handles keep growing", ASPECT_HEAP_SIZES, handle_growth },
+    { "memory-near-limit", "Memory is near its limit", ASPECT_SAMPLES, find_memory_near_limit },
+    { "heap-growth", "The heap keeps growing", ASPECT_HEAP_SIZES, find_heap_growth },
+    { "cpu-throttled", "The CPU quota runs out", ASPECT_SAMPLES, find_cpu_throttling },
+    { "leaked-assemblies", "Assemblies of one name pile up", ASPECT_ASSEMBLY_UNLOADS, find_leaked_assemblies },
 };
 
 struct findings findings_of(const struct detail *detail)

@@ -9,7 +9,7 @@
 static int print_once(struct api_client *client, bool shows_exited)
 {
     CLEANUP(top_lines_clear) struct top_lines lines = { 0 };
-    if (!top_lines_fetch(&lines, client, 0, 0, shows_exited)) {
+    if (!top_lines_fetch(&lines, client, 0, 0, 0, shows_exited)) {
         log_error("%s", lines.items->text);
         return EXIT_FAILURE;
     }
@@ -38,7 +38,7 @@ static void draw(const struct top_lines *lines)
         clrtobot();
     }
     attrset(A_DIM);
-    mvaddstr(LINES - 1, 0, "q: quit  left, right: sort  a: exited too  GEN: generated code  -: not measured");
+    mvaddstr(LINES - 1, 0, "q: quit  left, right: sort, more  a: exited too  GEN: generated  -: not measured");
     refresh();
 }
 
@@ -72,7 +72,7 @@ static int top(struct invocation *invocation)
             column = (column + top_column_count - 1) % top_column_count;
         else if (key == 'a')
             shows_exited = !shows_exited;
-        top_lines_fetch(&lines, client, column, (size_t)LINES, shows_exited);
+        top_lines_fetch(&lines, client, column, (size_t)LINES, (size_t)COLS, shows_exited);
         draw(&lines);
     }
     endwin();

@@ -19,12 +19,13 @@ struct top_lines {
 
 struct top_column {
     const char *heading, *figure;
-    enum { AS_RATE, AS_PERCENT, AS_MEGABYTES } scale;
+    enum { AS_RATE, AS_PERCENT, AS_MEGABYTES, AS_LEVEL, AS_LEVEL_MEGABYTES } scale;
 };
 extern const struct top_column top_columns[];
 extern const size_t top_column_count;
 
-/* `limit` is of processes, and 0 for all. On failure, the one line says why. */
-bool top_lines_fetch(struct top_lines *lines, struct api_client *client, size_t sort_column, size_t limit,
+/* `limit` is of processes, and `width` of characters; each is 0 for all. Columns that do not fit are left out, but
+ * never the one sorted by. On failure, the one line says why. */
+bool top_lines_fetch(struct top_lines *lines, struct api_client *client, size_t sort_column, size_t limit, size_t width,
                      bool shows_exited);
 void top_lines_clear(struct top_lines *lines);

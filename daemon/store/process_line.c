@@ -114,9 +114,23 @@ static void code_leak(const struct codec *c, struct leak *leak)
     CODE(c, leak, periods_with_gen2);
 }
 
+static void code_floors(const struct codec *parent, struct floors *floors)
+{
+    if (!parent->is_reading && !floors->count)
+        return;
+    struct codec c = codec_part(parent, "floors");
+    CODE_ARRAY(&c, floors, times_ns);
+    CODE_ARRAY(&c, floors, bytes);
+    CODE(&c, floors, count);
+    CODE(&c, floors, latest_ns);
+    if (floors->count > FLOORS_KEPT)
+        *c.has_failed = true;
+}
+
 static void code_verdicts(const struct codec *parent, struct verdicts *verdicts)
 {
     struct codec rules = codec_part(parent, "rules");
+    code_floors(parent, &verdicts->floors);
     for (size_t i = 0; i < verdicts->policy->rule_count; i++) {
         const struct rule *rule = &verdicts->policy->rules[i];
         struct verdict *verdict = &verdicts->of[i];

@@ -67,6 +67,8 @@ def test_on_a_terminal_it_sorts_refreshes_and_quits(serve):
             await_text("Workload (exited)")
             os.write(ours, b"\x1b[C")
             await_text("*GEN/s")
+            os.write(ours, b"\x1b[C" * 7)
+            await_text("CPU%", "*RSS", "Workload (exited)")
             daemon.stop()
             await_text("no answer from clrwatch")
             os.write(ours, b"q")

@@ -3,6 +3,7 @@
 #include "alerts/alert_json.h"
 #include "alerts/rules/jit_evidence.h"
 #include "alerts/rules/jit_readings.h"
+#include "alerts/rules/memory_readings.h"
 
 #include <assert.h>
 #include <limits.h>
@@ -77,6 +78,7 @@ static struct number_text amount_text(enum figure figure, double value)
 
 static char *what_it_does(const struct moment *moment, const struct rule *rule, const struct reading *reading)
 {
+    const struct figures *totals = &moment->process->tally.history.totals;
     double value = reading->value;
     switch (rule->index) {
     case JIT_STORM:
@@ -99,6 +101,13 @@ static char *what_it_does(const struct moment *moment, const struct rule *rule, 
         return must_format("was paused by the GC for %.3f s", value);
     case EXCEPTION_STORM:
         return exception_storm_text(&moment->process->exceptions, value);
+    case MEMORY_NEAR_LIMIT:
+        return memory_room_text(memory_room_of(totals));
+    case HEAP_GROWTH:
+        return growth_text(growth_at(moment, rule), totals);
+    case CPU_THROTTLED:
+        return must_format("uses up its cgroup's quota of %.2f CPUs in %.0f %% of the scheduler's periods",
+                           figure_value(totals, FIGURE_CPU_LIMIT), 100 * MIN(value, 1));
     default:
         return must_format("has %s at %s %s %s, above %s", figure_table[rule->figure].path,
                            amount_text(rule->figure, value).text, rule->is_per_second ? "a second over" : "in",
@@ -113,6 +122,17 @@ static void name_process(struct alert *alert, const struct identity *identity)
     alert_set_text(&alert->service, identity_service(identity));
     alert_set_text(&alert->version, identity->version);
     alert_set_text(&alert->host, identity->host);
+}
+
+/* So that a command in the advice can be pasted. */
+static void name_pid_in_advice(struct alert *alert, const struct identity *identity)
+{
+    const char *command = strstr(alert->advice, "`clrwatch "), *word = command ? strstr(command, " PID") : NULL;
+    if (!word || !identity->host_pid)
+        return;
+    AUTO_FREE char *advice =
+        must_format("%.*s %u%s", (int)(word - alert->advice), alert->advice, identity->host_pid, word + strlen(" PID"));
+    alert_set_text(&alert->advice, advice);
 }
 
 struct alert *alert_about_crash_loop(const struct process *latest, const struct rule *rule, uint32_t failures)
@@ -136,6 +156,7 @@ struct alert *alert_about_process(const struct moment *moment, const struct rule
     static_assert(sizeof identity->id == PROCESS_ID_SIZE, "an alert's subject holds a whole process id");
     struct alert *alert = alert_of_verdict(rule, identity->id, verdict, moment->end_ns + identity->clock_offset_ns);
     name_process(alert, identity);
+    name_pid_in_advice(alert, identity);
     alert->is_confirmed = rule->kind != RULE_LEAK || leak_is_confirmed(leak);
     AUTO_FREE char *cause =
         rule_is_about_generated_code(rule) ? jit_evidence_add(alert, moment, rule, &verdict->reading) : NULL;

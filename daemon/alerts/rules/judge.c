@@ -64,6 +64,7 @@ static struct verdicts *renew(struct judge *judge, struct process *process, uint
     if (!old)
         return fresh;
     memcpy(fresh->leaks, old->leaks, sizeof fresh->leaks);
+    fresh->floors = old->floors;
     for (size_t i = 0; i < old->policy->rule_count; i++) {
         const char *name = old->policy->rules[i].name;
         size_t index = old->policy == policy ? i : policy_find(policy, name);
@@ -86,6 +87,8 @@ static void judge_by(struct judge *judge, const struct moment *moment, const str
         withdraw(judge, moment->process, rule->name, verdict, moment->end_ns, REASON_DISABLED);
         if (rule->kind == RULE_LEAK)
             *leak = (struct leak){ 0 };
+        if (rule->kind == RULE_GROWTH)
+            verdicts->floors = (struct floors){ 0 };
         return;
     }
     struct reading reading;
@@ -110,7 +113,7 @@ static void on_bucket_ended(void *context, struct process *process, uint64_t end
 {
     struct verdicts *verdicts = renew(context, process, end_ns);
     struct moment moment = { process, end_ns, history_between(&process->tally.history, end_ns - HISTORY_BUCKET, end_ns),
-                             RULE_INACTIVE };
+                             RULE_INACTIVE, &verdicts->floors };
     for (size_t i = 0; i < verdicts->policy->rule_count; i++) {
         const struct rule *rule = policy_rule_for(verdicts->policy, i, &process->identity);
         moment.storm = verdicts->of[JIT_STORM].state;

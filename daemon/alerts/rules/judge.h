@@ -10,6 +10,7 @@
 struct verdicts {
     const struct policy *policy; /* owned */
     struct leak leaks[2];
+    struct floors floors;
     struct verdict of[]; /* one for each rule of the policy */
 };
 

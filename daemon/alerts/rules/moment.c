@@ -25,7 +25,7 @@ struct reading begin_reading(const struct moment *moment, const struct rule *rul
     struct reading reading = { .threshold = rule->threshold, .unit = rule->unit, .reason = REASON_HOLDS };
     reading.is_blind = !figures_are_whole(figures) || process->unwatched_ns || !is_measured(process, rule, figures);
     if (!is_measured(process, rule, figures))
-        reading.reason = REASON_NOT_MEASURED;
+        reading.reason = figure_is_sampled(rule->figure) ? REASON_NOT_SAMPLED : REASON_NOT_MEASURED;
     else if (identity_age_ns(&process->identity, minus_or_zero(moment->end_ns, step_ns)) < rule->min_age_ns)
         reading.reason = REASON_TOO_YOUNG;
     return reading;

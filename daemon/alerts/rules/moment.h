@@ -3,6 +3,7 @@
 #pragma once
 
 #include "alerts/rules/verdict.h"
+#include "stats/memory_trend.h"
 #include "stats/process.h"
 
 struct moment {
@@ -10,6 +11,7 @@ struct moment {
     uint64_t end_ns;
     struct figures bucket; /* the one that has ended */
     enum rule_state storm; /* where JitStorm stands */
+    struct floors *floors; /* borrowed from its verdicts */
 };
 
 struct figures figures_over(const struct moment *moment, uint64_t span_ns);

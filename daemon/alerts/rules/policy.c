@@ -9,12 +9,13 @@
 #include <fnmatch.h>
 
 #define FIELD(type, name) SETTING_FIELD(struct rule, type, name)
-#define ANY "storm churn endless leak level custom exits daemon"
+#define ANY "storm churn endless leak growth memory level custom exits daemon"
 #define LARGE 1000000000000000
 #define DAY (24 * HOUR)
 #define MAX_VARIANTS 1024
 
-const char *const rule_kind_names[] = { "storm", "churn", "endless", "leak", "level", "exits", "daemon" };
+const char *const rule_kind_names[] = { "storm",  "churn", "endless", "leak",  "growth",
+                                        "memory", "level", "exits",   "daemon" };
 
 /* The defaults here are those of an operator's own rule. */
 const struct setting rule_setting_table[] = {
@@ -22,24 +23,25 @@ const struct setting rule_setting_table[] = {
     { ANY, "severity", NULL, FIELD(text, severity), "ticket", 0, 0, "A word for routing: page, ticket or inform." },
     { "custom", "figure", NULL, FIELD(text, figure_path), NULL, 0, 0, "A figure of `window`, such as gc.induced." },
     { "custom", "per_second", NULL, FIELD(switch, is_per_second), "no", 0, 0, "Divide it by the window's length." },
-    { "storm churn endless leak level custom exits", "threshold", NULL, FIELD(real, threshold), NULL, 0, LARGE,
-      "In the rule's unit." },
+    { "storm churn endless leak growth memory level custom exits", "threshold", NULL, FIELD(real, threshold), NULL, 0,
+      LARGE, "In the rule's unit." },
     { "storm", "jit_time", NULL, FIELD(real, jit_time), NULL, 0, 1000,
       "A step is also hot with this much JIT time in each second." },
     { "storm", "share", NULL, FIELD(real, share), NULL, 0, 1,
       "The least part of all compilations that must be generated, in the later half of the window." },
     { "leak", "slow_threshold", NULL, FIELD(real, slow_threshold), NULL, 0, LARGE,
       "The same for growth over 144 periods, which is a day by default." },
-    { "leak", "period", NULL, FIELD(duration, period_ns), NULL, HISTORY_BUCKET, HOUR, "The span of each minimum." },
+    { "leak growth", "period", NULL, FIELD(duration, period_ns), NULL, HISTORY_BUCKET, HOUR,
+      "The span of each minimum, or the least time between two floors." },
     { "storm churn endless level custom exits", "window", NULL, FIELD(duration, window_ns), "1m", HISTORY_BUCKET,
       LONGEST_WINDOW, "How far back it looks." },
-    { "storm churn level custom daemon", "for", NULL, FIELD(duration, for_ns), "0s", 0, DAY,
+    { "storm churn growth memory level custom daemon", "for", NULL, FIELD(duration, for_ns), "0s", 0, DAY,
       "How long the condition must hold." },
-    { "storm churn endless level custom", "resolve_ratio", NULL, FIELD(real, resolve_ratio), "0.8", 0, 1,
+    { "storm churn endless memory level custom", "resolve_ratio", NULL, FIELD(real, resolve_ratio), "0.8", 0, 1,
       "It is calm below this part of the threshold." },
-    { "storm churn endless level custom daemon", "resolve_after", NULL, FIELD(duration, resolve_after_ns), "1m", 0, DAY,
-      "How long it must be calm to resolve." },
-    { "storm churn endless leak level custom", "min_age", NULL, FIELD(duration, min_age_ns), "0s", 0, DAY,
+    { "storm churn endless growth memory level custom daemon", "resolve_after", NULL, FIELD(duration, resolve_after_ns),
+      "1m", 0, DAY, "How long it must be calm to resolve." },
+    { "storm churn endless leak growth memory level custom", "min_age", NULL, FIELD(duration, min_age_ns), "0s", 0, DAY,
       "A younger process is not judged." },
     { ANY, "advice", NULL, FIELD(text, advice), NULL, 0, 0, "A sentence for whoever is alerted." },
     { ANY, "runbook", NULL, FIELD(url, runbook), NULL, 0, 0, "A link in place of the built-in runbook's." },
@@ -98,6 +100,24 @@ static const struct rule built_in[BUILT_IN_RULES] = {
         .figure = FIGURE_EXCEPTIONS, .minus = FIGURE_COUNT, .is_per_second = true, .threshold = 100,
         .window_ns = MINUTE, .for_ns = MINUTE, .resolve_ratio = 0.5, .resolve_after_ns = 2 * MINUTE,
         .advice = "Look at where they are caught: a dependency is failing, or they are used for control flow." },
+    [MEMORY_NEAR_LIMIT] = {
+        .name = "MemoryNearLimit", .kind = RULE_MEMORY, .severity = "ticket", .unit = "share_of_limit",
+        .description = "What a process needs, garbage aside, is near its heap limit or its cgroup's memory limit.",
+        .figure = FIGURE_SURVIVED, .minus = FIGURE_COUNT, .threshold = 0.85,
+        .for_ns = 20 * SECOND, .resolve_ratio = 0.9, .resolve_after_ns = 2 * MINUTE,
+        .advice = "Run `clrwatch heap PID` to see which types and fields hold the memory, or raise the limit." },
+    [HEAP_GROWTH] = {
+        .name = "HeapGrowth", .kind = RULE_GROWTH, .severity = "ticket", .unit = "bytes",
+        .description = "What survives a full collection keeps rising, and does not level off.",
+        .figure = FIGURE_SURVIVED, .minus = FIGURE_COUNT, .threshold = 30000000,
+        .period_ns = 15 * MINUTE, .for_ns = 10 * MINUTE, .resolve_after_ns = 30 * MINUTE, .min_age_ns = 5 * MINUTE,
+        .advice = "Run `clrwatch heap PID` twice, some minutes apart, to see which types grow and what holds them." },
+    [CPU_THROTTLED] = {
+        .name = "CpuThrottled", .kind = RULE_LEVEL, .severity = "ticket", .unit = "share_of_time",
+        .description = "A process's cgroup often uses up its CPU quota, and is stopped until the next period.",
+        .figure = FIGURE_EXHAUSTED, .minus = FIGURE_COUNT, .is_per_second = true, .threshold = 0.25,
+        .window_ns = 2 * MINUTE, .for_ns = 3 * MINUTE, .resolve_ratio = 0.5, .resolve_after_ns = 2 * MINUTE,
+        .advice = "Raise the quota, or run `clrwatch stacks PID --kind cpu` to see what uses it." },
     [CRASH_LOOP] = {
         .name = "CrashLoop", .kind = RULE_EXITS, .severity = "ticket", .unit = "unclean_exits",
         .description = "A service keeps being started, and keeps ending uncleanly.",
@@ -225,6 +245,8 @@ static bool fits_rule(const struct quantity *quantity, const struct rule *rule)
                           [QUANTITY_SHARE] = is_time && is_rate,
                           [QUANTITY_TIME] = is_time,
                           [QUANTITY_SIZE] = !is_time && unit != UNIT_COUNT };
+    if (rule->kind == RULE_MEMORY)
+        return (quantity->kind == QUANTITY_PLAIN || quantity->kind == QUANTITY_SHARE) && !quantity->is_per_second;
     return fits[quantity->kind] && (is_rate || !quantity->is_per_second);
 }
 
@@ -267,17 +289,19 @@ static bool check_jit_time(const struct ini *ini, const struct ini_entry *entry,
                     entry->key, entry->value, number.text, number.text);
 }
 
-/* A process cannot be paused for more than all of the time. */
-static bool check_pause_share(const struct ini *ini, const struct ini_section *section, const struct rule *rule,
-                              struct error *error)
+/* A process cannot be paused or throttled for more than all of the time, nor need more than all of its limit. */
+static bool check_share_threshold(const struct ini *ini, const struct ini_section *section, const struct rule *rule,
+                                  struct error *error)
 {
-    if (rule->figure != FIGURE_PAUSE_TIME || !rule->is_per_second || rule->threshold < 1)
+    bool is_of_time = rule->is_per_second && (rule->figure == FIGURE_PAUSE_TIME || rule->figure == FIGURE_EXHAUSTED);
+    if ((!is_of_time && rule->kind != RULE_MEMORY) || rule->threshold < 1)
         return true;
     const struct ini_entry *entry = entry_of(section, "threshold");
     return ini_fail(
         ini, entry ? entry->line : section->line, error,
-        "%s could never fire: its threshold is a share of the time, and %s means %s%%; write a share as 0.2 or 20%%",
-        rule->name, number_format(rule->threshold).text, number_format(100 * rule->threshold).text);
+        "%s could never fire: its threshold is a share of the %s, and %s means %s%%; write a share as 0.2 or 20%%",
+        rule->name, is_of_time ? "time" : "limit", number_format(rule->threshold).text,
+        number_format(100 * rule->threshold).text);
 }
 
 static bool check_numbers(const struct ini *ini, const struct ini_section *section, const struct rule *rule,
@@ -289,7 +313,7 @@ static bool check_numbers(const struct ini *ini, const struct ini_section *secti
            check_share(ini, entry_of(section, "share"), error) &&
            check_share(ini, entry_of(section, "resolve_ratio"), error) &&
            check_jit_time(ini, rule->index == SLOW_WARMUP ? threshold : entry_of(section, "jit_time"), error) &&
-           check_pause_share(ini, section, rule, error);
+           check_share_threshold(ini, section, rule, error);
 }
 
 /* Routes match it letter for letter, so "page." would page nobody. */

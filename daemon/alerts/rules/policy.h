@@ -16,6 +16,8 @@ enum rule_kind {
     RULE_CHURN,
     RULE_ENDLESS, /* first compilations that do not die down */
     RULE_LEAK,
+    RULE_GROWTH, /* of what survives full collections */
+    RULE_MEMORY, /* the share of a memory limit that is needed */
     RULE_LEVEL,  /* a windowed figure above a threshold */
     RULE_EXITS,  /* about the successive lives of a service */
     RULE_DAEMON, /* about clrwatch itself, on its own clock */
@@ -32,6 +34,9 @@ enum {
     GC_PRESSURE,
     LONG_GC_PAUSE,
     EXCEPTION_STORM,
+    MEMORY_NEAR_LIMIT,
+    HEAP_GROWTH,
+    CPU_THROTTLED,
     CRASH_LOOP,
     EVENTS_LOST,
     FEED_DOWN,

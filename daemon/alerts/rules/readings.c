@@ -1,6 +1,7 @@
 #include "alerts/rules/readings.h"
 
 #include "alerts/rules/jit_readings.h"
+#include "alerts/rules/memory_readings.h"
 
 #define LEAK_CALM_PERIODS 3
 
@@ -127,6 +128,12 @@ uint64_t take_reading(const struct moment *moment, const struct rule *rule, stru
         return step_ns;
     case RULE_ENDLESS:
         *ret = read_endless(moment, rule, verdict);
+        return step_ns;
+    case RULE_GROWTH:
+        *ret = read_growth(moment, rule, verdict);
+        return step_ns;
+    case RULE_MEMORY:
+        *ret = read_memory(moment, rule, verdict);
         return step_ns;
     case RULE_LEVEL:
         *ret = read_level(moment, rule, verdict);

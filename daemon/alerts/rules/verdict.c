@@ -80,5 +80,6 @@ struct notice *verdict_notice(const struct verdict *verdict, enum rule_state bef
 bool reading_has_value(const struct reading *reading)
 {
     return reading->reason != REASON_NOT_JUDGED && reading->reason != REASON_DISABLED &&
-           reading->reason != REASON_NOT_MEASURED;
+           reading->reason != REASON_NOT_MEASURED && reading->reason != REASON_NOT_SAMPLED &&
+           reading->reason != REASON_NO_LIMIT && reading->reason != REASON_NO_FULL_COLLECTION;
 }

@@ -26,6 +26,16 @@ extern const char *const rule_state_names[];
     X(DYING_DOWN, "dying_down", "The work is getting less, as in a warm-up.")                                          \
     X(BLIND, "blind", "Events are missing, so the value is a lower bound.")                                            \
     X(NO_COLLECTION, "no_collection_seen", "Only a collection measures the heap, and none has been seen.")             \
+    X(NOT_SAMPLED, "not_sampled",                                                                                      \
+      "It needs a process in this host's /proc. A figure of a limit also needs that limit, and one of the hardware "   \
+      "needs hardware_counters.")                                                                                      \
+    X(NO_LIMIT, "no_limit_known",                                                                                      \
+      "Its cgroup has no memory limit, and no heap limit is known. To read that of another user's process, add the "   \
+      "drop-in stacks.conf.")                                                                                          \
+    X(NO_FULL_COLLECTION, "no_full_collection_seen",                                                                   \
+      "Only a full collection tells what is alive, and none has been seen.")                                           \
+    X(TOO_FEW_RISES, "too_few_rises", "What survives a full collection has not risen three times.")                    \
+    X(LEVELLING_OFF, "levelling_off", "The growth has slowed or stopped, as when a cache has filled.")                 \
     X(HOLDS, "condition_holds", "The condition holds.")                                                                \
     X(EXITED, "exited", "The process has exited.")
 

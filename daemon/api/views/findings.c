@@ -9,15 +9,31 @@ json_t *finding_json(const struct api *api, const struct finding *finding)
                      json_text(finding->evidence), "link", json_text(link));
 }
 
+/* For the checks that no profile would enable. */
+static json_t *unchecked_json(const struct findings *findings, const struct summary *summary)
+{
+    json_t *reasons = json_object();
+    for (size_t i = 0; i < findings->skipped_count; i++)
+        if (findings->skipped[i].needs == ASPECT_SAMPLES)
+            json_object_set_new(reasons, findings->skipped[i].code,
+                                json_string("It needs a clrwatch on the process's own host that sees it in /proc."));
+    if (summary->coverage.sampled && !memory_room_of(&summary->history.totals).limit_bytes)
+        json_object_set_new(reasons, "memory-near-limit", json_string(reason_message(REASON_NO_LIMIT)));
+    return reasons;
+}
+
 static void list_findings(struct query *query)
 {
     CLEANUP(findings_clear) struct findings findings = findings_of(query->detail);
     json_t *view = view_json(query->detail, 0), *rows = json_array();
     for (size_t i = 0; i < findings.skipped_count; i++)
-        view_note_lack(view, findings.skipped[i].code, findings.skipped[i].needs);
+        if (findings.skipped[i].needs != ASPECT_SAMPLES)
+            view_note_lack(view, findings.skipped[i].code, findings.skipped[i].needs);
     for (size_t i = 0; i < findings.count; i++)
         json_array_append_new(rows, finding_json(query->api, &findings.items[i]));
-    reply_view(query, view, json_pack("{s:o}", "findings", rows));
+    reply_view(query, view,
+               json_pack("{s:o, s:o}", "findings", rows, "not_checked",
+                         unchecked_json(&findings, query->detail->view.summary)));
 }
 
 const struct route route_findings = {

@@ -925,6 +925,7 @@ declare namespace Api {
   };
 
   type Findings = View & {
+    not_checked: Record<string, string>;
     findings: Array<{
       code: string;
       title: string;
