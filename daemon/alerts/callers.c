@@ -62,6 +62,15 @@ static void on_captured(void *context, json_t *taken, const char *problem)
     search->on_amended(search->context, alert);
 }
 
+/* Whoever has a process watched has already agreed to the use of its diagnostics socket. */
+static bool is_watched(const struct watchlist *list, const char *process_id)
+{
+    for (const struct watch *watch = list ? watchlist_first(list) : NULL; watch; watch = watch->hh.next)
+        if (text_equal(watch->process_id, process_id) && watch_state(watch) == WATCH_RUNNING)
+            return true;
+    return false;
+}
+
 void callers_seek(const struct caller_search *search, struct alert *alert)
 {
     const char *rule = alert->subject.rule;
@@ -73,7 +82,7 @@ void callers_seek(const struct caller_search *search, struct alert *alert)
                        "The process has ended. For the callers, run `clrwatch stacks` on the next one of its service.");
         return;
     }
-    if (!search->settings->captures_on_alert) {
+    if (!search->settings->captures_on_alert && !is_watched(search->watchlist, alert->subject.process_id)) {
         AUTO_FREE char *hint =
             must_format("For the callers, run `clrwatch stacks %s` on its host, or set on_alert under [stacks].",
                         alert->subject.process_id);
@@ -87,6 +96,7 @@ void callers_seek(const struct caller_search *search, struct alert *alert)
     alert_set_text(&alert->callers_problem, "A capture of the callers has been started.");
     stacks_submit(search->capturer, alert->subject.process_id,
                   (struct capture_order){ .kind = STACKS_JIT,
+                                          .is_unrequested = true,
                                           .rundown = RUNDOWN_IF_BRIEF,
                                           .compilations = is_dynamic ? DYNAMIC_COMPILATIONS : OTHER_COMPILATIONS },
                   on_captured, awaited);

@@ -4,6 +4,7 @@
 
 #include "alerts/notify/notifiers.h"
 #include "capture/capturer.h"
+#include "watchlist/watchlist.h"
 
 /* All borrowed. */
 struct caller_search {
@@ -13,6 +14,7 @@ struct caller_search {
     const struct settings *settings;
     alert_listener *on_amended;
     void *context;
+    const struct watchlist *watchlist; /* NULL until there is one */
 };
 
 /* For each alert that has just fired or resolved, before anyone is told. It never waits for the capture. */

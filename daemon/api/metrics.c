@@ -114,6 +114,13 @@ static void write_incidents(struct exposition *e, struct incident_store *store)
                 status.unreadable);
 }
 
+static void write_kept_results(struct exposition *e, struct kept_results *kept)
+{
+    struct kept_results_counters counters = kept ? kept_results_counters(kept) : (struct kept_results_counters){ 0 };
+    write_one(e, "kept_captures_bytes", "Memory for the latest captures of stacks and heaps.", (double)counters.bytes);
+    write_count(e, "kept_captures_evicted_total", "Those of them that were dropped to make room.", counters.evicted);
+}
+
 static void write_unwatched(struct exposition *e, struct discovery *discovery, const struct roster *roster)
 {
     exposition_begin(e, "unwatched_processes", "gauge",
@@ -191,6 +198,7 @@ static void show_metrics(struct query *query)
         write_ingest(&e, status, &roster);
     write_checkpoints(&e, api->checkpoints);
     write_incidents(&e, api->incidents);
+    write_kept_results(&e, api->kept_results);
     write_unwatched(&e, api->discovery, &roster);
     write_self(&e, api, &roster);
     reply_buffer(query, "text/plain; version=0.0.4; charset=utf-8", &e.out);

@@ -188,8 +188,12 @@ static bool start(struct daemon *daemon, struct checkpoint *checkpoint, struct e
         engine->api.discovery = discovery_start();
         engine->api.kept_results = kept_results_new(KEPT_RESULTS_BYTES);
         engine->api.capturer = capturer_new(daemon->loop, engine->stats, settings, engine->api.kept_results);
-        daemon->callers = (struct caller_search){ engine->alerts,       daemon->notifiers, engine->api.capturer,
-                                                  engine->api.settings, keep_alert,        daemon };
+        daemon->callers = (struct caller_search){ .list = engine->alerts,
+                                                  .notifiers = daemon->notifiers,
+                                                  .capturer = engine->api.capturer,
+                                                  .settings = settings,
+                                                  .on_amended = keep_alert,
+                                                  .context = daemon };
     }
     if (!(daemon->server = server_start(daemon->loop, engine->api.settings, api_responder(&engine->api),
                                         &engine->counters.http, error)))
@@ -205,6 +209,7 @@ static bool start(struct daemon *daemon, struct checkpoint *checkpoint, struct e
     }
     if (!input_start(&daemon->input, daemon->loop, daemon->options->recording, &engine->api, error))
         return false;
+    daemon->callers.watchlist = daemon->input.watchlist;
     daemon->recorder = incident_recorder_start(daemon->loop, &engine->api);
     return true;
 }

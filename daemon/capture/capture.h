@@ -11,6 +11,7 @@ struct capture_order {
     enum compilations compilations;
     uint64_t duration_ns, max_bytes;
     enum rundown_wish rundown; /* capture_run() takes one only if it is RUNDOWN_ALWAYS */
+    bool is_unrequested;       /* no person has asked for it, so it must take no risk */
     bool wants_il_maps;        /* in the rundown; runtimes before .NET 9 send them unasked */
 };
 

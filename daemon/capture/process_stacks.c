@@ -1,6 +1,7 @@
 #include "capture/process_stacks.h"
 
 #include "capture/callers.h"
+#include "capture/heap/headroom.h"
 #include "capture/presumed_waits.h"
 #include "capture/rundown_cost.h"
 #include "capture/stacks_json.h"
@@ -27,7 +28,9 @@ bool process_stacks_capture(struct process_stacks *stacks, const struct identity
     stacks->mappings = mappings_read(pid);
     stacks->files = process_files_open(pid);
     if (order.rundown == RUNDOWN_IF_BRIEF)
-        order.rundown = rundown_is_brief(&stacks->mappings, stacks->runtime_major) ? RUNDOWN_ALWAYS : RUNDOWN_NEVER;
+        order.rundown = rundown_is_brief(&stacks->mappings, stacks->runtime_major, headroom_of(pid).bytes)
+                            ? RUNDOWN_ALWAYS
+                            : RUNDOWN_NEVER;
     order.wants_il_maps = rundown_has_cheap_il_maps(stacks->runtime_major);
     stacks->has_asked_for_rundown = order.rundown == RUNDOWN_ALWAYS;
     if (!capture_run(&stacks->capture, pid, &order, cancel_fd, error))

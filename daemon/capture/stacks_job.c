@@ -1,6 +1,8 @@
 #include "capture/stacks_job.h"
 
 #include "analysis/code_map.h"
+#include "capture/heap/headroom.h"
+#include "capture/heap/heap_limit.h"
 #include "capture/process_stacks.h"
 #include "common/log.h"
 #include "common/shared.h"
@@ -9,6 +11,7 @@
 
 #define CATCH_UP_SLACK (2 * SECOND)
 #define CATCH_UP_STEP_MS 50
+#define FULL_SHARE_OF_HEAP 0.9
 
 /* The methods that were compiled during the capture reach the code map only with LTTng's next delivery. */
 static const struct detail *detail_as_of(const struct job_context *job, uint64_t time_ns, const struct rundown *rundown)
@@ -57,10 +60,30 @@ static bool would_gain_by_rundown(const struct job_context *job, enum stack_kind
     return detail && lacks_code(detail);
 }
 
+/* The start of a session runs managed code, and .NET 9 has aborted when that found no memory. The kernel's figure is
+ * newer than the latest collection's, but cannot be had for every GC. */
+static bool has_room_on_heap(const struct summary *summary, struct error *error)
+{
+    uint32_t pid = summary->identity.host_pid;
+    uint64_t limit = figure_amount(&summary->history.totals, FIGURE_HEAP_LIMIT);
+    if (!limit)
+        heap_limit_await(pid, headroom_of(pid).cgroup_limit, &limit);
+    if (!limit)
+        return true;
+    uint64_t used = heap_extent_of(pid).used_bytes ?: figure_amount(&summary->history.totals, FIGURE_HEAP);
+    return (double)used < FULL_SHARE_OF_HEAP * (double)limit ||
+           fail(error,
+                "it was not started, since the managed heap is at %.0f %% of its limit, and a capture could make the "
+                "process run out of memory. `clrwatch stacks` takes that risk",
+                100 * (double)used / (double)limit);
+}
+
 static json_t *run(struct job_context *job, const void *given_order, struct error *error)
 {
     const struct identity *identity = &job->process->summary->identity;
     struct capture_order order = *(const struct capture_order *)given_order;
+    if (order.is_unrequested && !has_room_on_heap(job->process->summary, error))
+        return NULL;
     order.duration_ns = order.duration_ns ?: job->settings->capture_ns;
     order.max_bytes = job->settings->capture_bytes;
     if (order.rundown == RUNDOWN_IF_BRIEF && !would_gain_by_rundown(job, order.kind))

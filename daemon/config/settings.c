@@ -93,7 +93,8 @@ const struct setting setting_table[] = {
       "its diagnostics socket. It needs no restart and no tracing. May repeat." },
 
     { "stacks", "on_alert", "stacks-on-alert", FIELD(switch, captures_on_alert), "no", 0, 0,
-      "When an alert about the JIT fires, capture call stacks through the process's diagnostics socket." },
+      "When an alert about the JIT fires, capture call stacks through the process's diagnostics socket. For a watched "
+      "process that is always done." },
     { "stacks", "duration", "stacks-duration", FIELD(duration, capture_ns), "3s", 100 * MILLISECOND, 30 * SECOND,
       "How long a capture lasts unless the request says otherwise." },
     { "stacks", "max_size", "stacks-max-size", FIELD(size, capture_bytes), "32M", 64 * KIB, 1024 * MIB,

@@ -14,7 +14,8 @@ from .host import watched_host
 from .meters import MB, cpu_seconds, pinned, resident_bytes
 from .table import Row
 
-KINDS = {"jit": "emit:15000", "exceptions": "throw:40000", "allocations": "alloc:2500", "cpu": "emit:15000"}
+KINDS = {"jit": "emit:15000", "exceptions": "throw:40000", "allocations": "alloc:2500", "cpu": "emit:15000",
+         "wall": "emit:15000"}
 FLAGS = ("--stacks-min-interval", "0", "--stacks-max-size", "1G")
 TOKEN = "bench"
 SESSION_START_SECONDS = 0.7

@@ -5,10 +5,12 @@ import signal
 
 import pytest
 
+from support.live import QUICK_STORM, alerts, configured
 from support.paths import CLRWATCH
 from support.recordings import run_clrwatch
 from support.waiting import wait_for
 from support.waits import NO_DAEMON, callers_of, line_of, place, stacks_of, start_waits
+from support.watching import start_watching
 
 
 @pytest.fixture
@@ -26,6 +28,29 @@ def test_a_storm_in_a_process_that_nobody_traces_gets_its_line(waits):
     unnamed = wait_for(lambda: stacks_of(program, "jit", "--no-rundown"), until=lambda found: found["callers"])
     assert not unnamed["complete"] and not unnamed["rundown"]
     assert (unnamed["remedy"], unnamed["callers"][0]["remedy"]) == ("rundown", "rundown")
+
+
+def captured_alert(daemon, state):
+    return wait_for(lambda: [alert for alert in alerts(daemon, f"?state={state}") if alert["rule"] == "JitStorm"
+                             and "has been started" not in (alert["callers_problem"] or "")], what="the capture")[0]
+
+
+def test_a_watched_storm_pages_with_its_line_by_default_and_keeps_it(without_lttng, sandbox, waits):
+    daemon, program = without_lttng(*configured(sandbox, QUICK_STORM)), waits("storm:5")
+    start_watching(daemon, program.pid)
+    callers = captured_alert(daemon, "firing")["callers"]
+    assert (callers[0]["method"], place(callers[0])) == ("Waits.Work.Storm", line_of("storm"))
+    program.kill()
+    assert captured_alert(daemon, "resolved")["callers"] == callers
+
+
+def test_an_alert_starts_no_capture_on_a_full_heap(without_lttng, sandbox, any_workload):
+    daemon = without_lttng(*configured(sandbox, QUICK_STORM))
+    program = any_workload("retain:240", "ready", "lambda:100/s:600", launcher=None,
+                           env={"DOTNET_GCHeapHardLimit": hex(256 << 20)}).ready()
+    start_watching(daemon, program.pid)
+    assert "% of its limit" in captured_alert(daemon, "firing")["callers_problem"]
+    assert "capturing" not in daemon.log
 
 
 def test_cpu_time_is_not_put_down_to_a_sleep(waits):
