@@ -60,8 +60,8 @@ static bool would_gain_by_rundown(const struct job_context *job, enum stack_kind
     return detail && lacks_code(detail);
 }
 
-/* The start of a session runs managed code, and .NET 9 has aborted when that found no memory. The kernel's figure is
- * newer than the latest collection's, but cannot be had for every GC. */
+/* The start of a session runs managed code, and .NET 9 has aborted when that found no memory. The heap's size is taken
+ * from the kernel, since that of the latest collection may be old. */
 static bool has_room_on_heap(const struct summary *summary, struct error *error)
 {
     uint32_t pid = summary->identity.host_pid;
@@ -70,7 +70,7 @@ static bool has_room_on_heap(const struct summary *summary, struct error *error)
         heap_limit_await(pid, headroom_of(pid).cgroup_limit, &limit);
     if (!limit)
         return true;
-    uint64_t used = heap_extent_of(pid).used_bytes ?: figure_amount(&summary->history.totals, FIGURE_HEAP);
+    uint64_t used = heap_extent_of(pid).used_bytes;
     return (double)used < FULL_SHARE_OF_HEAP * (double)limit ||
            fail(error,
                 "it was not started, since the managed heap is at %.0f %% of its limit, and a capture could make the "

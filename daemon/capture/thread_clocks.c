@@ -16,7 +16,6 @@
 #define LIVELY_FOR (20 * MILLISECOND)
 #define ALL_INTERVAL (20 * MILLISECOND)
 #define REST_PER_WORK 40 /* so each of the two sorts of reading takes at most 2.5 % of a CPU */
-#define WARM_UP (500 * MILLISECOND)
 #define BUSY_SHARE 0.75
 
 struct reading {
@@ -50,7 +49,7 @@ struct thread_clocks {
     struct thread *threads;
     size_t count, span_count, lively_count;
     struct id_map by_host_id, by_id; /* positions, from 1 */
-    uint64_t started_ns, all_due_ns;
+    uint64_t all_due_ns;
 };
 
 /* Neither of the two files takes a lock that the process could hold, so unlike others they need no thread that waits
@@ -158,8 +157,6 @@ static void read_thread(struct thread_clocks *clocks, struct thread *thread)
         uint64_t after_ns = monotonic_ns();
         add_span(clocks, thread, span_of_move(thread, reading.cpu_ns, after_ns));
         thread->last = reading;
-        if (thread->role == ROLE_COMPILER && after_ns < clocks->started_ns + WARM_UP)
-            thread->first = reading; /* the start of a session itself makes the runtime compile */
         thread->moved_ns = thread->read_ns = after_ns;
         thread->state = NOT_LOOKED_AT;
         set_lively(clocks, thread, thread->role == ROLE_OTHER);
@@ -283,7 +280,6 @@ struct thread_usage thread_clocks_usage_of(const struct thread_clocks *clocks, u
 struct thread_clocks *thread_clocks_new(uint32_t host_pid)
 {
     struct thread_clocks *clocks = must_zalloc(sizeof *clocks);
-    clocks->started_ns = monotonic_ns();
     clocks->folder = opendir(proc_path(host_pid, "task").text);
     thread_clocks_read_all(clocks);
     return clocks;

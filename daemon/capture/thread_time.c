@@ -5,6 +5,7 @@
 #define ASLEEP_SHARE_OF_A_WAIT 0.05 /* code that computes is found asleep too, on a page fault or in the compiler */
 #define MARGIN_OF_COUNTING 0.1      /* samples are not spread quite evenly over time */
 #define FULL_EFFORT (500 * MICROSECOND)
+#define COMPILING_FOR_SESSION (60 * MILLISECOND) /* the start of a first session was seen to cause 30 to 50 */
 #define LEAST_EFFORT 0.01
 #define PARTS 65536 /* of a sample, so that a whole number can hold a sum of shares */
 
@@ -112,17 +113,32 @@ static double least_share_asleep(const struct thread_time *time, uint64_t thread
     return MAX(0, share_of_samples + blocked - 1 - MARGIN_OF_COUNTING) / share_of_samples;
 }
 
-/* Most samples fall where a clock tells nothing, so a stack is judged by all of its samples together, and failing that
- * by those of its innermost address. One that both waits and works, as a read of a file does, counts in part. */
+/* On a busy host a thread that has woken stays in its wait until it gets a CPU, so few of its samples are asleep. */
+static bool is_of_wait(struct tally_of_activity tally)
+{
+    return tally.asleep > ASLEEP_SHARE_OF_A_WAIT * tally.all || tally.asleep > tally.busy + 1;
+}
+
+/* Most samples fall where a clock tells nothing, so a stack is judged by all of its samples together, and by those of
+ * its innermost address. One that both waits and works, as a read of a file does, counts in part. */
 static double running_share(struct thread_time *time, const struct sample *sample, double share_of_samples)
 {
-    struct tally_of_activity tally = *tally_of(time, sample, MAX_STACK_DEPTH);
-    double effort = MAX(tally.effort / tally.all, LEAST_EFFORT);
-    if (tally.asleep + tally.busy == 0)
-        tally = *tally_of(time, sample, 1);
-    tally.asleep = MAX(tally.asleep, tally.all * least_share_asleep(time, sample->thread, share_of_samples));
-    return tally.asleep <= ASLEEP_SHARE_OF_A_WAIT * tally.all ? effort
-                                                              : effort * tally.busy / (tally.busy + tally.asleep);
+    struct tally_of_activity own = *tally_of(time, sample, MAX_STACK_DEPTH), shared = *tally_of(time, sample, 1);
+    double effort = MAX(own.effort / own.all, LEAST_EFFORT);
+    own.asleep = MAX(own.asleep, own.all * least_share_asleep(time, sample->thread, share_of_samples));
+    if (!is_of_wait(own) && !is_of_wait(shared))
+        return effort;
+    struct tally_of_activity best = own.asleep + own.busy > 0 ? own : shared;
+    double busy = best.busy / (best.busy + best.asleep);
+    return effort * busy * busy; /* squared, since a pure wait is found busy now and then, at the edge of other work */
+}
+
+/* The capture's own cost is not the application's. */
+static uint64_t cpu_ns_to_share(struct thread_usage usage)
+{
+    if (usage.role == ROLE_COMPILER)
+        return minus_or_zero(usage.cpu_ns, COMPILING_FOR_SESSION);
+    return usage.role == ROLE_EVENTPIPE ? 0 : usage.cpu_ns;
 }
 
 /* It is the time of the runtime's own threads, and of work so brief that no sample has met it. */
@@ -132,13 +148,7 @@ static void add_unsampled(struct samples *samples, struct thread_usage usage, bo
     if (usage.role == ROLE_COMPILER || usage.role == ROLE_COLLECTOR)
         address = usage.role == ROLE_COMPILER ? ADDRESS_OF_COMPILER : ADDRESS_OF_COLLECTOR;
     samples_add_stack(samples, cursor_over(&address, address ? sizeof address : 0), 0,
-                      (double)usage.cpu_ns / MICROSECOND);
-}
-
-/* The capture's own cost is not the application's. */
-static uint64_t cpu_ns_to_share(struct thread_usage usage)
-{
-    return usage.role == ROLE_EVENTPIPE ? 0 : usage.cpu_ns;
+                      (double)cpu_ns_to_share(usage) / MICROSECOND);
 }
 
 void thread_time_weigh_by_cpu(struct thread_time *time)

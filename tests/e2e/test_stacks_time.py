@@ -46,9 +46,10 @@ def test_a_watched_storm_pages_with_its_line_by_default_and_keeps_it(without_ltt
 
 def test_an_alert_starts_no_capture_on_a_full_heap(without_lttng, sandbox, any_workload):
     daemon = without_lttng(*configured(sandbox, QUICK_STORM))
-    program = any_workload("retain:240", "ready", "lambda:100/s:600", launcher=None,
+    program = any_workload("ready", "wait", "retain:232", "lambda:300", "wait", launcher=None,
                            env={"DOTNET_GCHeapHardLimit": hex(256 << 20)}).ready()
     start_watching(daemon, program.pid)
+    program.release()
     assert "% of its limit" in captured_alert(daemon, "firing")["callers_problem"]
     assert "capturing" not in daemon.log
 
