@@ -36,32 +36,42 @@ static void add_note_on_holds(struct notes *notes, const struct summary *summary
                  must_strdup("It has reported no allocation yet, and may run a profile that reports none."));
 }
 
-struct notes notes_of(const struct process_view *view)
+static void add_notes_on_lttng(struct notes *notes, const struct summary *summary)
 {
-    const struct summary *summary = view->summary;
     enum profile process = coverage_process_profile(&summary->coverage);
     enum profile session = coverage_session_profile(&summary->coverage);
     bool is_known = summary->coverage.keywords_are_known;
-    struct notes notes = { 0 };
     if (is_known && process > session)
-        add_note(&notes, "profile_richer_than_session",
+        add_note(notes, "profile_richer_than_session",
                  must_format("The process runs the profile %s, but the session records %s, so the process pays for "
                              "events that nobody reads. Start clrwatch with --profile %s.",
                              profile_name(process), session ? profile_name(session) : "less than any profile",
                              profile_name(process)));
     if (!is_known && !summary->coverage.keywords_seen)
-        add_note(&notes, "no_runtime_events_yet",
+        add_note(notes, "no_runtime_events_yet",
                  must_strdup("It has shown no JIT, loader or exception event. It is "
                              "either idle, or was not started with `clrwatch run`."));
-    if (is_known && !summary->coverage.keywords)
-        add_note(&notes, "not_started_for_tracing",
+    if (is_known && !summary->coverage.keywords && !coverage_is_watched(&summary->coverage))
+        add_note(notes, "not_started_for_tracing",
                  must_strdup("It was started without the tracing variables, so only the GC reports. Start it with "
                              "`clrwatch run`."));
     if (coverage_runtime_is_silent(&summary->coverage))
-        add_note(&notes, "runtime_is_silent",
+        add_note(notes, "runtime_is_silent",
                  must_strdup("Its runtime has sent no event, so nothing is measured. From .NET 11, the bridge needs "
                              "the section headers of libcoreclr.so."));
-    add_note_on_holds(&notes, summary);
+    add_note_on_holds(notes, summary);
+    if (coverage_is_watched(&summary->coverage))
+        add_note(notes, "watched_in_part",
+                 must_strdup("The types of its exceptions, its thread pool, its waits for a System.Threading.Lock and "
+                             "whatever its profile lacks are counted only for the time in which it has been watched."));
+}
+
+struct notes notes_of(const struct process_view *view)
+{
+    const struct summary *summary = view->summary;
+    struct notes notes = { 0 };
+    if (summary->coverage.source == SOURCE_LTTNG)
+        add_notes_on_lttng(&notes, summary);
     if (!summary->identity.seen_from_start)
         add_note(&notes, "start_not_seen",
                  must_strdup("Its start was not recorded, so its totals begin at first_seen."));
@@ -69,7 +79,7 @@ struct notes notes_of(const struct process_view *view)
         add_note(&notes, "host_pid_unknown",
                  must_strdup("clrwatch may not look it up in /proc, so host_pid is unknown and a kill goes unnoticed. "
                              "For a container, that takes CAP_SYS_PTRACE; `clrwatch doctor` gives the command."));
-    if (!figures_are_whole(&summary->history.totals))
+    if (!figures_are_whole(&summary->history.totals) || summary->history.totals.of[FIGURE_WATCH_LOST])
         add_note(&notes, "events_lost",
                  must_strdup("Some of its events may be missing, so its totals are lower bounds."));
     if (view->unwatched_ns && view->state != STATE_EXITED && view->now_ns > view->unwatched_ns + SECOND)

@@ -42,7 +42,8 @@ json_t *figures_json(const struct process_view *view, const struct figures *figu
     json_t *stats = json_object();
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         json_set_path(stats, figure_table[figure].path, figure_json(view, figures, figure));
-    json_object_set_new(stats, "complete", json_boolean(view_is_complete(view, figures, view->now_ns)));
+    bool is_complete = view_is_complete(view, figures, view->now_ns) && !figures->of[FIGURE_WATCH_LOST];
+    json_object_set_new(stats, "complete", json_boolean(is_complete));
     return stats;
 }
 
@@ -132,7 +133,7 @@ json_t *process_json(const struct api *api, const struct process_view *view, uin
     const struct coverage *coverage = &view->summary->coverage;
     /* clang-format off */
     return json_pack("{s:s, s:o, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:s, s:o,"
-                     " s:o, s:o, s:b, s:{s:s, s:b, s:s}, s:o, s:o, s:o, s:o}",
+                     " s:o, s:o, s:b, s:s, s:b, s:o, s:{s:s, s:b, s:s}, s:o, s:o, s:o, s:o}",
         "id", identity->id,
         "host", json_text(identity->host),
         "pid", (json_int_t)identity->pid,
@@ -151,9 +152,12 @@ json_t *process_json(const struct api *api, const struct process_view *view, uin
         "first_seen", json_time(identity->first_seen_ns + identity->clock_offset_ns),
         "last_seen", json_time(identity->last_seen_ns + identity->clock_offset_ns),
         "seen_from_start", identity->seen_from_start,
+        "source", coverage->source == SOURCE_EVENTPIPE ? "eventpipe" : "lttng",
+        "watched", coverage_is_watched(coverage) && view->state != STATE_EXITED,
+        "watched_since", json_if(coverage_is_watched(coverage), json_time(coverage->watch.since_ns + identity->clock_offset_ns)),
         "profile",
             "process", profile_name(coverage_process_profile(coverage)),
-            "process_is_guessed", !coverage->keywords_are_known,
+            "process_is_guessed", coverage->source == SOURCE_LTTNG && !coverage->keywords_are_known,
             "session", profile_name(coverage_session_profile(coverage)),
         "notes", notes_json(view),
         "views", views_json(api, coverage),

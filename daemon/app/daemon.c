@@ -171,6 +171,11 @@ static void start_loop(struct daemon *daemon)
     signal(SIGCHLD, SIG_DFL);
 }
 
+static void introduce(void *stats, const struct local_process *process)
+{
+    stats_introduce(stats, process);
+}
+
 static bool start(struct daemon *daemon, struct checkpoint *checkpoint, struct error *error)
 {
     struct engine *engine = &daemon->engine;
@@ -185,7 +190,7 @@ static bool start(struct daemon *daemon, struct checkpoint *checkpoint, struct e
     alert_list_set_listener(engine->alerts, on_alert_change, daemon);
     if (!is_replaying(daemon)) {
         daemon->sampler = sampler_start(engine->stats, settings);
-        engine->api.discovery = discovery_start();
+        engine->api.discovery = discovery_start(introduce, engine->stats);
         engine->api.kept_results = kept_results_new(KEPT_RESULTS_BYTES);
         engine->api.capturer = capturer_new(daemon->loop, engine->stats, settings, engine->api.kept_results);
         daemon->callers = (struct caller_search){ .list = engine->alerts,

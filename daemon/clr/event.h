@@ -47,6 +47,9 @@ enum clr_kind {
     CLR_MODULE_LISTED,
     CLR_HEAP_HISTORY,
     CLR_COMMITTED,
+    CLR_POOL_WORKER_STARTED,
+    CLR_POOL_WORKERS, /* a worker has stopped, or gone to sleep, and says how many there are */
+    CLR_POOL_ADJUSTED,
     CLR_KIND_COUNT
 };
 
@@ -73,6 +76,7 @@ enum { TIER_MINOPTS = 1, TIER_1 = 4, TIER_OSR = 5, TIER_COUNT = 8 };
 /* Why the bridge holds the switch off. Checkpoints hold these numbers too. */
 enum hold_reason { HOLD_NONE, HOLD_MANY_PINS, HOLD_LIGHT_PROFILE, HOLD_LONG_NAMES, HOLD_OTHER };
 
+#define CORE_LIBRARY "System.Private.CoreLib"
 #define PDB_ID_BYTES 16
 #define CLR_OLDEST_GENERATION 2
 #define HEAP_PARTS 5 /* generations 0 to 2, large objects, pinned objects */
@@ -206,6 +210,10 @@ struct clr_event {
         struct {
             uint64_t duration_ns;
         } contention;
+        struct {
+            uint32_t workers; /* in an adjustment, how many may run work from now on */
+            uint32_t reason;  /* of an adjustment */
+        } pool;
     };
 };
 

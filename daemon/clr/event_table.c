@@ -162,6 +162,17 @@ static void contention(const struct clr_fields *f, struct clr_event *e)
     e->contention.duration_ns = duration_ns > 0 && duration_ns < LONGEST_WAIT_NS ? (uint64_t)duration_ns : 0;
 }
 
+static void pool_workers(const struct clr_fields *f, struct clr_event *e)
+{
+    e->pool.workers = small(f, 0);
+}
+
+static void pool_adjusted(const struct clr_fields *f, struct clr_event *e)
+{
+    pool_workers(f, e);
+    e->pool.reason = small(f, 1);
+}
+
 /* clang-format off */
 
 /* A row starts with the event's names, and the least profile that enables it. */
@@ -194,6 +205,7 @@ static void contention(const struct clr_fields *f, struct clr_event *e)
 #define ASSEMBLY_SHAPE SHAPE("u64 AssemblyID, u64, u64, u32 AssemblyFlags, utf16 FullyQualifiedAssemblyName")
 #define ORIGIN_SHAPE "utf8 application, utf8 service, utf8 version, utf8 unit, utf8 container, utf8 pod"
 #define TICK_SHAPE SHAPE("u32, u32 AllocationKind, u16, u64 AllocationAmount64, ptr, utf16 TypeName")
+#define WORKERS(as) NAMED(as, pool_workers, "ActiveWorkerThreadCount"), SHAPE("u32 ActiveWorkerThreadCount")
 
 const struct clr_event_type clr_event_types[] = {
     { BRIDGE("process_start", LIGHT), NAMED(BRIDGE_START, bridge_start, "enable_event_log", "lttng_config") },
@@ -285,6 +297,13 @@ const struct clr_event_type clr_event_types[] = {
     { RUNTIME("ExceptionThrown_V1", 80, 1, NONE), NEEDS(EXCEPTION),
       NAMED(EXCEPTION, exception, "ExceptionType", "ExceptionMessage"),
       SHAPE("utf16 ExceptionType, utf16 ExceptionMessage") },
+    /* Managed code fires these, and only while an EventPipe session asks for them. */
+    { RUNTIME("ThreadPoolWorkerThreadStart", 50, 0, NONE), NEEDS(THREADING), WORKERS(POOL_WORKER_STARTED) },
+    { RUNTIME("ThreadPoolWorkerThreadStop", 51, 0, NONE), NEEDS(THREADING), WORKERS(POOL_WORKERS) },
+    { RUNTIME("ThreadPoolWorkerThreadWait", 57, 0, NONE), NEEDS(THREADING), WORKERS(POOL_WORKERS) },
+    { RUNTIME("ThreadPoolWorkerThreadAdjustmentAdjustment", 55, 0, NONE), NEEDS(THREADING),
+      NAMED(POOL_ADJUSTED, pool_adjusted, "NewWorkerThreadCount", "Reason"),
+      SHAPE("f64, u32 NewWorkerThreadCount, u32 Reason") },
     /* These come only in a heap dump. */
     { RUNTIME("GCBulkRootEdge", 16, 0, NONE), PACKED(DUMP_ROOTS, clr_unpack_root_edges) },
     { RUNTIME("GCBulkRootStaticVar", 38, 0, NONE), PACKED(DUMP_ROOTS, clr_unpack_root_statics) },

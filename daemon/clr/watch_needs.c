@@ -1,6 +1,6 @@
 #include "clr/watch_needs.h"
 
-enum { LEVEL_INFORMATIONAL = 4, LEVEL_VERBOSE = 5 };
+#define LEVEL_INFORMATIONAL 4
 
 static struct watch_needs needs_of(enum profile profile, unsigned level)
 {
@@ -17,7 +17,7 @@ static struct watch_needs needs_of(enum profile profile, unsigned level)
 
 struct watch_needs watch_needs_alone(enum profile profile)
 {
-    return needs_of(profile, LEVEL_VERBOSE);
+    return needs_of(profile, CLR_LEVEL_VERBOSE);
 }
 
 /* The GC takes the keywords and the level of a session that starts or stops for all that is wanted of it, until its
@@ -25,7 +25,7 @@ struct watch_needs watch_needs_alone(enum profile profile)
 struct watch_needs watch_needs_beside_lttng(enum profile profile)
 {
     bool has_ticks = clr_profile_enables(profile, clr_event_type_of_kind(CLR_ALLOCATION_TICK));
-    struct watch_needs needs = needs_of(PROFILE_NONE, has_ticks ? LEVEL_VERBOSE : LEVEL_INFORMATIONAL);
+    struct watch_needs needs = needs_of(PROFILE_NONE, has_ticks ? CLR_LEVEL_VERBOSE : LEVEL_INFORMATIONAL);
     needs.keywords |= KEYWORD_GC;
     return needs;
 }

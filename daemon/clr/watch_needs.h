@@ -7,7 +7,8 @@
 #include "clr/event_types.h"
 
 /* What only a watch gives, and what it gives in place of an LTTng session that lacks it. */
-#define WATCH_ONLY_KINDS CLR_KIND(EXCEPTION)
+#define POOL_KINDS (CLR_KIND(POOL_WORKER_STARTED) | CLR_KIND(POOL_WORKERS) | CLR_KIND(POOL_ADJUSTED))
+#define WATCH_ONLY_KINDS (POOL_KINDS | CLR_KIND(EXCEPTION))
 #define SUPPLEMENT_KINDS (WATCH_ONLY_KINDS | CLR_KIND(CATCH) | CLR_KIND(CONTENTION))
 
 struct watch_needs {

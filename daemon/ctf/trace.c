@@ -164,10 +164,10 @@ void ctf_trace_finish_metadata(struct ctf_trace *trace)
     }
 }
 
-bool ctf_trace_lacks_pid(const struct ctf_trace *trace)
+bool ctf_trace_lacks(const struct ctf_trace *trace, enum ctf_slot context)
 {
     for (size_t i = 0; i < trace->stream_id_limit; i++)
-        if (trace->stream_classes[i] && !ctf_plan_captures(&trace->stream_classes[i]->event_header, SLOT_PID))
+        if (trace->stream_classes[i] && !ctf_plan_captures(&trace->stream_classes[i]->event_header, context))
             return true;
     return false;
 }

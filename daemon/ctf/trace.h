@@ -73,5 +73,5 @@ void ctf_trace_add_metadata(struct ctf_trace *trace, const void *bytes, size_t s
 /* No more is coming: uses what it can of a cut-off end, and notes it as a problem. */
 void ctf_trace_finish_metadata(struct ctf_trace *trace);
 
-/* True once a stream class is known whose events do not say which process wrote them. */
-bool ctf_trace_lacks_pid(const struct ctf_trace *trace);
+/* True once a stream class is known whose events lack that context, such as the pid that wrote them. */
+bool ctf_trace_lacks(const struct ctf_trace *trace, enum ctf_slot context);

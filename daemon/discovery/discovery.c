@@ -20,6 +20,8 @@ struct entry {
 };
 
 struct discovery {
+    void (*on_traced)(void *context, const struct local_process *process);
+    void *context;
     pthread_t thread;
     struct doorbell bell;
     atomic_bool is_stopping;
@@ -103,6 +105,8 @@ static void renew_diagnosis(struct discovery *discovery, struct entry *entry)
     /* A session usually comes within moments, or not at all. */
     uint64_t pause_ns = MIN((after.diagnosed_ns - entry->found_ns) / 4, LONGEST_DIAGNOSIS_PAUSE);
     entry->diagnosis_due_ns = diagnosis_can_change(after.obstacle.kind) ? after.diagnosed_ns + pause_ns : UINT64_MAX;
+    if (discovered_is_traced(&after))
+        discovery->on_traced(discovery->context, &after.process);
     if (before->diagnosed_ns && text_equal(before->obstacle.message ?: "", after.obstacle.message ?: ""))
         obstacle_clear(&after.obstacle);
     else
@@ -137,9 +141,11 @@ static void *run(void *argument)
     return NULL;
 }
 
-struct discovery *discovery_start(void)
+struct discovery *discovery_start(void (*on_traced)(void *context, const struct local_process *process), void *context)
 {
     struct discovery *discovery = must_zalloc(sizeof *discovery);
+    discovery->on_traced = on_traced;
+    discovery->context = context;
     discovery->list = SHELF_EMPTY;
     doorbell_init(&discovery->bell);
     publish(discovery, 0);

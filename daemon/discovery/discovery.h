@@ -21,7 +21,8 @@ struct discoveries {
 
 struct discovery;
 
-struct discovery *discovery_start(void);
+/* Its thread calls `on_traced` once for each process that turns out to be traced. */
+struct discovery *discovery_start(void (*on_traced)(void *context, const struct local_process *process), void *context);
 void discovery_stop(struct discovery *discovery); /* and frees it; accepts NULL */
 
 /* A new reference, never NULL. */

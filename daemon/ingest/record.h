@@ -48,7 +48,8 @@ struct trace_record {
     uint64_t clock_offset_ns;
     int64_t uid;
     bool is_live;
-    bool is_local; /* live, and from the kernel that we run on */
+    bool is_local;           /* live, and from the kernel that we run on */
+    bool has_pid_namespaces; /* for LTTng: its events name the namespace of their pid */
     enum source_kind source;
     uint64_t keywords; /* of an EventPipe session, whose trace has one process; with LTTng each process has its own */
 };

@@ -227,7 +227,8 @@ static void announce_trace(struct feed_trace *trace)
                                    .clock_offset_ns = ctf->clock_offset_ns,
                                    .uid = ctf->uid,
                                    .is_live = feed->is_live,
-                                   .is_local = feed_trace_is_local(trace) };
+                                   .is_local = feed_trace_is_local(trace),
+                                   .has_pid_namespaces = !ctf_trace_lacks(ctf, SLOT_PID_NS) };
     FORMAT(record.uuid, "%s", ctf->uuid);
     FORMAT(record.boot_id, "%s", ctf->boot_id);
     FORMAT(record.hostname, "%s", ctf->hostname);

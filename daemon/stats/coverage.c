@@ -1,5 +1,7 @@
 #include "stats/coverage.h"
 
+#include "clr/watch_needs.h"
+
 #include <assert.h>
 
 #define GC_SWITCHES (CLR_KIND(GC_SWITCH) | CLR_KIND(TICK_SWITCH))
@@ -36,6 +38,7 @@ static const struct needs named_aspects[ASPECT_NAMED_COUNT] = {
     [ASPECT_HANDLES] = { PROFILE_DETAILED, CLR_KIND(HANDLE_CREATED) | CLR_KIND(HANDLE_DESTROYED), 0, 0, 0, true },
     [ASPECT_PINNING] = { PROFILE_DETAILED, CLR_KIND(PINNED), GC_SWITCHES, 0, 0, true },
     [ASPECT_CONTENTION] = { PROFILE_DETAILED, CLR_KIND(CONTENTION), 0, KEYWORD_CONTENTION, 0, true },
+    [ASPECT_THREAD_POOL] = { PROFILE_NONE, POOL_KINDS, 0, KEYWORD_THREADING, 0, true },
     [ASPECT_HEAP_DUMP] = { .is_extra = true },
     [ASPECT_LOCAL] = { .is_extra = true },
     [ASPECT_SAMPLES] = { .is_extra = true },
@@ -71,7 +74,8 @@ static uint64_t keywords_of(const struct coverage *coverage)
 {
     uint64_t seen = coverage->keywords_seen;
     if (coverage->keywords_are_known)
-        return coverage->keywords | seen;
+        return coverage->keywords | (seen & ~coverage->watch.past_keywords);
+    seen &= ~coverage->watch.past_keywords | profile_defining_keywords(PROFILE_STANDARD);
     if (!seen)
         return 0;
     bool is_detailed = seen & ~profile_keywords(PROFILE_STANDARD);
@@ -96,12 +100,42 @@ bool coverage_may_be_held_for_good(const struct coverage *coverage)
 
 bool coverage_runtime_is_silent(const struct coverage *coverage)
 {
-    return coverage->runtime_major >= FIRST_SILENT_MAJOR && !(coverage->seen & ~BRIDGE_KINDS);
+    return coverage->source == SOURCE_LTTNG && coverage->runtime_major >= FIRST_SILENT_MAJOR &&
+           !(coverage->seen & ~BRIDGE_KINDS);
 }
 
 static bool runtime_can_have(const struct coverage *coverage, const struct needs *needs)
 {
     return !coverage->runtime_major || coverage->runtime_major >= needs->since_major;
+}
+
+static bool eventpipe_has(const struct coverage *coverage, enum aspect aspect)
+{
+    struct needs needs = needs_of(aspect);
+    if (aspect == ASPECT_ALLOCATIONS && coverage->runtime_major >= 10 &&
+        coverage->watch.keywords & KEYWORD_ALLOCATION_SAMPLING)
+        return false;
+    return has_events_for(coverage->enabled, aspect) && runtime_can_have(coverage, &needs);
+}
+
+static bool lttng_has(const struct coverage *coverage, enum aspect aspect)
+{
+    struct needs needs = needs_of(aspect);
+    if (!has_events_for(coverage->enabled, aspect) || (aspect != ASPECT_ALWAYS && coverage_runtime_is_silent(coverage)))
+        return false;
+    if (aspect == ASPECT_THREAD_POOL || (aspect_can_be_held(aspect) && coverage_may_be_held_for_good(coverage)))
+        return false;
+    /* An event proves nothing for the future if a watch may have switched it on. */
+    if (has_events_for(coverage->seen, aspect) && !(needs.keywords & coverage->watch.past_keywords))
+        return true;
+
+    uint64_t keywords = keywords_of(coverage) | (coverage_is_watched(coverage) ? coverage->watch.keywords : 0);
+    if (aspect == ASPECT_ALLOCATIONS && coverage->runtime_major >= 10 && keywords & KEYWORD_ALLOCATION_SAMPLING)
+        return false;
+    if (aspect == ASPECT_CONTENTION && coverage->runtime_major >= FIRST_MAJOR_WITH_MANAGED_LOCKS)
+        return false;
+    return contains(coverage->enabled, needs.switches) && (!needs.keywords || keywords & needs.keywords) &&
+           runtime_can_have(coverage, &needs);
 }
 
 bool coverage_has(const struct coverage *coverage, enum aspect aspect)
@@ -112,21 +146,10 @@ bool coverage_has(const struct coverage *coverage, enum aspect aspect)
         return coverage->sampled;
     if (aspect == ASPECT_HEAP_DUMP)
         return coverage->seen & CLR_KIND(DUMP_ROOTS);
-    if (!has_events_for(coverage->enabled, aspect) || (aspect != ASPECT_ALWAYS && coverage_runtime_is_silent(coverage)))
-        return false;
-    if (aspect_can_be_held(aspect) && coverage_may_be_held_for_good(coverage))
-        return false;
-    if (has_events_for(coverage->seen, aspect))
-        return true;
-
-    uint64_t keywords = keywords_of(coverage);
-    if (aspect == ASPECT_ALLOCATIONS && coverage->runtime_major >= 10 && keywords & KEYWORD_ALLOCATION_SAMPLING)
-        return false;
-    if (aspect == ASPECT_CONTENTION && coverage->runtime_major >= FIRST_MAJOR_WITH_MANAGED_LOCKS)
-        return false;
-    struct needs needs = needs_of(aspect);
-    return contains(coverage->enabled, needs.switches) && (!needs.keywords || keywords & needs.keywords) &&
-           runtime_can_have(coverage, &needs);
+    if (coverage->source == SOURCE_EVENTPIPE)
+        return eventpipe_has(coverage, aspect);
+    return (coverage_is_watched(coverage) && has_events_for(coverage->watch.kinds & SUPPLEMENT_KINDS, aspect)) ||
+           lttng_has(coverage, aspect);
 }
 
 enum profile aspect_profile(enum aspect aspect)
@@ -149,5 +172,7 @@ enum profile coverage_session_profile(const struct coverage *coverage)
 
 enum profile coverage_process_profile(const struct coverage *coverage)
 {
+    if (coverage->source == SOURCE_EVENTPIPE) /* its variables have no say */
+        return coverage_session_profile(coverage);
     return profile_of_keywords(keywords_of(coverage));
 }

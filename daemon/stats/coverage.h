@@ -4,6 +4,7 @@
 #pragma once
 
 #include "clr/event_types.h"
+#include "ingest/record.h"
 
 /* What a figure or a view needs. Those with a name have several events, or conditions of their own in coverage.c. */
 enum aspect {
@@ -27,7 +28,8 @@ enum aspect {
     ASPECT_HANDLES,
     ASPECT_PINNING,
     ASPECT_CONTENTION,
-    ASPECT_HEAP_DUMP, /* these three come with no profile */
+    ASPECT_THREAD_POOL, /* only from EventPipe */
+    ASPECT_HEAP_DUMP,   /* these three come with no profile */
     ASPECT_LOCAL,
     ASPECT_SAMPLES,
     ASPECT_NAMED_COUNT,
@@ -47,8 +49,19 @@ enum counters_state {
     COUNTERS_UNSETTLED
 };
 
+/* The latest EventPipe session of a process. Zeroed if it has had none. */
+struct watch_coverage {
+    clr_kind_set kinds;
+    uint64_t keywords;      /* which also switch on the process's LTTng events, for as long as it lasts */
+    uint64_t past_keywords; /* of all its sessions so far */
+    uint64_t since_ns;
+    uint64_t until_ns; /* 0 while it lasts, and if it lasted until the process's exit */
+};
+
 struct coverage {
-    clr_kind_set enabled; /* in the session */
+    enum source_kind source; /* of its time, and of its JIT, loader and GC events */
+    struct watch_coverage watch;
+    clr_kind_set enabled; /* in that source's session */
     clr_kind_set seen;
     uint64_t keywords_seen;
     uint64_t keywords; /* from the process's variables, if known */
@@ -61,6 +74,11 @@ struct coverage {
 };
 
 bool coverage_has(const struct coverage *coverage, enum aspect aspect);
+
+static inline bool coverage_is_watched(const struct coverage *coverage)
+{
+    return coverage->watch.since_ns && !coverage->watch.until_ns;
+}
 
 /* The bridge may not find the tracepoints of .NET 11, so its figures are unknown until an event proves otherwise. */
 bool coverage_runtime_is_silent(const struct coverage *coverage);

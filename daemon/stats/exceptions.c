@@ -1,16 +1,33 @@
 #include "stats/process.h"
 
 #define MAX_CATCHERS 64
+#define LONGEST_NAME (4 * KIB)
 #define LONGEST_UNWINDING MINUTE /* a throw has no catch if another replaces it, or if native code takes it */
+
+/* A name has one row, whichever source gave it. */
+static struct raw_text as_utf8(struct raw_text text, char room[static LONGEST_NAME])
+{
+    if (!text.is_utf16)
+        return text;
+    text_decode(text, room, LONGEST_NAME);
+    return raw_text_of(room);
+}
+
+void exceptions_note_type(struct process *process, const struct clr_event *event)
+{
+    char room[LONGEST_NAME];
+    process->exceptions.last_throw_ns = event->time_ns;
+    struct topk_row *type =
+        count_name(&process->exceptions.by_type, as_utf8(event->exception.type, room), 0, MAX_EXCEPTION_TYPES);
+    if (!type->sample && process->context->keeps_exception_messages)
+        type->sample = text_decoded(event->exception.message, MAX_TABLE_NAME);
+}
 
 RARE void exceptions_thrown(struct process *process, const struct clr_event *event, uint64_t *row)
 {
     row[FIGURE_EXCEPTIONS]++;
-    process->exceptions.last_throw_ns = event->time_ns;
     spans_nest(&process->exceptions.uncaught, (struct span){ .tid = event->tid, .start_ns = event->time_ns });
-    struct topk_row *type = count_name(&process->exceptions.by_type, event->exception.type, 0, MAX_EXCEPTION_TYPES);
-    if (!type->sample && process->context->keeps_exception_messages)
-        type->sample = text_decoded(event->exception.message, MAX_TABLE_NAME);
+    exceptions_note_type(process, event);
     jit_note_throw(process, event);
 }
 
@@ -26,14 +43,19 @@ static char *catcher_name(struct raw_text signature)
     return text_decoded(raw_text_of(name), MAX_TABLE_NAME);
 }
 
-RARE void exceptions_caught(struct process *process, const struct clr_event *event, uint64_t *row)
+void exceptions_note_catcher(struct process *process, const struct clr_event *event)
 {
-    struct raw_text method = event->caught.method;
+    char room[LONGEST_NAME];
+    struct raw_text method = as_utf8(event->caught.method, room);
     struct topk_row *catcher =
         topk_row(&process->exceptions.by_catcher, hash_bytes(method.data, method.size), MAX_CATCHERS);
     catcher->name = catcher->name ?: catcher_name(method);
     catcher->sums[0]++;
+}
 
+RARE void exceptions_caught(struct process *process, const struct clr_event *event, uint64_t *row)
+{
+    exceptions_note_catcher(process, event);
     struct span thrown;
     if (spans_close(&process->exceptions.uncaught, event->tid, 0, &thrown) &&
         minus_or_zero(event->time_ns, thrown.start_ns) < LONGEST_UNWINDING)

@@ -1,7 +1,7 @@
 /* The exceptions of one process. Only the worker that owns the process calls these. A zeroed struct is empty.
  *
  * No profile has the throw event: the runtime crashes in it if an exception has no message. So catches are counted,
- * which name a method and no type. Types come from a stack capture, or from a session that someone else has made.
+ * which name a method and no type. Types come from a watch, a stack capture, or a session that someone else has made.
  */
 #pragma once
 
@@ -22,6 +22,10 @@ struct exceptions {
 
 void exceptions_thrown(struct process *process, const struct clr_event *event, uint64_t *row);
 void exceptions_caught(struct process *process, const struct clr_event *event, uint64_t *row);
+
+/* These two only fill in the tables. */
+void exceptions_note_type(struct process *process, const struct clr_event *event);
+void exceptions_note_catcher(struct process *process, const struct clr_event *event);
 
 /* Adds the types that a stack capture has seen since that time, unless throw events have told the same. */
 void exceptions_take_types(struct process *process, const struct topk *types, uint64_t since_ns);

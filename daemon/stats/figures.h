@@ -117,8 +117,16 @@ enum aggregation {
     X(BRANCH_MISSES, "hardware.branch_misses", COUNT, SUM, SAMPLES, "Branches predicted wrongly in user mode.")        \
     X(EXCEPTIONS, "exceptions.thrown", COUNT, SUM, EXCEPTIONS, "Exceptions, each counted where it is caught.")         \
     X(CONTENTIONS, "contention.waits", COUNT, SUM, CONTENTION,                                                         \
-      "Times that a thread waited for a Monitor. Lock is not covered.")                                                \
+      "Times that a thread waited for a Monitor or, while the process is watched, for a System.Threading.Lock.")       \
     X(CONTENTION_TIME, "contention.seconds", TIME, SUM, CONTENTION, "Time spent in those waits, summed over threads.") \
+    X(POOL_WORKERS, "thread_pool.workers", COUNT, LAST, THREAD_POOL, "Worker threads, idle ones included.")            \
+    X(POOL_STARTED, "thread_pool.workers_started", COUNT, SUM, THREAD_POOL, "Worker threads started.")                 \
+    X(POOL_STARVED, "thread_pool.starvation_adjustments", COUNT, SUM, THREAD_POOL,                                     \
+      "Times that the pool allowed one more worker, because work had waited for half a second and none was taken.")    \
+    X(POOL_BLOCKED, "thread_pool.blocking_adjustments", COUNT, SUM, THREAD_POOL,                                       \
+      "Times that the pool had to grow, because its workers were blocked waiting for tasks.")                          \
+    X(WATCH_LOST, "loss.watch_events_lost", COUNT, SUM, ALWAYS,                                                        \
+      "Events lost by a watch that only adds to LTTng. The JIT, loader and GC figures lack none of them.")             \
     X(EVENTS_DISCARDED, "loss.events_discarded", COUNT, SUM, ALWAYS,                                                   \
       "Events discarded from the buffers that this process shares with others of its user.")                           \
     X(PACKETS_LOST, "loss.packets_lost", COUNT, SUM, ALWAYS, "Packets of those buffers that are missing or damaged.")  \

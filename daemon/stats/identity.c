@@ -7,7 +7,6 @@
 #include <inttypes.h>
 #include <limits.h>
 
-#define CORE_LIBRARY "System.Private.CoreLib"
 #define FRAMEWORK_FOLDER "/Microsoft.NETCore.App/"
 
 #define SHORT_CONTAINER_ID 12
@@ -46,6 +45,13 @@ struct instance_name identity_instance(const struct identity *identity)
     else
         FORMAT(name.text, "%s", *identity->pod ? identity->pod : identity->unit);
     return name;
+}
+
+struct clr_origin clr_origin_of(const struct origin *origin)
+{
+    return (struct clr_origin){ raw_text_of(origin->application), raw_text_of(origin->service),
+                                raw_text_of(origin->version),     raw_text_of(origin->unit),
+                                raw_text_of(origin->container),   raw_text_of(origin->pod) };
 }
 
 #define FILL_IN(array, raw) ((void)(*(array) || TEXT_DECODE(array, raw)))

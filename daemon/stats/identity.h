@@ -41,6 +41,9 @@ struct instance_name {
 };
 struct instance_name identity_instance(const struct identity *identity);
 
+/* The texts are borrowed. */
+struct clr_origin clr_origin_of(const struct origin *origin);
+
 /* Fills in what is still unknown. The application is left out for a process whose loads will name it. */
 void identity_take_origin(struct identity *identity, const struct clr_origin *origin, bool takes_application);
 

@@ -225,8 +225,11 @@ void modules_add(struct modules *modules, struct journals *journals, const struc
 void modules_recover(struct modules *modules, const struct clr_event *event)
 {
     struct module *module = modules_get(modules, event->module.id);
+    struct raw_text name = file_name(event->module.path);
+    bool is_emitted = event->module.flags & MODULE_DYNAMIC;
     if (!module->name)
-        module_describe(module, file_name(event->module.path), TRAIT_COLLECTIBLE | TRAIT_LOGGED_TO_STAY);
+        module_describe(module, name, TRAIT_COLLECTIBLE | TRAIT_LOGGED_TO_STAY | (is_emitted ? TRAIT_EMITTED : 0));
+    modules->is_bundled |= name.size == event->module.path.size && text_starts_with(module->name, CORE_LIBRARY);
     if (!module->file)
         take_file(module, event);
 }

@@ -6,6 +6,7 @@
 
 #define LONGEST_COMPILATION (5 * MINUTE)
 #define LONGEST_RESOLVE_HANDLER (5 * SECOND)
+#define LONGEST_EXIT_DELAY SECOND /* from the end of its stream until we see that a process has gone */
 #define FIRST_MAJOR_WITH_EXIT_EVENT 5
 
 struct process *process_new(const struct identity *identity, struct process_context *context)
@@ -29,6 +30,7 @@ void process_free(struct process *process)
     heap_clear(&process->heap);
     usage_clear(&process->usage);
     exceptions_clear(&process->exceptions);
+    supplement_clear(&process->supplement);
     journal_pool_charge(&process->context->pool, &process->table_bytes, 0);
     shared_unref(process->verdicts);
     free(process->repeats.before);
@@ -55,6 +57,43 @@ void process_set_unwatched(struct process *process, uint64_t since_ns)
     process_touch(process);
 }
 
+void process_begin_at(struct process *process, uint64_t time_ns)
+{
+    struct identity *identity = &process->identity;
+    if (identity->last_seen_ns == identity->first_seen_ns || identity->last_seen_ns < time_ns)
+        identity->last_seen_ns = time_ns;
+    identity->first_seen_ns = time_ns;
+    process->gap_end_ns = 0;     /* its gaps may be earlier than those that are known */
+    if (!process->coverage.seen) /* or else the rules would judge the same events twice */
+        process->observed_ns = time_ns - time_ns % HISTORY_BUCKET;
+    process_touch(process);
+}
+
+void process_begin_watch(struct process *process, clr_kind_set kinds, uint64_t keywords, uint64_t time_ns)
+{
+    struct watch_coverage *watch = &process->coverage.watch;
+    *watch = (struct watch_coverage){ kinds, keywords, watch->past_keywords | keywords, time_ns, 0 };
+    process->thread_pool = (struct thread_pool){ 0 };
+    process->tally.history.totals.of[FIGURE_POOL_WORKERS] = 0; /* an old reading need not hold any more */
+    process_touch(process);
+}
+
+void process_end_watch(struct process *process, uint64_t time_ns)
+{
+    process->coverage.watch.until_ns = time_ns;
+    process_touch(process);
+}
+
+void process_excuse_end_of_watch(struct process *process)
+{
+    uint64_t until_ns = process->coverage.watch.until_ns;
+    if (!until_ns || process->exit_ns > until_ns + LONGEST_EXIT_DELAY)
+        return;
+    process_end_watch(process, 0);
+    if (process->coverage.source == SOURCE_EVENTPIPE && process->unwatched_ns >= until_ns)
+        process_set_unwatched(process, 0);
+}
+
 void process_note_missing_detail(struct process *process, uint64_t until_ns)
 {
     process->lacks_detail |= until_ns >= process->identity.first_seen_ns;
@@ -75,7 +114,7 @@ void process_resume(struct process *process, const struct process_memory *memory
 
     process->repeats.before = must_zalloc(sizeof *process->repeats.before);
     *process->repeats.before = process->distributions;
-    process->repeats.until_ns = process->identity.last_seen_ns;
+    process->repeats.until_ns = memory->repeats_until_ns;
     process->lacks_detail = true;
 }
 
@@ -132,6 +171,7 @@ static void charge_tables(struct process *process)
 void process_advance(struct process *process, uint64_t now_ns)
 {
     usage_advance(process, now_ns);
+    supplement_advance(process, now_ns);
     jit_give_up_caught_before(process, minus_or_zero(now_ns, LONGEST_RESOLVE_HANDLER));
     if (minus_or_zero(now_ns, process->observed_ns) < HISTORY_BUCKET)
         return;
@@ -149,6 +189,7 @@ void process_advance(struct process *process, uint64_t now_ns)
 void process_end(struct process *process, uint64_t time_ns)
 {
     const struct observer *observer = process->context->observer;
+    supplement_advance(process, UINT64_MAX);
     if (observer)
         observer->process_ended(observer->context, process, time_ns);
     jit_give_up_caught_before(process, UINT64_MAX);
@@ -349,6 +390,12 @@ void process_apply(struct process *process, const struct clr_event *event)
     case CLR_CONTENTION:
         row[FIGURE_CONTENTIONS]++;
         row[FIGURE_CONTENTION_TIME] += event->contention.duration_ns;
+        break;
+    case CLR_POOL_WORKER_STARTED:
+    case CLR_POOL_WORKERS:
+    case CLR_POOL_ADJUSTED:
+        if (process->coverage.source == SOURCE_EVENTPIPE) /* LTTng has them only while somebody else listens */
+            thread_pool_apply(&process->thread_pool, event, row);
         break;
     case CLR_GC_SWITCH:
     case CLR_TICK_SWITCH:

@@ -15,7 +15,9 @@
 #include "stats/loader.h"
 #include "stats/names.h"
 #include "stats/observer.h"
+#include "stats/supplement.h"
 #include "stats/tally.h"
+#include "stats/thread_pool.h"
 #include "stats/usage.h"
 
 #define EXIT_KINDS (CLR_KIND(EXIT) | CLR_KIND(EXIT_CODE))
@@ -45,6 +47,8 @@ struct process {
     struct heap_use heap_use;
     struct usage_queue usage;
     struct exceptions exceptions;
+    struct thread_pool thread_pool;
+    struct supplement supplement;
     size_t table_bytes; /* as charged to the budget */
 
     uint64_t exit_ns;      /* its end as first known; 0 until then */
@@ -72,6 +76,7 @@ struct process_memory {
     struct modules *modules;
     const void *verdicts;
     uint64_t observed_ns, gap_end_ns, unwatched_ns, exit_ns;
+    uint64_t repeats_until_ns; /* its last event from LTTng */
 };
 
 struct process *process_new(const struct identity *identity, struct process_context *context);
@@ -107,6 +112,16 @@ void process_set_exit(struct process *process, uint64_t time_ns);
 
 /* No session has recorded its events since this time. A time of 0 says that one does again. */
 void process_set_unwatched(struct process *process, uint64_t since_ns);
+
+/* Its main source has its events from this time on. That may be before or after we first heard of it by other means. */
+void process_begin_at(struct process *process, uint64_t time_ns);
+
+/* An EventPipe session with these kinds and keywords has begun, or the latest has ended. */
+void process_begin_watch(struct process *process, clr_kind_set kinds, uint64_t keywords, uint64_t time_ns);
+void process_end_watch(struct process *process, uint64_t time_ns);
+
+/* It has exited. A watch that ended just before did so for that reason, and has missed nothing. */
+void process_excuse_end_of_watch(struct process *process);
 
 /* Events of it up to this time may have been missed, which its tables cannot make up for. */
 void process_note_missing_detail(struct process *process, uint64_t until_ns);

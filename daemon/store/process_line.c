@@ -49,6 +49,28 @@ static void code_coverage(const struct codec *parent, struct coverage *coverage)
     CODE(&c, coverage, sampled);
 }
 
+static void code_watch(const struct codec *parent, struct coverage *coverage, struct claimed *claimed)
+{
+    if (!parent->is_reading && !coverage->watch.since_ns)
+        return;
+    struct codec c = codec_part(parent, "watch"), claims = codec_part(&c, "claims");
+    CODE(&c, coverage, source);
+    CODE(&c, &coverage->watch, kinds);
+    CODE(&c, &coverage->watch, keywords);
+    CODE(&c, &coverage->watch, past_keywords);
+    CODE(&c, &coverage->watch, since_ns);
+    CODE(&c, &coverage->watch, until_ns);
+    CODE_ARRAY(&claims, claimed, from_ns);
+    CODE_ARRAY(&claims, claimed, until_ns);
+    CODE_ARRAY(&claims, claimed, kinds);
+    CODE_ARRAY(&claims, claimed, lttng_counted_ns);
+    CODE(&claims, claimed, lttng_until_ns);
+    CODE(&claims, claimed, lttng_seen);
+    CODE(&claims, claimed, watch_until_ns);
+    if (coverage->source > SOURCE_EVENTPIPE || (coverage->source == SOURCE_EVENTPIPE && !coverage->watch.since_ns))
+        *c.has_failed = true;
+}
+
 static void code_holds(const struct codec *parent, struct holds *holds)
 {
     if (!parent->is_reading && !holds->count)
@@ -232,6 +254,7 @@ static void code_common(const struct codec *c, struct summary *summary, struct t
 {
     code_identity(c, &summary->identity);
     code_coverage(c, &summary->coverage);
+    code_watch(c, &summary->coverage, &where->claimed);
     code_holds(c, &summary->history.holds);
     code_distributions(c, &summary->distributions);
     code_tracking_state(c, where);

@@ -12,10 +12,14 @@ enum attribution {
     ATTRIBUTION_SUCCESSOR,      /* of a new process that has the known one's pid */
     ATTRIBUTION_STILL_ALIVE,    /* the known process's, which we had taken for dead */
     ATTRIBUTION_SECOND_SESSION, /* the known process's, from another trace than its own */
+    ATTRIBUTION_JOINS,          /* the known process's, which has had no source but a watch, or none since one */
 };
 
 /* `known` is the current process with the event's pid, or NULL. This changes nothing. */
 enum attribution attribute_event(const struct tracked *known, const struct trace *trace, const struct clr_event *event);
+
+/* Whether a watch or an introduction, which knows the start of its process, is about another than the known one. */
+bool is_successor(const struct tracked *known, uint64_t start_ticks, uint64_t time_ns);
 
 /* For an event from a second session. The first session keeps the process until it closes or proves to be missing
  * events. The proof takes more than one event, so this notes the claim in the process. */

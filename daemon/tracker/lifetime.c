@@ -1,6 +1,7 @@
 #include "tracker/lifetime.h"
 
 #include "common/clock.h"
+#include "common/log.h"
 
 #define KEEP_SILENT (24 * HOUR) /* for a process whose exit we could not see */
 
@@ -8,14 +9,16 @@ struct lifetime {
     struct table *table;
     const struct traces *traces;
     const struct quota *quota;
+    struct process_context *context;
     size_t room_requests_seen;
-    uint64_t evictions;
+    uint64_t evictions, refusals;
 };
 
-struct lifetime *lifetime_new(struct table *table, const struct traces *traces, const struct quota *quota)
+struct lifetime *lifetime_new(struct table *table, const struct traces *traces, const struct quota *quota,
+                              struct process_context *context)
 {
     struct lifetime *lifetime = must_zalloc(sizeof *lifetime);
-    *lifetime = (struct lifetime){ .table = table, .traces = traces, .quota = quota };
+    *lifetime = (struct lifetime){ .table = table, .traces = traces, .quota = quota, .context = context };
     return lifetime;
 }
 
@@ -52,6 +55,25 @@ void lifetime_make_room_for_others(struct lifetime *lifetime)
     if (requests != lifetime->room_requests_seen)
         evict_down_to(lifetime, quota_max_processes(lifetime->quota));
     lifetime->room_requests_seen = requests;
+}
+
+struct tracked *lifetime_admit(struct lifetime *lifetime, const struct trace *trace, const struct process_key *key,
+                               uint64_t start_ticks, uint64_t time_ns)
+{
+    if (!lifetime_make_room(lifetime)) {
+        if (lifetime->refusals++ == 0)
+            log_warning("max_processes (%zu) is reached, so pid %d and later ones are left out; raise it",
+                        quota_max_processes(lifetime->quota), (int)key->pid);
+        return NULL;
+    }
+    struct identity identity = { .pid_ns = key->pid_ns,
+                                 .pid = (uint32_t)key->pid,
+                                 .first_seen_ns = time_ns,
+                                 .last_seen_ns = time_ns,
+                                 .start_ticks = start_ticks,
+                                 .clock_offset_ns = trace->clock_offset_ns };
+    FORMAT(identity.host, "%s", trace->host->key.name);
+    return table_add(lifetime->table, process_new(&identity, lifetime->context), trace);
 }
 
 static bool is_silent_for_too_long(const struct tracked *tracked, uint64_t now_ns)
@@ -105,4 +127,9 @@ void lifetime_expire(struct lifetime *lifetime, const struct host *host)
 uint64_t lifetime_evictions(const struct lifetime *lifetime)
 {
     return lifetime->evictions;
+}
+
+uint64_t lifetime_refusals(const struct lifetime *lifetime)
+{
+    return lifetime->refusals;
 }

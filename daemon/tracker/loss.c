@@ -2,7 +2,7 @@
 
 #include "common/text.h"
 
-static void charge(const struct tracked *tracked, const struct loss_record *loss)
+void loss_charge(const struct tracked *tracked, const struct loss_record *loss)
 {
     struct process *process = tracked->process;
     process_forget_starts(process);
@@ -25,14 +25,14 @@ void loss_charge_all(const struct table *table, const struct trace *trace, const
 {
     for (const struct tracked *tracked = table_watched_by(table, trace); tracked; tracked = tracked->next)
         if (tracked->process->identity.first_seen_ns <= loss->head.time_ns)
-            charge(tracked, loss);
+            loss_charge(tracked, loss);
     for (const struct tracked *tracked = table_exited(table, trace->host); tracked; tracked = tracked->next)
         if (tracked->process->exit_ns >= loss->since_ns && text_equal(tracked->trace_uuid, trace->uuid))
-            charge(tracked, loss);
+            loss_charge(tracked, loss);
 }
 
 void loss_charge_new_process(const struct tracked *tracked)
 {
-    if (tracked->trace->open_loss.head.time_ns)
-        charge(tracked, &tracked->trace->open_loss);
+    if (tracked->trace && tracked->trace->open_loss.head.time_ns)
+        loss_charge(tracked, &tracked->trace->open_loss);
 }

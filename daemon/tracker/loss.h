@@ -4,6 +4,7 @@
 
 #include "tracker/table.h"
 
+void loss_charge(const struct tracked *tracked, const struct loss_record *loss);
 void loss_charge_all(const struct table *table, const struct trace *trace, const struct loss_record *loss);
 
 /* A loss with no end also touches the processes that appear after it was reported. */

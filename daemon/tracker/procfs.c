@@ -85,9 +85,7 @@ static void read_origin(struct identity *identity, const struct coverage *covera
     }
     if (*origin.version) /* it outranks the entry assembly's */
         *identity->version = '\0';
-    struct clr_origin texts = { raw_text_of(origin.application), raw_text_of(origin.service),
-                                raw_text_of(origin.version),     raw_text_of(origin.unit),
-                                raw_text_of(origin.container),   raw_text_of(origin.pod) };
+    struct clr_origin texts = clr_origin_of(&origin);
     identity_take_origin(identity, &texts, !identity->seen_from_start);
 }
 

@@ -55,6 +55,8 @@ struct snapshot *publish_snapshot(const struct table *table, const struct traces
     for (const struct host *host = traces_first_host(traces); host; host = host_next(host)) {
         for (const struct trace *trace = host->traces; trace; trace = trace->next)
             add_views(snapshot, table_watched_by(table, trace), worker);
+        for (const struct trace *watch = host->watches; watch; watch = watch->next)
+            add_views(snapshot, table_watched_by(table, watch), worker);
         add_views(snapshot, table_unwatched(table, host), worker);
         add_views(snapshot, table_exited(table, host), worker);
     }

@@ -2,11 +2,12 @@
  * trackers before their threads start.
  *
  * After a restart the relay serves its files from the beginning. A restored process takes the events up to its
- * `last_seen_ns` as repeats: they rebuild its detail, and leave its figures and rules alone.
+ * last one from LTTng as repeats: they rebuild its detail, and leave its figures and rules alone.
  */
 #pragma once
 
 #include "stats/modules.h"
+#include "tracker/claims.h"
 #include "tracker/snapshot.h"
 
 /* Where the tracker had a process. */
@@ -16,6 +17,7 @@ struct tracking_state {
     uint64_t now_ns; /* loss up to here is counted */
     uint64_t observed_ns, gap_end_ns, unwatched_ns, exit_ns;
     bool is_local, has_exited, is_current;
+    struct claimed claimed; /* zeroed if it has never been watched */
 };
 
 struct saved_process {

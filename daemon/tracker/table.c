@@ -139,18 +139,26 @@ static void unlist(struct table *table, struct tracked *tracked)
     }
 }
 
-static void attach(struct tracked *tracked, const struct trace *trace)
+static void take_source(struct tracked *tracked, const struct trace *trace)
 {
-    struct process *process = tracked->process;
-    tracked->trace = trace;
-    tracked->contested_ns = 0;
+    struct coverage *coverage = &tracked->process->coverage;
     tracked->uid = trace->uid;
     FORMAT(tracked->trace_uuid, "%s", trace->uuid);
-    process_set_unwatched(process, 0);
+    if (trace->enabled || coverage->source != trace->source) /* a trace that has just opened has declared nothing yet */
+        coverage->enabled = trace->enabled;
+    coverage->source = trace->source;
+    if (trace->source == SOURCE_EVENTPIPE)
+        coverage->watch.keywords = trace->keywords;
+    process_set_unwatched(tracked->process, 0);
+}
+
+static void attach(struct tracked *tracked, const struct trace *trace)
+{
+    tracked->trace = trace;
+    tracked->contested_ns = 0;
+    take_source(tracked, trace);
     if (trace->host->is_local)
-        process->identity.clock_offset_ns = trace->clock_offset_ns;
-    if (trace->enabled) /* a trace that has just opened has declared nothing yet */
-        process->coverage.enabled = trace->enabled;
+        tracked->process->identity.clock_offset_ns = trace->clock_offset_ns;
 }
 
 static struct tracked *add_unlisted(struct table *table, struct process *process, const struct host *host,
@@ -182,7 +190,12 @@ struct tracked *table_add(struct table *table, struct process *process, const st
     if (table_find_id(table, process->identity.id))
         identity_set_id_by_first_event(&process->identity, trace->host->key.boot_id);
     index_by_id(table, tracked);
-    attach(tracked, trace);
+    if (trace->is_watch) {
+        tracked->claims = claims_new(0, 0);
+        process_set_unwatched(process, process->identity.first_seen_ns);
+    } else {
+        attach(tracked, trace);
+    }
     enlist(table, tracked);
     return tracked;
 }
@@ -196,6 +209,7 @@ void table_add_restored(struct table *table, struct process *process, const stru
     tracked->uid = state->uid;
     tracked->counted_until_ns = state->now_ns;
     tracked->has_exited = state->has_exited;
+    tracked->claims = process->coverage.watch.since_ns ? claims_restore(&state->claimed) : NULL;
     FORMAT(tracked->trace_uuid, "%s", state->trace_uuid);
     enlist(table, tracked);
 }
@@ -214,9 +228,22 @@ void table_move(struct table *table, struct tracked *tracked, const struct trace
     enlist(table, tracked);
 }
 
+void table_hand_over(struct table *table, struct tracked *tracked, const struct trace *trace)
+{
+    if (tracked->has_exited) {
+        take_source(tracked, trace);
+        return;
+    }
+    unlist(table, tracked);
+    attach(tracked, trace);
+    enlist(table, tracked);
+}
+
 void table_unwatch(struct table *table, struct tracked *tracked)
 {
-    process_set_unwatched(tracked->process, MAX(tracked->trace->now_ns, tracked->process->identity.last_seen_ns));
+    uint64_t last_ns =
+        tracked->trace->is_watch ? tracked->claims->claimed.watch_until_ns : tracked_last_from_lttng_ns(tracked);
+    process_set_unwatched(tracked->process, MAX(tracked->trace->now_ns, last_ns));
     unlist(table, tracked);
     tracked->trace = NULL;
     enlist(table, tracked);
@@ -236,6 +263,7 @@ void table_retire(struct table *table, struct tracked *tracked)
 {
     if (tracked->has_exited)
         return;
+    process_excuse_end_of_watch(tracked->process);
     process_note_silent_exit(tracked->process);
     move_to_exited(table, tracked);
 }
@@ -269,6 +297,7 @@ void table_drop(struct table *table, struct tracked *tracked)
     unlist(table, tracked);
     exit_watch_stop(table->watches, &tracked->watch);
     shared_unref(tracked->summary);
+    claims_free(tracked->claims);
     process_free(tracked->process);
     free(tracked);
 }
@@ -308,6 +337,13 @@ void tracked_contest(struct tracked *tracked, uint64_t known_until_ns, uint64_t 
 {
     if (tracked->contested_ns <= known_until_ns)
         tracked->contested_ns = time_ns;
+}
+
+void tracked_set_watch(struct tracked *tracked, uint32_t trace_id)
+{
+    const struct process *process = tracked->process;
+    tracked->claims = tracked->claims ?: claims_new(process->coverage.seen, process->identity.last_seen_ns);
+    tracked->watch_trace_id = trace_id;
 }
 
 static void release_summary(void *block)

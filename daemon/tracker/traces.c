@@ -65,11 +65,21 @@ struct trace *traces_open(struct traces *traces, const struct trace_record *reco
     trace->uid = record->uid;
     trace->clock_offset_ns = record->clock_offset_ns;
     trace->host = find_or_add_host(traces, record->hostname, record->boot_id, record->is_live, record->is_local);
+    trace->source = record->source;
+    trace->is_watch = record->source == SOURCE_EVENTPIPE && record->is_live;
+    trace->has_pid_namespaces = record->has_pid_namespaces;
+    trace->keywords = record->keywords;
+    FORMAT(trace->uuid, "%s", record->uuid);
+    HASH_ADD(hh, traces->open, id, sizeof trace->id, trace);
+    if (trace->is_watch) {
+        if (!trace->host->now_ns && !trace->host->traces) /* LTTng may be about to come, with a backlog */
+            trace->host->waits_until_ns = trace->host->waits_until_ns ?: monotonic_ns() + TIME_TO_RECONNECT;
+        DL_APPEND(trace->host->watches, trace);
+        return trace;
+    }
     trace->counted_until_ns = resumed_at_ns(traces, record->uuid);
     uint64_t closed_at_ns = trace_positions_take(&traces->closed, record->uuid);
     trace->reached_before_ns = MAX(closed_at_ns, trace->counted_until_ns);
-    FORMAT(trace->uuid, "%s", record->uuid);
-    HASH_ADD(hh, traces->open, id, sizeof trace->id, trace);
     DL_APPEND(trace->host->traces, trace);
     return trace;
 }
@@ -83,8 +93,12 @@ struct trace *traces_find(const struct traces *traces, uint32_t id)
 
 void traces_close(struct traces *traces, struct trace *trace, uint64_t whole_until_ns)
 {
-    trace_positions_put(&traces->closed, trace->uuid, MAX(whole_until_ns, trace->reached_before_ns));
-    DL_DELETE(trace->host->traces, trace);
+    if (trace->is_watch) { /* which is never read again, and so needs no position */
+        DL_DELETE(trace->host->watches, trace);
+    } else {
+        trace_positions_put(&traces->closed, trace->uuid, MAX(whole_until_ns, trace->reached_before_ns));
+        DL_DELETE(trace->host->traces, trace);
+    }
     HASH_DEL(traces->open, trace);
     free_trace(trace);
 }
@@ -147,6 +161,12 @@ bool trace_add_class(struct trace *trace, const struct class_record *record)
     trace->bindings[record->class_index] = memcpy(must_zalloc(sizeof binding), &binding, sizeof binding);
     trace->enabled |= UINT64_C(1) << binding.kind;
     return true;
+}
+
+void trace_note_process(struct trace *watch, const struct event_record *record)
+{
+    watch->pid_ns = record->pid_ns;
+    watch->pid = record->pid;
 }
 
 void trace_note_loss(struct trace *trace, const struct loss_record *record)

@@ -16,7 +16,8 @@ struct host {
     uint64_t now_as_of_ns;   /* our own clock at that moment, by which time goes on while no trace is open */
     uint64_t waits_until_ns; /* after a restart its time stands still until then, for its traces to come back */
     bool is_live, is_local;
-    struct trace *traces; /* the open ones */
+    struct trace *traces;  /* the open ones, which move its time */
+    struct trace *watches; /* the open watches, which run ahead of those and do not */
     UT_hash_handle hh;
 };
 
@@ -27,6 +28,12 @@ struct trace {
     uint64_t clock_offset_ns, now_ns;
     uint64_t counted_until_ns;  /* before a restart */
     uint64_t reached_before_ns; /* when it was last open, in this run or an earlier one */
+    enum source_kind source;
+    bool is_watch; /* a live EventPipe session, which has one process */
+    bool has_pid_namespaces;
+    uint64_t keywords; /* of an EventPipe session */
+    uint64_t pid_ns;   /* these two are a watch's process, and 0 on every worker but that process's own */
+    uint32_t pid;
     struct host *host;
     struct clr_binding **bindings; /* owned; by class index, with gaps */
     size_t binding_limit;
@@ -59,6 +66,7 @@ struct host *traces_restore_host(struct traces *traces, const char *name, const 
 
 /* False if it is no event that we decode. */
 bool trace_add_class(struct trace *trace, const struct class_record *record);
+void trace_note_process(struct trace *watch, const struct event_record *record);
 void trace_note_loss(struct trace *trace, const struct loss_record *record);
 void trace_advance(struct trace *trace, uint64_t watermark_ns);
 
@@ -70,6 +78,12 @@ bool trace_follow_wall_clock(struct trace *trace);
 static inline const struct clr_binding *trace_binding(const struct trace *trace, uint32_t class_index)
 {
     return class_index < trace->binding_limit ? trace->bindings[class_index] : NULL;
+}
+
+/* False for a watch that only adds to LTTng. */
+static inline bool trace_can_stand_alone(const struct trace *trace)
+{
+    return !trace->is_watch || trace->enabled & CLR_KIND(METHOD_LOAD);
 }
 
 struct host *host_next(const struct host *host);

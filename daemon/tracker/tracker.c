@@ -3,26 +3,30 @@
 #include "common/clock.h"
 #include "common/doorbell.h"
 #include "common/inbox.h"
-#include "common/log.h"
 #include "common/shared.h"
 #include "common/text.h"
 #include "tracker/attribution.h"
+#include "tracker/introductions.h"
 #include "tracker/lifetime.h"
 #include "tracker/loss.h"
 #include "tracker/publish.h"
 #include "tracker/restore.h"
+#include "tracker/sources.h"
+#include "tracker/watches.h"
 
 #define SHORTEST_PUBLISH_INTERVAL (50 * MILLISECOND)
 #define LONGEST_PUBLISH_INTERVAL (250 * MILLISECOND)
 #define MAX_UNREAD_SAMPLES 65536
+#define EXIT_POLL_INTERVAL (100 * MILLISECOND)
 
 struct tracker {
     unsigned worker;
-    const struct quota *quota;
     struct process_context context;
     struct traces *traces;
     struct table *table;
     struct lifetime *lifetime;
+    struct watches watches;
+    struct introductions introductions;
     struct tracker_counters counters;
 
     /* Events come in runs, so these usually save both lookups. They are forgotten wherever they could be freed. */
@@ -41,7 +45,6 @@ struct tracker *tracker_new(unsigned worker, const struct settings *settings, st
     struct tracker *tracker = must_zalloc(sizeof *tracker);
     *tracker = (struct tracker){
         .worker = worker,
-        .quota = quota,
         .context = { .pool.budget = quota_detail_budget(quota),
                      .observer = observer,
                      .keeps_exception_messages = settings->keeps_exception_messages },
@@ -51,7 +54,9 @@ struct tracker *tracker_new(unsigned worker, const struct settings *settings, st
         .questions = INBOX_EMPTY,
         .samples = INBOX_EMPTY,
     };
-    tracker->lifetime = lifetime_new(tracker->table, tracker->traces, quota);
+    tracker->lifetime = lifetime_new(tracker->table, tracker->traces, quota, &tracker->context);
+    tracker->watches = (struct watches){ .table = tracker->table, .lifetime = tracker->lifetime };
+    introductions_init(&tracker->introductions, settings->max_processes);
     return tracker;
 }
 
@@ -83,6 +88,7 @@ void tracker_free(struct tracker *tracker)
 {
     take_samples(tracker);
     answer_questions(tracker);
+    introductions_clear(&tracker->introductions);
     lifetime_free(tracker->lifetime);
     table_free(tracker->table);
     traces_free(tracker->traces);
@@ -105,21 +111,10 @@ void tracker_restore_process(struct tracker *tracker, const struct saved_stats *
 static struct tracked *add_process(struct tracker *tracker, const struct trace *trace, const struct event_record *first,
                                    uint64_t start_ticks)
 {
-    if (!lifetime_make_room(tracker->lifetime)) {
-        if (tracker->counters.events_over_process_limit++ == 0)
-            log_warning("max_processes (%zu) is reached, so pid %d and later ones are left out; raise it",
-                        quota_max_processes(tracker->quota), (int)first->pid);
-        return NULL;
-    }
-    struct identity identity = { .pid_ns = first->pid_ns,
-                                 .pid = first->pid,
-                                 .first_seen_ns = first->head.time_ns,
-                                 .last_seen_ns = first->head.time_ns,
-                                 .start_ticks = start_ticks,
-                                 .clock_offset_ns = trace->clock_offset_ns };
-    FORMAT(identity.host, "%s", trace->host->key.name);
-    struct tracked *tracked = table_add(tracker->table, process_new(&identity, &tracker->context), trace);
-    loss_charge_new_process(tracked);
+    struct process_key key = { trace->host, first->pid_ns, first->pid };
+    struct tracked *tracked = lifetime_admit(tracker->lifetime, trace, &key, start_ticks, first->head.time_ns);
+    if (tracked)
+        loss_charge_new_process(tracked);
     return tracked;
 }
 
@@ -148,6 +143,9 @@ RARE static struct tracked *process_for(struct tracker *tracker, const struct tr
     case ATTRIBUTION_STILL_ALIVE:
         table_revive(tracker->table, known, trace);
         return known;
+    case ATTRIBUTION_JOINS:
+        sources_join_lttng(tracker->table, known, trace, event->time_ns);
+        return known;
     case ATTRIBUTION_SECOND_SESSION:
         if (second_session_takes_over(known, event->time_ns)) {
             table_move(tracker->table, known, trace);
@@ -166,6 +164,13 @@ static struct trace *trace_of(struct tracker *tracker, const struct record *reco
     return tracker->last_trace;
 }
 
+/* The event is NULL if it could not be decoded. */
+static void add_watched_event(struct tracker *tracker, const struct event_record *record, const struct clr_event *event)
+{
+    watches_take_event(&tracker->watches, trace_of(tracker, &record->head), record, event);
+    tracker->last_process = NULL;
+}
+
 RARE static void add_unusable_event(struct tracker *tracker, const struct event_record *record)
 {
     const struct trace *trace = trace_of(tracker, &record->head);
@@ -173,6 +178,10 @@ RARE static void add_unusable_event(struct tracker *tracker, const struct event_
     bool is_oversized = binding && record->head.kind == RECORD_UNUSABLE_EVENT; /* which the reader counts */
     if (!is_oversized)
         tracker->counters.events_malformed++;
+    if (trace->is_watch) {
+        add_watched_event(tracker, record, NULL);
+        return;
+    }
 
     struct clr_event event = { .kind = binding ? binding->kind : CLR_KIND_COUNT, .time_ns = record->head.time_ns };
     tracker->last_process = process_for(tracker, trace, record, &event);
@@ -195,11 +204,16 @@ static void add_event(struct tracker *tracker, const struct event_record *record
     event.tid = record->tid;
     event.time_ns = record->head.time_ns;
 
+    if (trace->is_watch) {
+        add_watched_event(tracker, record, &event);
+        return;
+    }
     if (!event_simply_continues(tracker->last_process, trace, record, event.kind))
         tracker->last_process = process_for(tracker, trace, record, &event);
-    if (!tracker->last_process)
+    struct tracked *tracked = tracker->last_process;
+    if (!tracked || (tracked->claims && !sources_admit_from_lttng(tracked, &event)))
         return;
-    struct process *process = tracker->last_process->process;
+    struct process *process = tracked->process;
     process->coverage.keywords_seen |= binding->keyword;
     process_apply(process, &event);
 }
@@ -211,7 +225,7 @@ static void adopt_unwatched(struct tracker *tracker, const struct trace *trace)
     struct tracked *unwatched = table_unwatched(tracker->table, trace->host), *tracked, *next;
     DL_FOREACH_SAFE(unwatched, tracked, next) {
         bool is_same_user = trace->host->is_live && trace->uid >= 0 && tracked->uid == trace->uid;
-        if (is_same_user || text_equal(tracked->trace_uuid, trace->uuid))
+        if ((is_same_user && tracked_is_from_lttng(tracked)) || text_equal(tracked->trace_uuid, trace->uuid))
             table_move(tracker->table, tracked, trace);
     }
 }
@@ -237,7 +251,8 @@ static void open_trace(struct tracker *tracker, const struct trace_record *recor
 {
     struct trace *trace = traces_open(tracker->traces, record);
     follow_wall_clock(tracker, trace);
-    adopt_unwatched(tracker, trace);
+    if (!trace->is_watch)
+        adopt_unwatched(tracker, trace);
 }
 
 static void add_class(struct tracker *tracker, const struct class_record *record)
@@ -254,6 +269,10 @@ static void add_class(struct tracker *tracker, const struct class_record *record
 static void note_loss(struct tracker *tracker, const struct loss_record *record)
 {
     struct trace *trace = trace_of(tracker, &record->head);
+    if (trace->is_watch) {
+        watches_take_loss(&tracker->watches, trace, record);
+        return;
+    }
     loss_charge_all(tracker->table, trace, record);
     trace_note_loss(trace, record);
 }
@@ -268,6 +287,15 @@ static void advance_host(struct tracker *tracker, struct host *host, uint64_t no
     tracker->last_process = NULL;
 }
 
+static void advance_watch(struct tracker *tracker, struct trace *watch, uint64_t watermark_ns)
+{
+    if (!watch->pid)
+        return;
+    follow_wall_clock(tracker, watch);
+    watches_advance(&tracker->watches, watch, watermark_ns);
+    tracker->last_process = NULL;
+}
+
 static void advance_trace(struct tracker *tracker, struct trace *trace, uint64_t watermark_ns)
 {
     uint64_t before_ns = trace->now_ns;
@@ -276,16 +304,35 @@ static void advance_trace(struct tracker *tracker, struct trace *trace, uint64_t
     follow_wall_clock(tracker, trace);
     lifetime_make_room_for_others(
         tracker->lifetime); /* first, so that a process which exits now is not the one to go */
+    introductions_admit(&tracker->introductions, tracker->table, tracker->lifetime, trace);
     if (trace->host->is_local)
         table_collect_exits(tracker->table);
     lifetime_age(tracker->lifetime, table_watched_by(tracker->table, trace), before_ns, trace->now_ns);
     advance_host(tracker, trace->host, trace->now_ns);
 }
 
+static void take_watermark(struct tracker *tracker, const struct record *record)
+{
+    struct trace *trace = trace_of(tracker, record);
+    (trace->is_watch ? advance_watch : advance_trace)(tracker, trace, record->time_ns);
+}
+
+static void close_watch(struct tracker *tracker, struct trace *watch, uint64_t time_ns)
+{
+    watches_close(&tracker->watches, watch, time_ns);
+    traces_close(tracker->traces, watch, time_ns);
+    tracker->last_trace = NULL;
+    tracker->last_process = NULL;
+}
+
 static void close_trace(struct tracker *tracker, const struct closing_record *record)
 {
     struct trace *trace = trace_of(tracker, &record->head);
     const struct host *host = trace->host;
+    if (trace->is_watch) {
+        close_watch(tracker, trace, record->head.time_ns);
+        return;
+    }
     advance_trace(tracker, trace, record->head.time_ns);
     struct tracked *watched = table_watched_by(tracker->table, trace), *tracked, *next;
     DL_FOREACH_SAFE(watched, tracked, next)
@@ -311,7 +358,7 @@ RARE static void consume_other(struct tracker *tracker, const struct record *rec
         add_class(tracker, (const struct class_record *)record);
         break;
     case RECORD_WATERMARK:
-        advance_trace(tracker, trace_of(tracker, record), record->time_ns);
+        take_watermark(tracker, record);
         break;
     case RECORD_LOSS:
         note_loss(tracker, (const struct loss_record *)record);
@@ -343,7 +390,8 @@ static bool advance_unwatched_hosts(struct tracker *tracker)
         if (!host->is_live || host->traces)
             continue;
         if (!table_unwatched(tracker->table, host) && !table_exited(tracker->table, host)) {
-            traces_remove_host(tracker->traces, host);
+            if (!host->watches)
+                traces_remove_host(tracker->traces, host);
             continue;
         }
         found = true;
@@ -364,6 +412,10 @@ uint64_t tracker_rest(struct tracker *tracker)
     take_samples(tracker);
     journal_pool_trim(&tracker->context.pool);
     uint64_t sleep_ns = advance_unwatched_hosts(tracker) ? SECOND : WAIT_FOREVER;
+    if (watches_collect_exits(&tracker->watches, tracker->traces)) {
+        tracker->has_news = true;
+        sleep_ns = EXIT_POLL_INTERVAL;
+    }
     if (!tracker->has_news)
         return sleep_ns;
     /* A snapshot costs a few microseconds for each process that has changed. */
@@ -371,7 +423,7 @@ uint64_t tracker_rest(struct tracker *tracker)
         MIN(MAX(table_count(tracker->table) * MILLISECOND, SHORTEST_PUBLISH_INTERVAL), LONGEST_PUBLISH_INTERVAL);
     uint64_t due_in_ns = minus_or_zero(tracker->published_ns + interval_ns, monotonic_ns());
     if (due_in_ns)
-        return due_in_ns;
+        return MIN(due_in_ns, sleep_ns);
     tracker_publish(tracker);
     return sleep_ns;
 }
@@ -383,6 +435,7 @@ void tracker_publish(struct tracker *tracker)
     snapshot->generation = ++tracker->generation;
     snapshot->taken_ns = tracker->published_ns;
     snapshot->counters = tracker->counters;
+    snapshot->counters.events_over_process_limit = lifetime_refusals(tracker->lifetime);
     snapshot->counters.processes_evicted = lifetime_evictions(tracker->lifetime);
     snapshot->counters.detail_evicted = tracker->context.pool.records_evicted;
     shelf_put(&tracker->snapshot, snapshot);
@@ -403,4 +456,9 @@ void tracker_ask(struct tracker *tracker, struct question *question)
 bool tracker_offer_sample(struct tracker *tracker, struct usage_sample *sample)
 {
     return inbox_put(&tracker->samples, sample, MAX_UNREAD_SAMPLES);
+}
+
+void tracker_introduce(struct tracker *tracker, const struct local_process *process, uint64_t time_ns)
+{
+    introductions_add(&tracker->introductions, process, time_ns);
 }

@@ -1,14 +1,18 @@
 /* All that one worker does: it takes records from its ring, gives each event to the right process, lets time pass, and
  * publishes the result. It owns the parts below, each of which calls only those in later rows:
  *
+ *     watches  introductions                   live EventPipe sessions, idle processes that are still to be listed
+ *     sources                                  which source an event counts from, if its process has two
  *     attribution  loss  lifetime  publish     whose event it is, whose loss, when to let go, what others see
  *     restore                                  what a restart keeps
  *     table                                    the processes
- *     traces  exit_watch  quota                hosts and their time, exits of local processes, the shared limits
+ *     traces  exit_watch  quota  claims        hosts and their time, exits of local processes, the shared limits,
+ *                                              what a watch has counted
  *
  * Only one thread at a time calls a tracker, except where a function says otherwise. */
 #pragma once
 
+#include "discovery/local_process.h"
 #include "stats/observer.h"
 #include "stats/usage.h"
 #include "tracker/detail.h"
@@ -37,3 +41,6 @@ void tracker_ask(struct tracker *tracker, struct question *question);
 
 /* Any thread may call it. See stats_offer_sample(). */
 bool tracker_offer_sample(struct tracker *tracker, struct usage_sample *sample);
+
+/* Any thread may call it. See stats_introduce(). */
+void tracker_introduce(struct tracker *tracker, const struct local_process *process, uint64_t time_ns);

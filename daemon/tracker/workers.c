@@ -91,6 +91,13 @@ bool stats_offer_sample(struct stats *stats, unsigned worker, struct usage_sampl
     return tracker_offer_sample(stats->trackers[worker], sample);
 }
 
+void stats_introduce(struct stats *stats, const struct local_process *process)
+{
+    unsigned worker = pipeline_worker_for(stats->worker_count, process->pid_ns, process->pid);
+    if (process->pid_ns) /* without which its events could not be told to be its own */
+        tracker_introduce(stats->trackers[worker], process, monotonic_ns());
+}
+
 uint64_t stats_generation(struct stats *stats)
 {
     uint64_t sum = 0;

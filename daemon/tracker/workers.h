@@ -4,6 +4,7 @@
 #pragma once
 
 #include "config/settings.h"
+#include "discovery/local_process.h"
 #include "ingest/pipeline.h"
 #include "stats/observer.h"
 #include "stats/usage.h"
@@ -35,6 +36,10 @@ void roster_clear(struct roster *roster);
 /* From any thread. The worker takes it over when it next wakes. If too many wait, it is refused and stays the caller's.
  */
 bool stats_offer_sample(struct stats *stats, unsigned worker, struct usage_sample *sample);
+
+/* From any thread, for a local process that LTTng records. If no event of it has come by the time that its trace has
+ * caught up with this moment, it is listed all the same, with the id that its events would give it. */
+void stats_introduce(struct stats *stats, const struct local_process *process);
 
 /* Grows whenever a roster would differ. */
 uint64_t stats_generation(struct stats *stats);

@@ -121,7 +121,7 @@ static void assert_whole(const struct ctf_trace *trace)
     assert_string_equal(trace->hostname, "writer");
     assert_int_equal(trace->clock_offset_ns, UINT64_C(1798682250786595198));
     assert_int_equal(trace->uid, 1000);
-    assert_false(ctf_trace_lacks_pid(trace));
+    assert_false(ctf_trace_lacks(trace, SLOT_PID));
     assert_int_equal(trace->event_class_count, 2);
     assert_string_equal(trace->stream_classes[0]->events_by_id[LONG_ID]->name, "test:sample");
 }

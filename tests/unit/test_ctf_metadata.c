@@ -54,7 +54,7 @@ static void assert_whole(const struct ctf_trace *trace)
     assert_string_equal(trace->hostname, "writer");
     assert_int_equal(trace->clock_offset_ns, 2000000005);
     assert_int_equal(trace->uid, 1000);
-    assert_false(ctf_trace_lacks_pid(trace));
+    assert_false(ctf_trace_lacks(trace, SLOT_PID));
     assert_int_equal(trace->event_class_count, CLASSES);
     assert_string_equal(trace->stream_classes[0]->events_by_id[CLASSES - 1]->name, "test:sample");
 }
@@ -175,7 +175,7 @@ TEST(a_stream_without_the_pid_is_noticed)
 {
     AUTO_TRACE struct ctf_trace *trace = sample_trace(x86);
     add_text(trace, "stream { id = 1; event.header := struct large; event.context := struct { u32 _vtid; }; };");
-    assert_true(ctf_trace_lacks_pid(trace));
+    assert_true(ctf_trace_lacks(trace, SLOT_PID));
 }
 
 TEST(a_comment_does_not_end_at_its_own_star)

@@ -59,11 +59,14 @@ static void list_exceptions(struct query *query)
 static void show_contention(struct query *query)
 {
     const struct detail *detail = query->detail;
+    const struct coverage *coverage = &detail->view.summary->coverage;
+    const char *note =
+        coverage->source == SOURCE_EVENTPIPE
+            ? "Both Monitor and System.Threading.Lock are covered."
+            : "Monitor is covered. Waits for a System.Threading.Lock count only while the process is watched.";
     reply_view(query, view_json(detail, 0),
-               json_pack("{s:s, s:o, s:o, s:o}", "note",
-                         "Only Monitor is covered. Waits for a System.Threading.Lock are not.", "waits",
-                         total_json(detail, FIGURE_CONTENTIONS), "seconds", total_json(detail, FIGURE_CONTENTION_TIME),
-                         "mean_seconds",
+               json_pack("{s:s, s:o, s:o, s:o}", "note", note, "waits", total_json(detail, FIGURE_CONTENTIONS),
+                         "seconds", total_json(detail, FIGURE_CONTENTION_TIME), "mean_seconds",
                          ratio_json(to_seconds(total_of(detail, FIGURE_CONTENTION_TIME)),
                                     (double)total_of(detail, FIGURE_CONTENTIONS))));
 }
@@ -78,6 +81,6 @@ const struct route route_exceptions = {
     .needs = ASPECT_EXCEPTIONS,
 };
 const struct route route_contention = {
-    DETAIL_VIEW("contention"), .handle = show_contention,  .summary = "Waits for a Monitor, as in `lock` on an object.",
+    DETAIL_VIEW("contention"), .handle = show_contention,  .summary = "Waits for locks, as in the `lock` statement.",
     .schema = "Contention",    .needs = ASPECT_CONTENTION,
 };

@@ -185,7 +185,7 @@ static bool on_metadata(void *handle, const uint8_t *bytes, size_t size)
         session->feed.ingest->counters.damaged_places++;
         log_warning("session %s: %s/metadata: %s", session->about.name, trace->path, ctf->problem.text);
     }
-    if (ctf_trace_lacks_pid(ctf)) {
+    if (ctf_trace_lacks(ctf, SLOT_PID)) {
         AUTO_FREE char *remedy = feed_context_remedy(session->about.name);
         refuse(session, remedy);
     }

@@ -89,7 +89,7 @@ static void add_stream(struct replay *replay, struct feed_trace *trace, struct r
 
 static void add_trace(struct replay *replay, struct recording_trace *recorded, struct ctf_trace *ctf)
 {
-    if (ctf_trace_lacks_pid(ctf)) {
+    if (ctf_trace_lacks(ctf, SLOT_PID)) {
         AUTO_FREE char *remedy = feed_context_remedy("NAME");
         warn(replay, recorded->metadata->path, remedy);
     }

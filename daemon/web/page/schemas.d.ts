@@ -47,6 +47,9 @@ declare namespace Api {
     first_seen: string;
     last_seen: string;
     seen_from_start: boolean;
+    source: ("lttng" | "eventpipe");
+    watched: boolean;
+    watched_since: (string | null);
     profile: {
       process: string;
       process_is_guessed: boolean;
@@ -1042,7 +1045,14 @@ declare namespace Api {
       waits: (number | null);
       seconds: (number | null);
     };
+    thread_pool: {
+      workers: (number | null);
+      workers_started: (number | null);
+      starvation_adjustments: (number | null);
+      blocking_adjustments: (number | null);
+    };
     loss: {
+      watch_events_lost: (number | null);
       events_discarded: (number | null);
       packets_lost: (number | null);
       gaps: (number | null);
@@ -1131,6 +1141,11 @@ declare namespace Api {
     exceptions_thrown: (number | null);
     contention_waits: (number | null);
     contention_seconds: (number | null);
+    thread_pool_workers: (number | null);
+    thread_pool_workers_started: (number | null);
+    thread_pool_starvation_adjustments: (number | null);
+    thread_pool_blocking_adjustments: (number | null);
+    loss_watch_events_lost: (number | null);
     loss_events_discarded: (number | null);
     loss_packets_lost: (number | null);
     loss_gaps: (number | null);

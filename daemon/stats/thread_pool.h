@@ -1,0 +1,12 @@
+/* The thread pool of one process, from the pool's own events, which only EventPipe gives. A zeroed struct is empty.
+ * Only the worker that owns the process calls it. */
+#pragma once
+
+#include "clr/event.h"
+
+struct thread_pool {
+    uint32_t workers; /* that exist, idle ones included; 0 until an event has said */
+    uint32_t goal;    /* how many of them may run work */
+};
+
+void thread_pool_apply(struct thread_pool *pool, const struct clr_event *event, uint64_t *row);
