@@ -60,6 +60,11 @@ static class Steps
 
             "throw" => Repeat(Trouble.ThrowAndCatch, argument),
             "contend" => Repeat(Trouble.ContendForLock, argument),
+            "starve" => WithNumber(Waiting.StarvePoolWithTasks, argument),
+            "starve-asleep" => WithNumber(Waiting.StarvePoolWithSleep, argument),
+            "convoy" => WithNumber(Waiting.ConvoyOnMonitor, argument),
+            "convoy-lock" => WithNumber(Waiting.ConvoyOnLock, argument),
+            "waits" => Waiting.PrintCounters,
             "exit-under-load" => WithNumber(Trouble.StartBackgroundLoad, argument),
             "crash" => Trouble.Crash,
             "segfault" => Posix.ReadNullPointer,
