@@ -4,11 +4,11 @@ import contextlib
 import statistics
 
 from .meters import cpu_seconds
-from .setups import UNTRACED, Setup
+from .setups import PROFILES, TRACE, UNTRACED, WATCH, Setup
 from .table import Row
 
-SETUPS = ("the bridge alone", "`standard` with no session", "`light`", "`standard`", "`detailed`", "EventListener",
-          "EventPipe")
+AT_START = ("the bridge alone", "`standard` with no session", *PROFILES)
+SETUPS = (*AT_START, WATCH, TRACE)
 STEPS = {"emit": ("A dynamic method", 10_000), "throw": ("An exception", 20_000),
          "alloc": ("A megabyte of small objects", 1500), "collect": ("A full collection", 1500)}
 
@@ -22,15 +22,16 @@ def used_by_step(programs):
 
 
 def one_round(setups, scale):
-    """Seconds for each setup: of the start, and then of one of each step."""
+    """Seconds for each setup, of one of each step."""
     warm_up = [f"{step}:{count // 5 // scale}" for step, (_, count) in STEPS.items()]
     timed = [word for step, (_, count) in STEPS.items() for word in ("wait", f"{step}:{count // scale}", "ready")]
     programs = [setup.start("ready", "wait", *warm_up, "ready", *timed, "wait") for setup in setups]
-    times = [[cpu_seconds(program.ready().pid) for program in programs]]
+    for setup, program in zip(setups, programs):
+        setup.attach(program.ready())
     used_by_step(programs)
-    times += [[seconds / (count // scale) for seconds in used_by_step(programs)] for _, count in STEPS.values()]
-    for program in programs:
-        program.kill()
+    times = [[seconds / (count // scale) for seconds in used_by_step(programs)] for _, count in STEPS.values()]
+    for setup in setups:
+        setup.end_programs()
     return times
 
 
@@ -41,10 +42,22 @@ def describe(rounds, names, unit, scale):
             f"untraced: {scale * statistics.median(times[0] for times in rounds):.1f} {unit}")
 
 
+def starts(setups):
+    """One at a time, since programs that start together slow each other."""
+    times = []
+    for setup in setups:
+        times.append(cpu_seconds(setup.start("ready", "wait").ready().pid))
+        setup.end_programs()
+    return times
+
+
 def measure(quick):
     with contextlib.ExitStack() as stack:
         setups = [Setup(stack, name) for name in (UNTRACED, *SETUPS)]
-        start, *steps = zip(*(one_round(setups, 10 if quick else 1) for _ in range(1 if quick else 3)))
-    yield Row("CPU added to the start of a console program", *describe(start, SETUPS, "ms", 1e3))
+        start = [starts(setups[:len(AT_START) + 1]) for _ in range(2 if quick else 40)]
+        steps = zip(*[one_round(setups, 10 if quick else 1) for _ in range(1 if quick else 3)])
+    added = statistics.median(times[1 + AT_START.index("`standard`")] - times[0] for times in start)
+    yield Row("CPU added to the start of a console program", *describe(start, AT_START, "ms", 1e3),
+              "8 ms under `standard`", added <= 0.008)
     for (what, _), rounds in zip(STEPS.values(), steps):
         yield Row(f"CPU added to: {what.lower()}", *describe(rounds, SETUPS, "µs", 1e6))

@@ -1,102 +1,81 @@
-"""The CPU time that watching adds to each request of a warmed-up ASP.NET Core service."""
+"""The CPU time that clrwatch and each peer add to a warmed-up ASP.NET Core service, inside it and outside.
+
+The share inside is measured while all services take turns, since only then can it be told from the machine's drift. The
+share outside is measured while that service alone keeps a CPU busy, since watchers also pay by the second.
+"""
 
 import contextlib
 import random
-import socket
-import time
 
 from support.ports import free_port
 
-from .host import watchers
-from .meters import cpu_seconds, pinned
-from .setups import UNTRACED, Setup, mean_and_margin
+from .meters import cpu_seconds
+from .service_load import SETTLED, load_in_turns, saturate
+from .setups import COUNTERS, OPENTELEMETRY, STORE, TRACE, UNTRACED, WATCH, Setup, mean_and_margin
 from .table import Row
-from .wrk import Wrk
 
-TARGETS = {"untraced again": None, "`light`": 1, "`standard`": 3, "EventListener": None, "EventPipe": None}
-CONNECTIONS, VOLLEYS_PER_TURN = 64, 3
-PATH = "/orders/7"
-REQUEST = f"GET {PATH} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
-LAST_CHUNK = b"0\r\n\r\n"
-
-# Without these, two untraced processes differ by more than the targets.
-SETTLED = {
-    "DOTNET_ThreadPool_UnfairSemaphoreSpinLimit": "0",
-    "DOTNET_ThreadPool_ForceMinWorkerThreads": "1",
-    "DOTNET_ThreadPool_ForceMaxWorkerThreads": "1",
-    "DOTNET_SYSTEM_NET_SOCKETS_INLINE_COMPLETIONS": "1",
-    "DOTNET_TC_CallCountingDelayMs": "0",
-    "DOTNET_TieredPGO": "0",
-    "DOTNET_GCgen0size": "400000",  # hexadecimal: 4 MiB
-}
+NOISE, DEFAULT = "untraced again", "`standard`"
+PEERS = (COUNTERS, TRACE, OPENTELEMETRY)
+BARE_TARGETS = {NOISE: None, "`light`": 1, DEFAULT: 3}
 
 
-def warm_up(setups, ports, seconds):
-    with pinned(0):
-        clients = [Wrk(setup.sandbox, f"http://127.0.0.1:{port}{PATH}", CONNECTIONS, seconds)
-                   for setup, port in zip(setups, ports)]
-    for client in clients:
-        client.finish()
+def percent_outside(setup, service, port, seconds):
+    pids = [service.pid, *setup.watchers()]
+    if len(pids) == 1:
+        return 0
+    before = list(map(cpu_seconds, pids))
+    saturate([setup], [port], seconds)
+    setup.scrape(port)
+    own, *others = (cpu_seconds(pid) - then for pid, then in zip(pids, before))
+    return 100 * sum(others) / own
 
 
-def take_turn(connections):
-    for _ in range(VOLLEYS_PER_TURN):
-        for connection in connections:
-            connection.sendall(REQUEST)
-        for connection in connections:
-            answer = b""
-            while not answer.endswith(LAST_CHUNK):
-                piece = connection.recv(4096)
-                assert piece, "the service closed the connection"
-                answer += piece
-            assert answer.startswith(b"HTTP/1.1 200")
-
-
-def load_in_turns(ports, seconds):
-    """Turns of a few milliseconds, so that the machine's drift hits all alike and none disturbs another.
-
-    Returns the number of requests that each has answered.
-    """
-    turns, end, order = 0, time.monotonic() + seconds, random.Random(0)
-    with contextlib.ExitStack() as stack, pinned(0):
-        pools = [[stack.enter_context(socket.create_connection(("127.0.0.1", port))) for _ in range(CONNECTIONS)]
-                 for port in ports]
-        while time.monotonic() < end:
-            for connections in order.sample(pools, len(pools)):
-                take_turn(connections)
-            turns += 1
-    return turns * VOLLEYS_PER_TURN * CONNECTIONS
-
-
-def one_round(setups, warm_up_seconds, seconds):
-    """For each setup, the CPU time per request of a new process, and of what watches it."""
+def one_round(setups, program, scale):
+    """For each setup, the CPU time per request of a new process, and its watchers' as a percentage of that."""
     ports = [free_port() for _ in setups]
-    services = [setup.start(port, program="Web", env=SETTLED) for setup, port in zip(setups, ports)]
-    groups = [[service.ready().pid, *(watchers(setup.sandbox, setup.daemon) if setup.daemon else [])]
-              for setup, service in zip(setups, services)]
-    warm_up(setups, ports, warm_up_seconds)
-    load_in_turns(ports, seconds / 4)
-    before = [list(map(cpu_seconds, pids)) for pids in groups]
-    requests = load_in_turns(ports, seconds)
-    used = [[(cpu_seconds(pid) - then) / requests for pid, then in zip(pids, earlier)]
-            for pids, earlier in zip(groups, before)]
-    for service in services:
-        service.kill()
-    return {setup.name: (times[0], sum(times[1:])) for setup, times in zip(setups, used)}
+    services = [setup.start(port, program=program, env=SETTLED) for setup, port in zip(setups, ports)]
+    for setup, service in zip(setups, services):
+        setup.attach(service.ready())
+    saturate(setups, ports, scale * len(setups))
+    load_in_turns(ports, scale)
+    for setup, port in zip(setups, ports):
+        setup.scrape(port)  # the first has to be compiled
+
+    before = [cpu_seconds(service.pid) for service in services]
+    requests = load_in_turns(ports, scale * len(setups) / 2)
+    inside = [(cpu_seconds(service.pid) - then) / requests for service, then in zip(services, before)]
+    outside = [percent_outside(*each, scale) for each in zip(setups, services, ports)]
+    for setup in setups:
+        setup.end_programs()
+    return {setup.name: shares for setup, shares in zip(setups, zip(inside, outside))}
+
+
+def compare(program, names, quick):
+    """Returns a text for the untraced service, and for each name the percentage inside, its margin, and outside."""
+    with contextlib.ExitStack() as stack:
+        setups = [Setup(stack, name) for name in (UNTRACED, *names)]
+        rounds = [one_round(random.Random(number).sample(setups, len(setups)), program, 1 if quick else 4)
+                  for number in range(2 if quick else 5)]
+    baseline, _ = mean_and_margin([each[UNTRACED][0] for each in rounds])
+    return f"untraced: {baseline * 1e6:.1f} µs a request", {
+        name: (*mean_and_margin([100 * (each[name][0] / each[UNTRACED][0] - 1) for each in rounds]),
+               mean_and_margin([each[name][1] for each in rounds])[0]) for name in names}
+
+
+def describe(inside, margin, outside):
+    return f"{inside + outside:+.1f} %: {inside:+.1f} ± {margin:.1f} inside, {outside:.2f} outside"
 
 
 def measure(quick):
-    count, warm_up_seconds, seconds = (2, 3, 2) if quick else (10, 14, 10)
-    with contextlib.ExitStack() as stack:
-        setups = [Setup(stack, name) for name in (UNTRACED, *TARGETS)]
-        rounds = [one_round(random.Random(number).sample(setups, len(setups)), warm_up_seconds, seconds)
-                  for number in range(count)]
+    baseline, added = compare(STORE, (NOISE, DEFAULT, WATCH, *PEERS), quick)
+    total = {name: inside + outside for name, (inside, _, outside) in added.items()}
+    targets = {DEFAULT: ("1 %, and below each peer", total[DEFAULT] <= min(1, *(total[peer] for peer in PEERS))),
+               WATCH: (f"a third of {TRACE} outside", added[WATCH][2] <= added[TRACE][2] / 3)}
+    for name, shares in added.items():
+        yield Row(f"CPU added to a service with EF Core: {name}", describe(*shares), baseline,
+                  *targets.get(name, ("", None)))
 
-    baseline, _ = mean_and_margin([each[UNTRACED][0] for each in rounds])
-    for name, target in TARGETS.items():
-        added, margin = mean_and_margin([100 * (each[name][0] / each[UNTRACED][0] - 1) for each in rounds])
-        outside, _ = mean_and_margin([100 * each[name][1] / each[UNTRACED][0] for each in rounds])
-        yield Row(f"CPU added to ASP.NET Core under load: {name}",
-                  f"{added:+.1f} ± {margin:.1f} %" + (f", and {outside:.1f} % in the daemons" if outside else ""),
-                  f"untraced: {baseline * 1e6:.1f} µs a request", f"{target} %" if target else "",
-                  added <= target if target else None)
+    baseline, added = compare("Web", tuple(BARE_TARGETS), quick)
+    for name, target in BARE_TARGETS.items():
+        yield Row(f"CPU added to a bare JSON route: {name}", describe(*added[name]), baseline,
+                  f"{target} % inside" if target else "", added[name][0] <= target if target else None)
