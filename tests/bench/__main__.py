@@ -11,7 +11,7 @@ from . import soak
 from .table import Row, describe_machine, markdown
 
 # Each is a module whose measure(quick) yields rows.
-MEASURES = ("throughput", "storm", "many_cpus", "scaling", "idle", "many_pids", "latency", "http_rate",
+MEASURES = ("throughput", "nettrace", "storm", "many_cpus", "scaling", "idle", "many_pids", "latency", "http_rate",
             "incidents", "soak", "service_cost", "fleet_memory", "event_cost", "capture_cost", "pause_cost",
             "heap_graph")
 LONGEST_MEASURE_SECONDS = 600 + soak.SECONDS
