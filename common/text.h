@@ -30,6 +30,9 @@ static inline bool text_starts_with(const char *text, const char *prefix)
 
 bool text_ends_with(const char *text, const char *suffix);
 
+/* The last part of a path, which may be one of Windows. */
+const char *text_file_name(const char *path);
+
 static inline struct raw_text raw_text_of(const char *text)
 {
     return (struct raw_text){ .data = (const uint8_t *)text, .size = (uint32_t)strlen(text) };

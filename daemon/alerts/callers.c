@@ -13,19 +13,24 @@ struct awaited_capture {
     struct alert *alert; /* owned */
 };
 
-static void set_callers(struct alert *alert, const json_t *all)
+char *callers_sentences(const json_t *all)
 {
     CLEANUP(buffer_clear) struct buffer text = { 0 };
-    json_t *callers = json_array();
     for (size_t i = 0; i < MIN(json_array_size(all), MAX_IN_ALERT); i++) {
-        json_t *caller = json_array_get(all, i);
-        json_array_append(callers, caller);
         buffer_append_text(&text, i ? ", " : "Called from ");
-        caller_append_text(&text, caller);
+        caller_append_text(&text, json_array_get(all, i));
     }
     buffer_append_text(&text, ".");
     caller_append_problem(&text, json_array_get(all, 0));
-    AUTO_FREE char *summary = buffer_take_text(&text);
+    return buffer_take_text(&text);
+}
+
+static void set_callers(struct alert *alert, const json_t *all)
+{
+    json_t *callers = json_array();
+    for (size_t i = 0; i < MIN(json_array_size(all), MAX_IN_ALERT); i++)
+        json_array_append(callers, json_array_get(all, i));
+    AUTO_FREE char *summary = callers_sentences(all);
     json_decref(alert->callers);
     alert->callers = callers;
     alert_set_text(&alert->callers_summary, summary);
@@ -40,6 +45,12 @@ static void sharpen_advice(struct alert *alert)
         alert_set_text(&alert->advice, advice);
 }
 
+void callers_give(struct alert *alert, const json_t *callers)
+{
+    set_callers(alert, callers);
+    sharpen_advice(alert);
+}
+
 static void on_captured(void *context, json_t *taken, const char *problem)
 {
     json_auto_t *result = taken;
@@ -48,8 +59,7 @@ static void on_captured(void *context, json_t *taken, const char *problem)
     AUTO_UNREF struct alert *alert = awaited->alert;
     const json_t *callers = json_object_get(result, "callers");
     if (json_array_size(callers)) {
-        set_callers(alert, callers);
-        sharpen_advice(alert);
+        callers_give(alert, callers);
         if (alert->state == ALERT_FIRING && alert->is_notified)
             notifiers_tell(search->notifiers, alert);
     } else {
@@ -71,11 +81,21 @@ static bool is_watched(const struct watchlist *list, const char *process_id)
     return false;
 }
 
-void callers_seek(const struct caller_search *search, struct alert *alert)
+bool callers_explain(const struct alert *alert)
 {
     const char *rule = alert->subject.rule;
-    bool is_about_jit = text_equal(rule, "JitStorm") || text_equal(rule, "JitChurn") || text_equal(rule, "EndlessJit");
-    if (alert->state != ALERT_FIRING || !is_about_jit)
+    return text_equal(rule, "JitStorm") || text_equal(rule, "JitChurn") || text_equal(rule, "EndlessJit");
+}
+
+enum compilations callers_compilations(const struct alert *alert)
+{
+    bool is_dynamic = !alert->cause_count || text_starts_with(alert->causes[0].sample, DYNAMIC_PREFIX);
+    return is_dynamic ? DYNAMIC_COMPILATIONS : OTHER_COMPILATIONS;
+}
+
+void callers_seek(const struct caller_search *search, struct alert *alert)
+{
+    if (alert->state != ALERT_FIRING || !callers_explain(alert))
         return;
     if (alert->lives) {
         alert_set_text(&alert->callers_problem,
@@ -89,8 +109,6 @@ void callers_seek(const struct caller_search *search, struct alert *alert)
         alert_set_text(&alert->callers_problem, hint);
         return;
     }
-    const struct alert_cause *largest = alert->cause_count ? alert->causes : NULL;
-    bool is_dynamic = !largest || strncmp(largest->sample, DYNAMIC_PREFIX, strlen(DYNAMIC_PREFIX)) == 0;
     struct awaited_capture *awaited = must_zalloc(sizeof *awaited);
     *awaited = (struct awaited_capture){ search, shared_ref(alert) };
     alert_set_text(&alert->callers_problem, "A capture of the callers has been started.");
@@ -98,6 +116,6 @@ void callers_seek(const struct caller_search *search, struct alert *alert)
                   (struct capture_order){ .kind = STACKS_JIT,
                                           .is_unrequested = true,
                                           .rundown = RUNDOWN_IF_BRIEF,
-                                          .compilations = is_dynamic ? DYNAMIC_COMPILATIONS : OTHER_COMPILATIONS },
+                                          .compilations = callers_compilations(alert) },
                   on_captured, awaited);
 }

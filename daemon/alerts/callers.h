@@ -4,6 +4,7 @@
 
 #include "alerts/notify/notifiers.h"
 #include "capture/capturer.h"
+#include "capture/samples.h"
 #include "watchlist/watchlist.h"
 
 /* All borrowed. */
@@ -19,3 +20,10 @@ struct caller_search {
 
 /* For each alert that has just fired or resolved, before anyone is told. It never waits for the capture. */
 void callers_seek(const struct caller_search *search, struct alert *alert);
+
+/* The rest are for callers that are found in another way. */
+
+bool callers_explain(const struct alert *alert);                   /* whether it is of a rule about compilations */
+enum compilations callers_compilations(const struct alert *alert); /* whose stacks would explain it */
+void callers_give(struct alert *alert, const json_t *callers);
+char *callers_sentences(const json_t *all); /* "Called from ...", which the caller frees */

@@ -146,7 +146,7 @@ static const struct {
     enum aspect needs;
     char *(*evidence)(const struct detail *detail);
 } checks[] = {
-    { "generated-code", "Much code is generated at run time", ASPECT_JIT, unbounded_compilation },
+    { FINDING_OF_STORM, "Much code is generated at run time", ASPECT_JIT, unbounded_compilation },
     { "induced-collections", "The program forces full collections", ASPECT_GC_REASONS, induced_collections },
     { "large-objects", "Heavy allocation of large objects", ASPECT_ALLOCATIONS, large_objects },
     { "failed-binds", "A bind fails again and again", ASPECT_BINDS, failed_binds },

@@ -4,6 +4,8 @@
 
 #include "tracker/detail.h"
 
+#define FINDING_OF_STORM "generated-code"
+
 struct finding {
     const char *code; /* also its heading in docs/findings.md */
     const char *title;

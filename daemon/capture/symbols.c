@@ -127,7 +127,7 @@ static bool look_in_rundown(const struct symbols *symbols, uint64_t address, str
     const uint64_t *slot = id_map_find(&symbols->listed_modules, listed->module_id);
     if (slot) {
         const struct listed_module *module = (const struct listed_module *)(uintptr_t)*slot;
-        ret->module = basename(module->path);
+        ret->module = text_file_name(module->path);
         ret->path = module->path;
         ret->pdb_id = module->pdb_id;
     }

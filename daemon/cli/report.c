@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/recording.h"
+#include "cli/report_callers.h"
 #include "cli/report_json.h"
 #include "cli/report_text.h"
 #include "cli/report_view.h"
@@ -27,7 +28,7 @@ static bool parse_scope(const struct invocation *invocation, struct report_scope
     return true;
 }
 
-static int print_summary(struct engine *engine, const struct report_scope *scope, bool is_json)
+static int print_summary(struct engine *engine, const char *path, const struct report_scope *scope, bool is_json)
 {
     CLEANUP(report_summary_clear) struct report_summary summary = report_summary_of(engine, scope);
     if (scope->process && !summary.process_count) {
@@ -39,6 +40,7 @@ static int print_summary(struct engine *engine, const struct report_scope *scope
     }
     if (summary.lacks_history)
         log_warning("incomplete: figures reach back only an hour, and not to --from; give --to within an hour of it");
+    report_add_callers(&summary, engine, path);
     if (is_json)
         report_print_json(&summary, &engine->api);
     else
@@ -56,7 +58,7 @@ static int read_and_print(struct engine *engine, const char *path, const struct 
         return EXIT_FAILURE;
     }
     if (!view)
-        return print_summary(engine, scope, is_json);
+        return print_summary(engine, path, scope, is_json);
     CLEANUP(roster_clear) struct roster roster = stats_roster(engine->stats);
     return report_view_print(view, &roster, scope->process);
 }
@@ -94,7 +96,7 @@ static int report(struct invocation *invocation)
 const struct command command_report = {
     .name = "report",
     .operands = "TRACE",
-    .summary = "Analyse a recording: a folder with traces at any depth, or perfcollect's .trace.zip.",
+    .summary = "Analyse a recording: a folder with traces at any depth, a .trace.zip, or a .nettrace.",
     .min_operands = 1,
     .max_operands = 1,
     .setting_flags = " workers max-processes detail-memory exception-messages ",

@@ -14,6 +14,8 @@ void report_print_json(const struct report_summary *summary, const struct api *a
         for (size_t j = 0; j < process->findings.count; j++) {
             json_t *finding = finding_json(api, &process->findings.items[j]);
             json_object_set_new(finding, "process_id", json_string(process->view->summary->identity.id));
+            if (process->callers && text_equal(process->findings.items[j].code, FINDING_OF_STORM))
+                json_object_set(finding, "callers", process->callers);
             json_array_append_new(findings, finding);
         }
     }

@@ -84,8 +84,10 @@ struct report_summary report_summary_of(struct engine *engine, const struct repo
 
 void report_summary_clear(struct report_summary *summary)
 {
-    for (size_t i = 0; i < summary->process_count; i++)
+    for (size_t i = 0; i < summary->process_count; i++) {
         findings_clear(&summary->processes[i].findings);
+        json_decref(summary->processes[i].callers);
+    }
     free(summary->processes);
     alerts_clear(&summary->alerts);
     roster_clear(&summary->roster);

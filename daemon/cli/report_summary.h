@@ -18,6 +18,7 @@ struct report_process {
     bool is_cut;                     /* they leave out its earlier life */
     uint64_t since_ns;               /* where they start */
     struct findings findings;        /* of its whole life */
+    json_t *callers;                 /* owned; of FINDING_OF_STORM, or NULL */
 };
 
 struct report_summary {

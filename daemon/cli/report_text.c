@@ -94,6 +94,8 @@ static void print_alert(const struct alert *alert, bool gives_advice)
         printf(" (%s)", cause_name(cause->cause));
         print_text(", such as ", cause->sample, "");
     }
+    if (*alert->callers_summary || *alert->callers_problem)
+        print_text("\n  ", alert->callers_summary, alert->callers_problem);
     if (gives_advice)
         print_text("\n  ", alert->advice, "");
     putchar('\n');

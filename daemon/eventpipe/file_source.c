@@ -1,5 +1,6 @@
 #include "eventpipe/file_source.h"
 
+#include "clr/event_types.h"
 #include "common/log.h"
 #include "eventpipe/feed.h"
 #include "eventpipe/file.h"
@@ -123,6 +124,10 @@ bool nettrace_source_open(struct reader *reader, const char *path, struct error 
     struct nettrace_file *file = nettrace_file_open(path, error);
     if (!file)
         return false;
+    if (!(file->kinds & CLR_KIND(METHOD_LOAD)))
+        log_warning("%s shows no compilations, which dotnet-trace leaves out by default. To record them, give it "
+                    "--providers " RUNTIME_PROVIDER ":0x%" PRIx64 ":%d",
+                    path, profile_keywords(PROFILE_STANDARD), CLR_LEVEL_VERBOSE);
     struct file_source *source = must_zalloc(sizeof *source);
     source->reader = reader;
     source->file = file;

@@ -75,7 +75,7 @@ static void offer_name(struct identity *identity, const char *name, size_t lengt
 
 static void offer_file(struct identity *identity, const char *path)
 {
-    const char *name = basename(path);
+    const char *name = text_file_name(path);
     offer_name(identity, name, strlen(name) - (text_ends_with(name, ".dll") || text_ends_with(name, ".exe") ? 4 : 0));
 }
 

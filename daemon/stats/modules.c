@@ -147,7 +147,7 @@ void modules_remove_assembly(struct modules *modules, struct journals *journals,
 static struct raw_text file_name(struct raw_text path)
 {
     uint32_t start = path.size;
-    while (start >= 2 && (path.data[start - 2] != '/' || path.data[start - 1]))
+    while (start >= 2 && ((path.data[start - 2] != '/' && path.data[start - 2] != '\\') || path.data[start - 1]))
         start -= 2;
     return (struct raw_text){ path.data + start, path.size - start, true };
 }

@@ -95,7 +95,7 @@ static char *pdb_path_of(const struct process_files *files, const char *assembly
 {
     bool has_extension = text_ends_with(assembly_path, ".dll") || text_ends_with(assembly_path, ".exe");
     int length = (int)(strlen(assembly_path) - (has_extension ? strlen(".dll") : 0));
-    if (assembly_path[0] == '/')
+    if (text_file_name(assembly_path) != assembly_path)
         return must_format("%.*s.pdb", length, assembly_path);
     return must_format("%s/%.*s.pdb", process_files_program_folder(files), length, assembly_path);
 }
@@ -109,7 +109,7 @@ static struct source_line search_files(const struct process_files *files, const 
     CLEANUP(buffer_clear) struct buffer image = { 0 };
     CLEANUP(buffer_clear) struct buffer symbols = { 0 };
     const char *path = query->assembly_path;
-    bool has_assembly = path[0] == '/' && read_file(files, path, &image, &assembly_error) &&
+    bool has_assembly = text_file_name(path) != path && read_file(files, path, &image, &assembly_error) &&
                         assembly_open(&assembly, bytes_of(&image), query->pdb_id, &assembly_error);
 
     if (has_assembly && assembly.embedded_pdb.size) {

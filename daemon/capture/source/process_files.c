@@ -22,6 +22,7 @@ struct process_files {
     gid_t *groups; /* owned */
     size_t group_count;
     bool reads_everything;
+    bool is_of_recording;
     char program_folder[PATH_MAX];
 };
 
@@ -83,6 +84,16 @@ struct process_files *process_files_open(uint32_t host_pid)
     if (readlink(proc_path(host_pid, "exe").text, folder, sizeof files->program_folder - 1) > 0)
         *(strrchr(folder, '/') ?: folder) = '\0';
     return shared_ref(files);
+}
+
+struct process_files *process_files_of_recording(const char *folder)
+{
+    struct process_files *files = process_files_open((uint32_t)getpid());
+    if (files) {
+        files->is_of_recording = true;
+        FORMAT(files->program_folder, "%s", folder);
+    }
+    return files;
 }
 
 const char *process_files_program_folder(const struct process_files *files)
@@ -205,7 +216,7 @@ static int walk_path(struct walk *walk, const struct process_files *files, const
     return 0;
 }
 
-int process_files_read(const struct process_files *files, const char *path, size_t max_bytes, struct buffer *out)
+static int read_path(const struct process_files *files, const char *path, size_t max_bytes, struct buffer *out)
 {
     CLEANUP(walk_clear) struct walk walk = { 0 };
     int result = walk_path(&walk, files, path), found = walk_position(&walk, files);
@@ -236,4 +247,13 @@ int process_files_read(const struct process_files *files, const char *path, size
         out->size += (size_t)length;
     }
     return 0;
+}
+
+int process_files_read(const struct process_files *files, const char *path, size_t max_bytes, struct buffer *out)
+{
+    int result = read_path(files, path, max_bytes, out);
+    if (!files->is_of_recording || (result != -ENOENT && result != -ENOTDIR && result != -EACCES))
+        return result;
+    AUTO_FREE char *beside = must_format("%s/%s", files->program_folder, text_file_name(path));
+    return read_path(files, beside, max_bytes, out);
 }

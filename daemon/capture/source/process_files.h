@@ -11,6 +11,10 @@ struct process_files;
 /* Notes the process's root and user as they are now. NULL if it has gone, or is not ours to look into. */
 struct process_files *process_files_open(uint32_t host_pid);
 
+/* For a recording, whose paths may be of another machine: our own files, and where a path leads nowhere, the file of
+ * the same name in that folder. */
+struct process_files *process_files_of_recording(const char *folder);
+
 /* The folder of its program, as it sees it; empty if that is unknown. */
 const char *process_files_program_folder(const struct process_files *files);
 
