@@ -2,15 +2,16 @@
 
 #include "capture/callers.h"
 
-#define MAX_SAMPLED_BYTES (16 * MIB) /* some ten thousand compilations, which is more than a capture gets */
+#define MAX_SAMPLED_BYTES (8 * MIB) /* some ten thousand compilations */
 #define NO_RUNDOWN "The file lacks a whole rundown, so methods that it does not show being compiled have no names."
 
 /* The remedies of a live capture are of no use for a file. */
-static void blame_missing_rundown(json_t *callers)
+static void drop_remedies(json_t *callers, bool has_whole_rundown)
 {
     for (size_t i = 0; i < json_array_size(callers); i++) {
         json_t *caller = json_array_get(callers, i);
-        if (json_is_true(json_object_get(caller, "uncertain")))
+        json_object_set_new(caller, "remedy", json_null());
+        if (!has_whole_rundown && json_is_true(json_object_get(caller, "uncertain")))
             json_object_set_new(caller, "uncertain_because", json_string(NO_RUNDOWN));
     }
 }
@@ -37,7 +38,6 @@ json_t *file_callers_json(const struct file_caller_query *query, struct error *e
         fail(error, "The file's stacks of these compilations hold no frame of the application.");
         return NULL;
     }
-    if (!capture.samples.has_whole_rundown)
-        blame_missing_rundown(callers);
+    drop_remedies(callers, capture.samples.has_whole_rundown);
     return json_incref(callers);
 }

@@ -18,6 +18,6 @@ const struct command command_serve = {
     .setting_flags = "*",
     .options = { CONFIG_OPTION,
                  { "replay", "TRACE",
-                   "Serve a recording: a folder with traces at any depth, or a zip or tar of one." } },
+                   "Serve a recording: a folder with traces at any depth, a zip or tar of one, or a .nettrace." } },
     .run = serve,
 };

@@ -46,16 +46,18 @@ bool clr_bind(const char *event_name, enum wire_format format, const void *descr
     return true;
 }
 
-RARE static bool decode_eventpipe(const struct clr_binding *binding, struct cursor bytes, struct clr_event *ret)
+RARE static bool decode_eventpipe(const struct clr_binding *binding, const void *payload, size_t size,
+                                  struct clr_event *ret)
 {
+    struct cursor bytes = cursor_over(payload, size);
     const struct clr_event_type *type = binding->type;
     if (type->from_packed) {
         type->from_packed(&bytes, ret);
     } else if (type->from_fields) {
         struct ctf_marks marks;
-        if (!clr_shape_walk(&binding->shape, bytes, &marks))
+        if (!clr_shape_walk(&binding->shape, payload, size, &marks))
             return false;
-        type->from_fields(&(struct clr_fields){ binding->fields, bytes.data, &marks, binding->shape.is_utf16 }, ret);
+        type->from_fields(&(struct clr_fields){ binding->fields, payload, &marks, binding->shape.is_utf16 }, ret);
     }
     return !bytes.overrun;
 }
@@ -64,7 +66,7 @@ bool clr_decode(const struct clr_binding *binding, const void *payload, size_t s
 {
     ret->kind = binding->kind;
     if (binding->format == WIRE_EVENTPIPE)
-        return decode_eventpipe(binding, cursor_over(payload, size), ret);
+        return decode_eventpipe(binding, payload, size, ret);
 
     const struct ctf_marked_payload *marked = payload;
     const struct clr_event_type *type = binding->type;

@@ -65,8 +65,9 @@ bool clr_shape_compile(const char *text, unsigned pointer_size, const char *cons
     return true;
 }
 
-bool clr_shape_walk(const struct clr_shape *shape, struct cursor payload, struct ctf_marks *ret)
+FUSED bool clr_shape_walk(const struct clr_shape *shape, const void *bytes, size_t size, struct ctf_marks *ret)
 {
+    struct cursor payload = cursor_over(bytes, size);
     for (size_t i = 0; i < shape->string_count; i++) {
         cursor_take(&payload, shape->fixed_sizes[i]);
         struct cursor ahead = payload;

@@ -22,4 +22,4 @@ bool clr_shape_compile(const char *text, unsigned pointer_size, const char *cons
                        struct clr_shape *ret, struct ctf_field *ret_fields);
 
 /* False if the payload is too short. */
-bool clr_shape_walk(const struct clr_shape *shape, struct cursor payload, struct ctf_marks *ret);
+bool clr_shape_walk(const struct clr_shape *shape, const void *bytes, size_t size, struct ctf_marks *ret);

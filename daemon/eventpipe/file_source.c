@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#define READ_BYTES (512 * KIB)
+#define READ_BYTES (256 * KIB)
 #define STEP_BYTES (8 * MIB)
 
 struct file_source {

@@ -48,7 +48,7 @@ struct nettrace_writer {
 
 /* A field that a compressed record leaves out keeps its value. */
 struct record_header {
-    uint64_t class, writer, thread, stack, ticks, labels, size;
+    uint64_t class, writer, thread, stack, ticks, labels, size, padding;
     uint32_t sequence;
     bool is_sorted;
 };
@@ -61,11 +61,14 @@ static bool has_bare_blocks(const struct nettrace *reader)
 static inline uint64_t take_varint(struct cursor *c)
 {
     uint64_t value = 0;
-    for (unsigned shift = 0, byte = 0x80; byte & 0x80 && shift < 64; shift += 7) {
-        byte = (unsigned)cursor_uint(c, 1);
+    for (unsigned shift = 0; shift < 64 && cursor_left(c); shift += 7) {
+        uint8_t byte = c->data[c->offset++];
         value |= (uint64_t)(byte & 0x7F) << shift;
+        if (byte < 0x80)
+            return value;
     }
-    return value;
+    cursor_take(c, SIZE_MAX);
+    return 0;
 }
 
 static struct raw_text take_counted_text(struct cursor *c)
@@ -158,7 +161,8 @@ static inline void take_compressed_header(struct cursor *c, bool has_labels, str
 
 static inline void take_plain_header(struct cursor *c, bool has_labels, struct record_header *header)
 {
-    cursor_u32(c); /* the record's size */
+    size_t end = cursor_u32(c);
+    end += c->offset;
     uint32_t class = cursor_u32(c);
     header->class = class & ~SORTED_BIT;
     header->is_sorted = class & SORTED_BIT;
@@ -173,6 +177,7 @@ static inline void take_plain_header(struct cursor *c, bool has_labels, struct r
     else
         cursor_take(c, 2 * (size_t)GUID_BYTES);
     header->size = cursor_u32(c);
+    header->padding = minus_or_zero(end, c->offset + header->size);
 }
 
 /* The records of one block, which are events, or before version 6 classes too. */
@@ -190,6 +195,7 @@ static inline struct records records_in(const struct nettrace *reader, struct cu
     return (struct records){ block, is_compressed, has_bare_blocks(reader), { 0 } };
 }
 
+/* It sets only the data and the size of the payload. */
 static inline bool take_record(struct records *records, struct cursor *ret_payload)
 {
     struct cursor *c = &records->bytes;
@@ -199,9 +205,10 @@ static inline bool take_record(struct records *records, struct cursor *ret_paylo
         take_compressed_header(c, records->has_labels, &records->header);
     else
         take_plain_header(c, records->has_labels, &records->header);
-    *ret_payload = cursor_part(c, records->header.size);
-    if (!records->is_compressed && !records->has_labels)
-        cursor_take(c, MIN(-c->offset % 4, cursor_left(c)));
+    ret_payload->data = cursor_take(c, records->header.size);
+    ret_payload->size = records->header.size;
+    if (!records->is_compressed)
+        cursor_take(c, records->header.padding);
     return !c->overrun;
 }
 
@@ -268,7 +275,7 @@ FUSED static bool read_events(struct nettrace *reader, struct cursor block)
     struct nettrace_writer *writer = NULL;
     uint64_t writer_id = 0, stack_id = 0;
     uint32_t passing_note;
-    for (struct cursor payload; take_record(&records, &payload);) {
+    while (take_record(&records, &event.payload)) {
         if (!writer || header->writer != writer_id)
             writer = writer_for(reader, writer_id = header->writer);
         event.time_ns = ticks_to_ns(reader, header->ticks);
@@ -285,7 +292,6 @@ FUSED static bool read_events(struct nettrace *reader, struct cursor block)
         event.note = &class->note;
         event.thread = header->thread;
         event.is_sorted = header->is_sorted;
-        event.payload = payload;
         if (!reader->skips_stacks && header->stack != stack_id)
             find_stack(reader, stack_id = header->stack, &event);
         if (records.has_labels)
@@ -332,7 +338,8 @@ static void add_class(struct nettrace *reader, uint64_t id, const struct nettrac
 static bool read_class_records(struct nettrace *reader, struct cursor block)
 {
     struct records records = records_in(reader, block);
-    for (struct cursor payload; take_record(&records, &payload);) {
+    for (struct cursor taken = { 0 }; take_record(&records, &taken);) {
+        struct cursor payload = taken;
         struct nettrace_class class = { 0 };
         uint32_t id = cursor_u32(&payload);
         class.provider = provider_named(cursor_utf16(&payload));
