@@ -1,7 +1,6 @@
 """CPU time and memory of `clrwatch report` on a .nettrace, beside TraceEvent working out its JIT and GC statistics."""
 
 import json
-import os
 import statistics
 import subprocess
 import sys
@@ -14,6 +13,7 @@ from support.sandbox import Sandbox
 from .meters import MB
 from .recordings import CACHE, RECORDING_DEADLINE
 from .table import Row
+from .throughput import children_cpu_seconds
 
 TARGET_SPEED, TARGET_MEMORY = 10, 5
 
@@ -36,11 +36,10 @@ def recording(name, quick):
 
 def cost(*argv):
     """Returns the command's CPU seconds, its peak of resident bytes, and its JSON."""
-    with subprocess.Popen(argv, stdout=subprocess.PIPE) as child:
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0, f"{argv} ended with status {status}"
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, json.loads(output)
+    before = children_cpu_seconds()
+    # Our own child would start with our peak of memory, so a small program stands between.
+    run = subprocess.run(["/usr/bin/time", "--format", "%M", *argv], check=True, capture_output=True, text=True)
+    return children_cpu_seconds() - before, int(run.stderr.split()[-1]) * 1024, json.loads(run.stdout)
 
 
 def compare(name, path, rounds):
@@ -58,7 +57,8 @@ def compare(name, path, rounds):
         statistics.median(run[part] for run in runs) for runs in (ours, theirs) for part in (0, 1))
     what = f"`report`, .nettrace `{name}` of {report['ingest']['events']:,} events"
     yield Row(f"CPU time of {what}", f"{our_seconds:.2f} s, {their_seconds / our_seconds:.1f} times less",
-              f"TraceEvent: {their_seconds:.2f} s", f"{TARGET_SPEED} times", their_seconds >= TARGET_SPEED * our_seconds)
+              f"TraceEvent: {their_seconds:.2f} s", f"{TARGET_SPEED} times",
+              their_seconds >= TARGET_SPEED * our_seconds)
     yield Row(f"Peak memory of {what}", f"{our_bytes / MB:.0f} MB, {their_bytes / our_bytes:.1f} times less",
               f"TraceEvent: {their_bytes / MB:.0f} MB", f"{TARGET_MEMORY} times",
               their_bytes >= TARGET_MEMORY * our_bytes)

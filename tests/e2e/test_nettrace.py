@@ -147,7 +147,7 @@ def test_a_file_of_32_bit_windows(recorded, stream, tmp_path):
     assert process["totals"]["gc"]["allocated_bytes"] == original["totals"]["gc"]["allocated_bytes"]
     assert process["totals"]["jit"]["by_class"] == original["totals"]["jit"]["by_class"]
     assert result["ingest"]["events_malformed"] == 0
-    assert view(path, "gc")["allocations"] == view(recorded, "gc")["allocations"]
+    assert view(path, "gc")["allocation"] == view(recorded, "gc")["allocation"]
     assert storm_in(result)["callers"][0]["module"] == "Workload.dll"
 
 
@@ -157,16 +157,16 @@ def test_a_file_that_is_cut_short_reads_as_far_as_it_goes(recorded, tmp_path):
     [process] = result["processes"]
     assert "the file is cut short" in warnings
     assert 0 < process["totals"]["jit"]["methods"] <= report(recorded)["processes"][0]["totals"]["jit"]["methods"]
-    assert process["complete"] is False
+    assert process["totals"]["complete"] is False
 
 
 def test_gaps_in_a_threads_numbers_are_counted_as_loss(stream, tmp_path):
     main = [event for event in stream.events if event.writer == stream.pid]
     lost = set(main[500:537])
-    path = written(tmp_path, nettrace.version_4(replace(stream, events=[e for e in stream.events if e not in lost])))
+    path = written(tmp_path, nettrace.version_6(replace(stream, events=[e for e in stream.events if e not in lost])))
     result = report(path)
     assert result["ingest"]["events_discarded"] == nettrace.trace_event_statistics(path)["events_lost"] == 37
-    assert result["processes"][0]["complete"] is False
+    assert result["processes"][0]["totals"]["complete"] is False
 
 
 EMPTY = nettrace.Stream(bytes(16), 0, 1, 8, 1)

@@ -1,13 +1,18 @@
-/* What a process sends during a capture of call stacks.
+/* What a process sends during a capture of call stacks, or while it is watched.
  *
  * Input: u8 kind of capture, u8 size of the pieces, and the stream.
- * Needs: eventpipe/nettrace.c capture/samples.c capture/il_map.c clr/packed.c
+ * Needs: eventpipe/nettrace.c eventpipe/nettrace_blocks.c capture/samples.c capture/il_map.c clr/packed.c
  * Needs: capture/lock_waits.c capture/thread_time.c capture/thread_clocks.c proc/proc.c proc/proc_file.c
+ * Needs: eventpipe/feed.c eventpipe/order.c ingest clr config/profile.c ctf stats proc
+ * Wraps: pipeline_wants pipeline_add_event pipeline_broadcast
  */
 #include "harness.h"
 
 #include "capture/lock_waits.h"
 #include "capture/thread_time.h"
+#include "clr/decode.h"
+#include "eventpipe/feed.h"
+#include "stats/process.h"
 
 struct listener {
     struct samples samples;
@@ -48,11 +53,94 @@ static uint64_t read_in_pieces(enum stack_kind kind, const uint8_t *data, size_t
     return listener.digest + reader.events_lost + is_good;
 }
 
+/* Stands in for the rings and a worker. */
+static struct {
+    struct clr_binding bindings[256];
+    struct event_record *record; /* which the feed is filling in */
+    struct process *process;
+    uint64_t now_ns, out_of_order;
+} worker;
+
+static void consume_record(void)
+{
+    AUTO_FREE struct event_record *record = worker.record;
+    worker.record = NULL;
+    if (!record)
+        return;
+    worker.out_of_order += record->head.time_ns < worker.now_ns;
+    worker.now_ns = MAX(worker.now_ns, record->head.time_ns);
+    const struct clr_binding *binding = &worker.bindings[record->class_index];
+    assert(binding->type);
+    struct clr_event event;
+    memset(&event, 0xA5, sizeof event); /* a field that a decoder leaves unset is then a wild one */
+    if (record->head.kind != RECORD_EVENT || !clr_decode(binding, record->payload, record->payload_size, &event))
+        return;
+    event.tid = record->tid;
+    event.time_ns = record->head.time_ns;
+    process_apply(worker.process, &event);
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl*) */
+__typeof__(pipeline_wants) __wrap_pipeline_wants;
+__typeof__(pipeline_add_event) __wrap_pipeline_add_event;
+__typeof__(pipeline_broadcast) __wrap_pipeline_broadcast;
+
+bool __wrap_pipeline_wants(const struct pipeline *pipeline, const char *event_name)
+{
+    (void)pipeline;
+    return clr_knows(event_name);
+}
+
+struct event_record *__wrap_pipeline_add_event(struct pipeline *pipeline, uint64_t pid_ns, uint32_t pid, size_t size)
+{
+    (void)pipeline, (void)pid_ns, (void)pid;
+    consume_record();
+    worker.record = must_zalloc(sizeof *worker.record + size);
+    worker.record->payload_size = (uint32_t)size;
+    return worker.record;
+}
+
+void __wrap_pipeline_broadcast(struct pipeline *pipeline, const struct record *record, size_t size)
+{
+    (void)pipeline, (void)size;
+    consume_record();
+    if (record->kind == RECORD_WATERMARK) {
+        worker.now_ns = MAX(worker.now_ns, record->time_ns);
+    } else if (record->kind == RECORD_CLASS) {
+        const struct class_record *class = (const void *)record;
+        bool is_bound = clr_bind(class->name, class->format, class->description, &worker.bindings[class->class_index]);
+        assert(is_bound);
+    }
+}
+/* NOLINTEND(bugprone-reserved-identifier, cert-dcl*) */
+
+static void read_through_feed(const uint8_t *data, size_t size)
+{
+    struct journal_budget budget = { .limit = 16 * KIB, .pool_count = 1 };
+    struct process_context context = { .pool.budget = &budget, .keeps_exception_messages = true };
+    worker.process = process_new(&(struct identity){ .pid = 1 }, &context);
+    worker.now_ns = worker.out_of_order = 0;
+
+    struct ingest ingest = { 0 };
+    struct eventpipe_trace trace = { .uuid = "", .hostname = "", .boot_id = "", .session = "", .kinds = UINT64_MAX };
+    struct eventpipe_feed *feed = eventpipe_feed_new(&ingest, &trace);
+    eventpipe_feed_identify(feed, 0, &(struct eventpipe_identity){ .application = "App", .runtime_version = "8.0.1" });
+    if (eventpipe_feed_take(feed, data, size / 2, &(struct error){ "" })) {
+        eventpipe_feed_promise(feed, eventpipe_feed_stream(feed)->header.started_ns);
+        eventpipe_feed_take(feed, data + size / 2, size - size / 2, &(struct error){ "" });
+    }
+    eventpipe_feed_close(feed);
+    assert(worker.out_of_order <= ingest.counters.events_late);
+    process_free(worker.process);
+    free(ingest.closed.all);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size < 3)
         return 0;
     enum stack_kind kind = data[0] % (STACKS_CONTENTION + 1);
     assert(read_in_pieces(kind, data + 2, size - 2, size) == read_in_pieces(kind, data + 2, size - 2, 64 + data[1]));
+    read_through_feed(data + 2, size - 2);
     return 0;
 }

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from support import nettrace
 from support.paths import DATA, ROOT
 from support.recordings import CTF2, KILLED, metadata_of, packets_of, streams_of
 
@@ -194,7 +195,9 @@ def relay_seeds() -> Iterator[bytes]:
 
 def nettrace_seeds():
     stream = lzma.decompress((DATA / "net8-stacks.nettrace.xz").read_bytes())
-    return [bytes([kind, 0]) + stream for kind in range(4)]
+    parsed = nettrace.parse(stream)
+    other_forms = [nettrace.version_6(parsed), nettrace.version_4(nettrace.as_32_bit_windows(parsed))]
+    return [bytes([kind, 0]) + stream for kind in range(4)] + [bytes(2) + form for form in other_forms]
 
 
 def heap_seeds() -> list[bytes]:

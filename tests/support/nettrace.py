@@ -15,6 +15,7 @@ RUNTIME = "Microsoft-Windows-DotNETRuntime"
 RUNDOWN = "Microsoft-Windows-DotNETRuntimeRundown"
 EVENTPIPE = "Microsoft-DotNETCore-EventPipe"
 START = b"Nettrace\x14\0\0\0!FastSerialization.1"
+HEAP_HISTORY = 204
 EVENTS_PER_BLOCK = 100
 WINDOWS_TICKS_PER_SECOND = 10_000_000
 
@@ -25,8 +26,8 @@ def providers(profile):
 
 def record(sandbox, dotnet, path, flags, *argv, env=None, deadline=4 * DEADLINE):
     """Runs the program on that runtime, from its start to its end, under dotnet-trace."""
-    tool = sandbox.spawn(*diagnostic_tool("dotnet-trace"), "collect", "--output", path, *flags, "--", dotnet.host, *argv,
-                         env={**dotnet.variables, **(env or {})}, name="dotnet-trace")
+    tool = sandbox.spawn(*diagnostic_tool("dotnet-trace"), "collect", "--output", path, *flags, "--", dotnet.host,
+                         *argv, env={**dotnet.variables, **(env or {})}, name="dotnet-trace")
     assert tool.wait(deadline) == 0, tool.log
     return path
 
@@ -164,7 +165,7 @@ def _batches(stream):
 
 def _plain_record(number, stack, event):
     body = struct.pack("<IIQQIIQ32xI", number | event.is_sorted << 31, event.sequence, event.thread, event.writer, 0,
-                       stack, event.ticks, len(event.payload)) + event.payload + bytes(-len(event.payload) % 4)
+                       stack, event.ticks, len(event.payload)) + event.payload
     return struct.pack("<I", len(body)) + body
 
 
@@ -253,8 +254,10 @@ def as_32_bit_windows(stream):
             payload = _narrow(payload, pointers.get(event.kind.id, []))
         if (event.kind.provider, event.kind.id) in method_addresses:
             payload = payload[:20] + bytes(4) + payload[24:]
-        return replace(event, ticks=event.ticks // scale, stack=tuple(address % 2**32 for address in event.stack),
-                       payload=payload)
+        # TraceEvent would misread the pointers of a heap's history, so that event becomes another provider's.
+        kind = replace(event.kind, provider="Other") if event.kind.id == HEAP_HISTORY else event.kind
+        return replace(event, kind=kind, ticks=event.ticks // scale, payload=payload,
+                       stack=tuple(address % 2**32 for address in event.stack))
 
     return replace(stream, ticks=stream.ticks // scale, ticks_per_second=WINDOWS_TICKS_PER_SECOND, pointer_size=4,
                    events=[convert(event) for event in stream.events])

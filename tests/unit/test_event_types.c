@@ -52,10 +52,23 @@ TEST(no_profile_enables_the_event_that_can_crash_a_process)
     assert_true(clr_knows(thrown->name));
 }
 
+TEST(each_event_that_eventpipe_sends_has_a_shape_and_is_found_in_later_versions)
+{
+    for (const struct clr_event_type *type = clr_event_types; type->name; type++) {
+        if (!type->id || !type->is_read || type->kind == CLR_GC_SWITCH || type->kind == CLR_TICK_SWITCH)
+            continue;
+        assert_true(clr_bind(type->name, WIRE_EVENTPIPE, &(uint8_t){ 8 }, &(struct clr_binding){ 0 }));
+        assert_ptr_equal(clr_eventpipe_type(type->is_rundown, type->id, type->version), type);
+        assert_int_equal(clr_eventpipe_type(type->is_rundown, type->id, 99)->kind, type->kind);
+    }
+    assert_int_equal(clr_eventpipe_type(false, 1, 1)->kind, CLR_GC_START);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_event_is_found_by_its_name_and_by_its_id),
+        cmocka_unit_test(each_event_that_eventpipe_sends_has_a_shape_and_is_found_in_later_versions),
         cmocka_unit_test(a_name_ends_with_its_version),
         cmocka_unit_test(the_events_of_one_kind_need_the_same),
         cmocka_unit_test(the_masks_of_the_first_release_keep_their_profiles),
