@@ -58,7 +58,12 @@ static void show_manual(struct query *query)
     }
     AUTO_FREE char *page = must_format("<!doctype html><html lang=en><meta charset=utf-8><title>clrwatch: %s</title>"
                                        "<meta name=viewport content='width=device-width'><link rel=icon href=data:,>"
-                                       "<link rel=stylesheet href=../page/style.css><main class=manual>%s</main>\n",
+                                       "<link rel=stylesheet href=../page/style.css>"
+                                       "<script src=../page/theme.js></script>"
+                                       "<header class=pinned><a class=brand href=../>clrwatch</a>"
+                                       "<a href=../>← Processes and alerts</a>"
+                                       "<button id=theme class=rest aria-label='Light or dark'>◐</button></header>"
+                                       "<main class=manual>%s</main>\n",
                                        name, body);
     reply_text(query, HTML, page);
 }

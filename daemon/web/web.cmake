@@ -2,7 +2,7 @@
 find_program(LOWDOWN lowdown REQUIRED)
 find_file(DYGRAPHS dygraph.min.js PATHS /usr/share/javascript/dygraphs REQUIRED)
 
-file(GLOB web_files CONFIGURE_DEPENDS web/page/*.html web/page/*.css web/page/*.js)
+file(GLOB_RECURSE web_files CONFIGURE_DEPENDS web/page/*.html web/page/*.css web/page/*.js)
 list(APPEND web_files ${DYGRAPHS})
 foreach(page runbook.md findings.md)
     add_custom_command(OUTPUT ${page} DEPENDS ${PROJECT_SOURCE_DIR}/docs/${page}
@@ -12,7 +12,10 @@ endforeach()
 
 set(list "#define WEB_FILES(X)")
 foreach(path IN LISTS web_files)
-    get_filename_component(name ${path} NAME)
+    file(RELATIVE_PATH name ${CMAKE_CURRENT_SOURCE_DIR}/web/page ${path})
+    if(name MATCHES "^\\.\\./")
+        get_filename_component(name ${path} NAME)
+    endif()
     string(MAKE_C_IDENTIFIER ${name} symbol)
     string(APPEND list " \\\n    X(web_${symbol}, \"${name}\", \"${path}\")")
 endforeach()

@@ -10,7 +10,7 @@ build_packages=(
 test_packages=(
     libcmocka-dev babeltrace2 python3-bt2 python3-pytest python3-pytest-xdist mount xz-utils
     prometheus prometheus-alertmanager python3-jsonschema python3-yaml openssl
-    chromium chromium-driver python3-selenium python3-pyte
+    chromium chromium-driver firefox-esr python3-selenium python3-pyte
     git dpkg-dev file curl procps systemd systemd-container runc
 )
 lint_packages=(git clang-format clang-tidy shellcheck flake8 node-typescript eslint)

@@ -1,13 +1,10 @@
 """Headless Chromium, driven through Selenium."""
 
-import contextlib
 import os
 import shutil
 
 from selenium import webdriver
-from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.common.by import By
 
 from .ports import free_port
 from .waiting import wait_for
@@ -15,9 +12,38 @@ from .waiting import wait_for
 FLAGS = ("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--no-proxy-server", "--disable-dev-shm-usage",
          "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
+FIND = """return [...document.querySelectorAll(arguments[0])]
+    .find(each => each.checkVisibility() && each.innerText.includes(arguments[1]))"""
 
 
-class Browser:
+class Reader:
+    """What a test asks of any browser. A subclass gives `run`."""
+
+    def texts(self, selector):
+        """Of the visible elements that match now."""
+        return self.run("return [...document.querySelectorAll(arguments[0])]"
+                        ".filter(each => each.checkVisibility()).map(each => each.innerText)", selector)
+
+    def await_text(self, selector, *parts):
+        """Waits until one element holds all the parts, and returns its text."""
+        return wait_for(lambda: [text for text in self.texts(selector) if all(part in text for part in parts)],
+                        what=f"{parts} in {selector}")[0]
+
+    def find(self, selector, text=""):
+        """Waits for a visible element that holds the text."""
+        return wait_for(lambda: self.run(FIND, selector, text), what=f"{selector} {text}")
+
+    def centred(self, selector, text=""):
+        """The same, scrolled from under the pinned header."""
+        element = self.find(selector, text)
+        self.run("arguments[0].scrollIntoView({block: 'center'})", element)
+        return element
+
+    def await_address(self, part):
+        wait_for(lambda: self.run("return location.hash"), until=lambda address: part in address, what=part)
+
+
+class Browser(Reader):
     def __init__(self, folder):
         """Its profile and its downloads go into `folder`."""
         self.downloads = folder / "downloads"
@@ -33,6 +59,10 @@ class Browser:
         self.driver.get("about:blank")
         self.driver.get(url)
 
+    def go(self, address):
+        """Within the page, as a link does."""
+        self.run("location.hash = arguments[0]", address)
+
     def resize(self, width, height):
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
                                     {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
@@ -40,23 +70,32 @@ class Browser:
     def run(self, script, *arguments):
         return self.driver.execute_script(script, *arguments)
 
-    def texts(self, selector):
-        """Of the visible elements that match now."""
-        return self.run("return [...document.querySelectorAll(arguments[0])]"
-                        ".filter(each => each.checkVisibility()).map(each => each.innerText)", selector)
+    def click(self, selector, text=""):
+        self.centred(selector, text).click()
 
-    def await_text(self, selector, *parts):
-        """Waits until one element holds all the parts, and returns its text."""
-        return wait_for(lambda: [text for text in self.texts(selector) if all(part in text for part in parts)],
-                        what=f"{parts} in {selector}")[0]
+    def type(self, selector, keys):
+        self.find(selector).send_keys(keys)
 
-    def find(self, selector, text=""):
-        def visible():
-            with contextlib.suppress(StaleElementReferenceException):
-                return [element for element in self.driver.find_elements(By.CSS_SELECTOR, selector)
-                        if element.is_displayed() and text in element.text]
+    def box(self, element):
+        """Brings it into sight, and returns its place in the window."""
+        return self.run("arguments[0].scrollIntoView({block: 'center'});"
+                        "return arguments[0].getBoundingClientRect().toJSON()", element)
 
-        return wait_for(visible, what=f"{selector} {text}")[0]
+    def mouse(self, *path, press=False):
+        """Moves along the points, with the button down if `press`."""
+        def send(kind, point):
+            self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", {
+                "type": kind, "x": point[0], "y": point[1], "button": "left" if press else "none", "clickCount": 1})
+
+        for kind, point in [("mousePressed", path[0])] * press + [("mouseMoved", point) for point in path] + \
+                [("mouseReleased", path[-1])] * press:
+            send(kind, point)
+
+    def touch(self, *path):
+        """Puts a finger on the first point, and lifts it at the last."""
+        kinds = ["touchStart"] + ["touchMove"] * (len(path) - 1)
+        for kind, points in [*zip(kinds, ([{"x": x, "y": y}] for x, y in path)), ("touchEnd", [])]:
+            self.driver.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
 
     def errors(self):
         """What the console has got since the last call."""

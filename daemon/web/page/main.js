@@ -1,36 +1,62 @@
 // Chooses the view, and polls for it while the tab is visible.
 
-import { path } from "./address.js";
-import { Refusal, ask, download, hasToken, setToken } from "./api.js";
-import { show } from "./dom.js";
-import { failure, feedBadge, feedProblems, noAnswer } from "./health.js";
-import { incidentList, incidentView } from "./incidents.js";
-import { overview } from "./overview.js";
-import { processView } from "./process.js";
+import { beginView, ignoredParameters, path } from "./core/address.js";
+import { Cancelled, Refusal, Silence, ask, beginRound, download, hasToken, setToken } from "./core/api.js";
+import { show } from "./core/dom.js";
+import { enterAddress, restoreScroll } from "./core/scroll.js";
+import { failure, healthOf, ignored, locked, overdue, silent } from "./parts/health.js";
+import { compareView } from "./views/compare.js";
+import { incidentList, incidentView } from "./views/incidents.js";
+import { overview } from "./views/overview.js";
+import { processView } from "./views/process.js";
+import { serviceList, serviceView } from "./views/services.js";
 
-const POLL_MS = 2000;
+const POLL_MS = 2000, OVERDUE_MS = 7000;
 
 /** @param {string} id */
 const part = id => /** @type {HTMLElement} */ (document.getElementById(id));
 
-/** @type {View | undefined} */
-let view;
-let viewPath = "", timer = 0, latestPoll = 0, answeredAt = 0;
+/**
+ * By the first word of the path: the link of the header that it belongs to, and the view.
+ * @type {Map<string, [string, (id: string, tab: string) => View]>}
+ */
+const VIEWS = new Map([
+  ["", ["#/", overview]],
+  ["process", ["#/", processView]],
+  ["services", ["#/services", serviceList]],
+  ["service", ["#/services", serviceView]],
+  ["compare", ["#/compare", compareView]],
+  ["incidents", ["#/incidents", incidentList]],
+  ["incident", ["#/incidents", incidentView]],
+]);
 
-/** @param {string} address */
-function viewAt(address) {
-  const [kind, id = "", tab = ""] = address.split("/"), hasId = /^\w+$/.test(id);
-  if (kind === "process" && hasId) return processView(id, tab);
-  if (kind === "incident" && hasId) return incidentView(id);
-  return kind === "incidents" ? incidentList() : overview();
+/** @type {View} */
+let view;
+/** @type {string?} */
+let viewPath = null;
+let isPathKnown = true, pollTimer = 0, overdueTimer = 0, shownAt = 0;
+
+function openView() {
+  const [kind, id = "", tab = ""] = (viewPath = path()).split("/");
+  const found = /^(process|incident)$/.test(kind) === /^\w+$/.test(id) ? VIEWS.get(kind) : undefined;
+  const [section, create] = found || ["#/", overview];
+  isPathKnown = Boolean(found);
+  if (view && view.dispose) view.dispose();
+  beginView();
+  view = create(id, tab);
+  part("view").replaceChildren(view.element);
+  show(part("notes"));
+  for (const link of part("sections").children) {
+    link.setAttribute("aria-current", String(link.getAttribute("href") === section));
+  }
 }
 
-function currentView() {
-  if (view && viewPath === path()) return view;
-  if (view && view.dispose) view.dispose();
-  view = viewAt(viewPath = path());
-  part("view").replaceChildren(view.element);
-  return view;
+/** @param {Health} health */
+function showHealth({ state, badge, banners, firing }) {
+  part("view").className = state;
+  show(part("feed"), badge);
+  show(part("problems"), banners);
+  document.title = `${firing ? `(${firing}) ` : ""}${state === "live" ? "" : `[${state}] `}clrwatch`;
 }
 
 /** @param {boolean} isNeeded */
@@ -39,53 +65,51 @@ function promptForToken(isNeeded) {
   part("view").hidden = isNeeded;
   if (!isNeeded) return;
   if (hasToken()) show(part("sign-in-hint"), "That token is wrong.");
-  show(part("problems"));
   part("token").focus();
 }
 
+/** Health is shown only when the view has its data, so that "Live" speaks for all that is on the screen. */
 async function refresh() {
   const [status, { alerts }] = await Promise.all([ask("status"), ask("alerts")]);
-  answeredAt = Date.now();
   promptForToken(false);
-  show(part("feed"), feedBadge(status));
-  show(part("problems"), feedProblems(status, alerts));
-  const firing = alerts.filter((/** @type {Alert} */ alert) => alert.state === "firing").length;
-  document.title = `${firing ? `(${firing}) ` : ""}clrwatch`;
-  await currentView().refresh(alerts, status);
-  part("view").classList.remove("stale");
+  const health = healthOf(status, alerts);
+  try {
+    await view.refresh(alerts, status);
+  } catch (error) {
+    if (!(error instanceof Refusal) || error.status === 401) throw error;
+    return showHealth({ ...health, state: "stale", banners: [health.banners, failure(error)] });
+  }
+  shownAt = Date.now();
+  showHealth(health);
+  show(part("notes"), ignored([...isPathKnown ? [] : [`/${viewPath}`], ...ignoredParameters()]));
+  restoreScroll();
 }
 
 async function poll() {
-  const number = ++latestPoll, askedAt = Date.now();
-  clearTimeout(timer);
+  clearTimeout(pollTimer);
   if (document.hidden) return;
+  beginRound();
+  enterAddress(path());
+  if (viewPath !== path()) openView();
   try {
     await refresh();
+    clearTimeout(overdueTimer);
+    overdueTimer = setTimeout(() => showHealth(overdue(shownAt)), OVERDUE_MS);
   } catch (error) {
-    if (error instanceof Refusal && error.status === 401) return promptForToken(true);
-    if (error instanceof Refusal && answeredAt >= askedAt) {
-      part("problems").append(failure(error));
-    } else {
-      show(part("feed"), feedBadge(null));
-      show(part("problems"), noAnswer(answeredAt, /** @type {Error} */ (error)));
+    if (error instanceof Cancelled) return;
+    clearTimeout(overdueTimer);
+    if (error instanceof Refusal && error.status === 401) {
+      showHealth(locked());
+      return promptForToken(true);
     }
-    part("view").classList.add("stale");
+    const isExpected = error instanceof Silence || error instanceof Refusal;
+    if (!isExpected) console.error(error);
+    showHealth(silent(shownAt, isExpected ? error.message : "The page cannot read its answer. Reloading may help."));
   }
-  if (number === latestPoll) timer = setTimeout(poll, POLL_MS);
+  clearTimeout(pollTimer);
+  pollTimer = setTimeout(poll, POLL_MS);
 }
 
-const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
-
-function applyTheme() {
-  const chosen = localStorage.getItem("theme");
-  document.documentElement.classList.toggle("dark", chosen ? chosen === "dark" : systemIsDark.matches);
-  dispatchEvent(new Event("resize")); // what is drawn on a canvas has to be drawn again
-}
-
-part("theme").addEventListener("click", () => {
-  localStorage.setItem("theme", document.documentElement.classList.contains("dark") ? "light" : "dark");
-  applyTheme();
-});
 part("sign-in").addEventListener("submit", event => {
   event.preventDefault();
   setToken(/** @type {HTMLInputElement} */ (part("token")).value.trim().replace(/[^ -~]/g, "?"));
@@ -95,10 +119,8 @@ part("view").addEventListener("click", event => {
   const link = event.target;
   if (!(link instanceof HTMLAnchorElement && link.download && hasToken())) return;
   event.preventDefault();
-  download(link).catch(error => part("problems").append(failure(error)));
+  download(link).catch(error => show(part("problems"), failure(error)));
 });
-systemIsDark.addEventListener("change", applyTheme);
 addEventListener("hashchange", poll);
 document.addEventListener("visibilitychange", poll);
-applyTheme();
 poll();

@@ -4,6 +4,11 @@
 type Row = Record<string, any>;
 
 type Content = Node | string | number | null | undefined | false | Content[];
+type Format = (value: number | null) => string;
+type Interval = [number, number];
+
+/** Parameters of an address. Null stands for none. */
+type Changes = Record<string, string | number | boolean | null>;
 
 type Alert = Api.Alert;
 type Caller = Api.Caller;
@@ -21,28 +26,64 @@ interface View {
 /** A tab of a process. */
 interface Tab {
   element: HTMLElement;
-  refresh(process: Process, alerts: Alert[]): Promise<void>;
+  refresh(process: Process, alerts: Alert[], status: Status): Promise<void>;
   dispose?(): void;
+}
+
+interface Health {
+  state: "live" | "lagging" | "blind" | "stale" | "locked";
+  badge: Content;
+  banners?: Content;
+  firing?: number;
 }
 
 interface Column {
   heading: Content;
   cell(row: any): Content;
-  kind?: "number" | "code" | "number minor" | "minor";
-  sorted?: string;
+  /** What the daemon sorts by. Without it the column cannot be sorted. */
+  sort?: string;
+  /** What the page sorts and searches by, where `sort` is not its path in a row. */
+  value?(row: any): string | number | null;
+  kind?: "number" | "code" | "name";
+  /** A narrow window does without it. */
+  isMinor?: boolean;
+}
+
+interface Table {
+  /** The path of its list in an answer, and the prefix of its parameters in the address. A view's main one has "". */
+  name: string;
+  title: string;
+  columns: Column[];
+  /** Tells a row from the others, wherever it moves. */
+  key(row: any): string | number;
+  /** The order to begin with, if not the daemon's. */
+  sort?: string;
+  size?: number;
+  /** The label of a filter that is always shown, or false for no filter. Otherwise a long table gets one. */
+  filter?: string | false;
+  empty?: string;
+  classOf?(row: any): string;
+}
+
+/** The rows of a table that are shown, and their place among all. */
+interface List {
+  rows: Row[];
+  page: Api.Page;
 }
 
 interface Span {
+  /** The same for the same bar in another answer. */
+  key: string;
   start: number;
   end: number;
   depth: number;
   label: string;
-  about: string;
+  about(): string;
   colour: number;
 }
 
 interface Track {
-  title: string;
+  title?: string;
   spans: Span[];
 }
 
@@ -51,9 +92,8 @@ declare class Dygraph {
   static PLUGINS: unknown[];
   static Plugins: { Legend: unknown };
   updateOptions(options: object): void;
-  setSelection(row: number | false): void;
   toDomXCoord(x: number): number;
-  isZoomed(axis: "x"): boolean;
+  toDataXCoord(x: number): number;
   resize(): void;
   destroy(): void;
 }

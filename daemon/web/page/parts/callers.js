@@ -1,0 +1,32 @@
+// The methods of the application that an event came from, with their lines.
+
+import { processLink } from "../core/address.js";
+import { h } from "../core/dom.js";
+import { percent } from "../core/format.js";
+import { badge, prose } from "./blocks.js";
+
+/** @param {Caller} caller */
+function placeOf(caller) {
+  if (!caller.file) return caller.module && ` in ${caller.module}`;
+  return [caller.line_kind === "method" ? " starting at " : " at ", h("code", {}, `${caller.file}:${caller.line}`)];
+}
+
+/** @param {Caller} caller */
+function callerLine(caller) {
+  return h("details", { "data-key": `${caller.method} ${caller.line}` },
+    h("summary", {}, h("code", {}, h("strong", {}, caller.method)), placeOf(caller),
+      caller.library && ` through ${caller.library}`,
+      `, ${percent(caller.share)} `, caller.uncertain && badge("pending", "uncertain")),
+    caller.uncertain_because && h("p.muted", {}, prose(caller.uncertain_because)),
+    caller.line_problem && h("p.muted", {}, "No source line. ", prose(caller.line_problem)),
+    h("pre", {}, [...caller.stack].reverse().join("\n")));
+}
+
+/** @param {Caller[]} callers @param {string?} processId */
+export function callerLines(callers, processId) {
+  const lacksNames = callers.some(caller => caller.method.startsWith("["));
+  return [callers.map(callerLine), lacksNames && processId && h("p.muted", {},
+    "A name in brackets is code that clrwatch did not see being compiled. ",
+    h("a", { href: `${processLink(processId, "stacks")}?names=all` }, "Capture with all names"),
+    ", or restart the process while clrwatch runs.")];
+}
