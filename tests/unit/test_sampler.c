@@ -1,9 +1,9 @@
 /* What the sampler reads: threads and counters of this very process, cgroups of version 2, and heap limits. */
+#include "capture/heap/heap_limit.h"
 #include "common/clock.h"
 #include "proc/proc_cgroup.h"
 #include "proc/proc_counters.h"
 #include "proc/proc_threads.h"
-#include "sampler/heap_limit.h"
 #include "sampler/meter.h"
 #include "unit.h"
 
