@@ -3,6 +3,8 @@
 #include "common/base.h"
 #include "common/clock.h"
 
+#define MOST_EDGES_IN_DOUBLING 4 /* 8, 10, 12.5 and 15 */
+
 #define DECADE(unit)                                                                                                   \
     (unit) * 5 / 4, (unit)*3 / 2, (unit)*2, (unit)*5 / 2, (unit)*3, (unit)*4, (unit)*5, (unit)*6, (unit)*8, (unit)*10
 
@@ -19,12 +21,25 @@ const uint64_t histogram_edges_ns[HISTOGRAM_BUCKETS] = {
     UINT64_MAX,
 };
 
+/* The bucket of each power of two. */
+static uint8_t bucket_of_power[64];
+
+__attribute__((constructor)) static void find_powers(void)
+{
+    for (size_t power = 0; power < COUNT_OF(bucket_of_power); power++)
+        while (histogram_edges_ns[bucket_of_power[power]] < UINT64_C(1) << power)
+            bucket_of_power[power]++;
+}
+
 void histogram_add(struct histogram *histogram, uint64_t duration_ns)
 {
-    size_t bucket = 0;
-#pragma GCC unroll 8
-    for (size_t left = HISTOGRAM_BUCKETS; left > 1; left -= left / 2)
-        bucket += histogram_edges_ns[bucket + left / 2 - 1] < duration_ns ? left / 2 : 0;
+    /* The comparisons do not wait for each other, as those of a search would. */
+    size_t first =
+        MIN(bucket_of_power[63 - __builtin_clzll(duration_ns | 1)], HISTOGRAM_BUCKETS - MOST_EDGES_IN_DOUBLING);
+    size_t bucket = first;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < MOST_EDGES_IN_DOUBLING; i++)
+        bucket += histogram_edges_ns[first + i] < duration_ns;
     histogram->counts[bucket]++;
     histogram->sum_ns += duration_ns;
     histogram->max_ns = MAX(histogram->max_ns, duration_ns);

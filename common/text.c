@@ -39,6 +39,12 @@ static ucs4_t take_character(struct raw_text *raw)
 size_t text_decode(struct raw_text raw, char *out, size_t out_size)
 {
     size_t length = 0;
+    for (uint32_t step = raw.is_utf16 ? 2 : 1; raw.size >= step && length + 1 < out_size; raw.size -= step) {
+        if (*raw.data > 0x7f || (raw.is_utf16 && raw.data[1])) /* nearly all names are ASCII to their end */
+            break;
+        out[length++] = (char)*raw.data;
+        raw.data += step;
+    }
     while (raw.size) {
         int added = u8_uctomb((uint8_t *)out + length, take_character(&raw), (ptrdiff_t)(out_size - 1 - length));
         if (added < 0)

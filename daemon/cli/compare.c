@@ -1,6 +1,7 @@
 #include "cli/compare_print.h"
 
 #include "cli/compare_side.h"
+#include "cli/recording.h"
 #include "common/log.h"
 #include "config/value.h"
 
@@ -41,8 +42,7 @@ static bool gather_recording(const struct invocation *invocation, struct compare
 {
     const char *wanted = side == SIDE_B ? invocation_option(invocation, "process-b") : NULL;
     struct error error;
-    AUTO_CONFIGURATION struct configuration *configuration =
-        configuration_load(&invocation->flags, invocation_option(invocation, "config"), &error);
+    AUTO_CONFIGURATION struct configuration *configuration = configuration_for_recording(invocation, &error);
     if (!configuration) {
         log_error("%s", error.text);
         return false;

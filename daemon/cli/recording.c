@@ -1,11 +1,24 @@
 #include "cli/recording.h"
 
 #include "app/input.h"
+#include "common/text.h"
 
 #include <inttypes.h>
 
 #define PROGRESS_INTERVAL (200 * MILLISECOND)
 #define ERASE_LINE "\033[K"
+
+struct configuration *configuration_for_recording(const struct invocation *invocation, struct error *error)
+{
+    const struct flags *flags = &invocation->flags;
+    struct configuration *configuration = configuration_load(flags, invocation_option(invocation, "config"), error);
+    bool wants_threads = false;
+    for (size_t i = 0; i < flags->count; i++)
+        wants_threads |= text_equal(flags->items[i].setting->flag, "workers");
+    if (configuration && !wants_threads)
+        configuration->settings.workers = 0;
+    return configuration;
+}
 
 /* A short recording is done before any progress shows. The cursor goes back, so a warning overwrites the line. */
 static void read_with_progress(struct reader *reader, struct engine *engine)
@@ -28,6 +41,7 @@ static void read_with_progress(struct reader *reader, struct engine *engine)
 
 bool read_recording(struct engine *engine, const char *path, struct error *error)
 {
+    engine->ingest.may_map_files = true;
     struct reader *reader = input_open_recording(&engine->ingest, path, error);
     if (!reader)
         return false;

@@ -73,8 +73,7 @@ static int report(struct invocation *invocation)
     struct report_scope scope;
     if (!parse_scope(invocation, &scope, &error))
         return usage_error(invocation->command, "%s", error.text);
-    AUTO_CONFIGURATION struct configuration *configuration =
-        configuration_load(&invocation->flags, invocation_option(invocation, "config"), &error);
+    AUTO_CONFIGURATION struct configuration *configuration = configuration_for_recording(invocation, &error);
     if (!configuration) {
         log_error("%s", error.text);
         return EXIT_FAILURE;

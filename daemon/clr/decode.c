@@ -62,15 +62,16 @@ RARE static bool decode_eventpipe(const struct clr_binding *binding, const void 
     return !bytes.overrun;
 }
 
-bool clr_decode(const struct clr_binding *binding, const void *payload, size_t size, struct clr_event *ret)
+bool clr_decode(const struct clr_binding *binding, const struct event_record *record, struct clr_event *ret)
 {
     ret->kind = binding->kind;
+    ret->tid = record->tid;
+    ret->time_ns = record->head.time_ns;
     if (binding->format == WIRE_EVENTPIPE)
-        return decode_eventpipe(binding, payload, size, ret);
+        return decode_eventpipe(binding, record->payload, record->payload_size, ret);
 
-    const struct ctf_marked_payload *marked = payload;
     const struct clr_event_type *type = binding->type;
-    const struct clr_fields fields = { binding->fields, marked->bytes, &marked->marks, false };
+    const struct clr_fields fields = { binding->fields, record->payload, record->marks, false };
     if (type->from_fields)
         type->from_fields(&fields, ret);
     if (!type->from_packed)

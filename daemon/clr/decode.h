@@ -20,5 +20,5 @@ bool clr_knows(const char *event_name);
 /* False for an unknown event, and for one that lacks a field that we read. */
 bool clr_bind(const char *event_name, enum wire_format format, const void *description, struct clr_binding *ret);
 
-/* Takes the payload of an event record, and fills in all but the thread and the time. False if it is too short. */
-bool clr_decode(const struct clr_binding *binding, const void *payload, size_t size, struct clr_event *ret);
+/* False if the payload is too short. */
+bool clr_decode(const struct clr_binding *binding, const struct event_record *record, struct clr_event *ret);

@@ -43,12 +43,6 @@ struct ctf_marks {
     uint32_t run_ends[CTF_MAX_RUNS];
 };
 
-/* How a walked payload travels to the thread that reads its fields. */
-struct ctf_marked_payload {
-    struct ctf_marks marks;
-    uint8_t bytes[];
-};
-
 /* False if the payload is not flat, or has too many fields or runs. */
 bool ctf_layout_of(const struct ctf_type *payload, struct ctf_layout *ret);
 

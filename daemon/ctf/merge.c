@@ -64,7 +64,7 @@ static void drop_first_packet(struct ctf_stream *stream)
     struct ctf_packet *packet = stream->first;
     stream->first = packet->next;
     stream->queued_bytes -= packet->size;
-    free(packet);
+    ctf_packet_free(packet);
 }
 
 static void remove_stream(struct ctf_stream *stream)

@@ -3,9 +3,17 @@
 struct ctf_packet *ctf_packet_new(size_t size)
 {
     struct ctf_packet *packet = must(malloc(sizeof *packet + size + CTF_SLACK));
-    *packet = (struct ctf_packet){ .size = size };
+    *packet = (struct ctf_packet){ .size = size, .data = (uint8_t *)(packet + 1) };
     memset(packet->data + size, 0, CTF_SLACK);
     return packet;
+}
+
+void ctf_packet_free(struct ctf_packet *packet)
+{
+    if (packet->release)
+        packet->release(packet);
+    else
+        free(packet);
 }
 
 bool ctf_packet_parse(struct ctf_packet *packet, const struct ctf_trace *trace, struct error *error)

@@ -22,9 +22,10 @@ struct ctf_packet_info {
 struct ctf_packet {
     struct ctf_packet *next; /* in its stream's queue */
     struct ctf_packet_info info;
-    uint64_t file_offset; /* for messages */
-    size_t size;          /* of the data, which may be less than the packet claims */
-    uint8_t data[];       /* followed by CTF_SLACK bytes */
+    uint64_t file_offset;                       /* for messages */
+    size_t size;                                /* of the data, which may be less than the packet claims */
+    uint8_t *data;                              /* followed by CTF_SLACK bytes */
+    void (*release)(struct ctf_packet *packet); /* NULL for one of ctf_packet_new() */
 };
 
 struct ctf_event {
@@ -46,8 +47,9 @@ struct ctf_packet_reader {
 
 enum ctf_read_result { CTF_READ_EVENT, CTF_READ_END, CTF_READ_UNKNOWN_ID, CTF_READ_MALFORMED };
 
-/* The caller fills in the data, then parses. Release with free(). */
+/* The caller fills in the data, then parses. It is one block, so free() releases it too. */
 struct ctf_packet *ctf_packet_new(size_t size);
+void ctf_packet_free(struct ctf_packet *packet);
 
 /* Fills in `info`. The data need only reach past the packet's context. */
 bool ctf_packet_parse(struct ctf_packet *packet, const struct ctf_trace *trace, struct error *error);

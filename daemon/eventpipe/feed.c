@@ -77,12 +77,14 @@ RARE static void send_loss(struct eventpipe_feed *feed, const void *payload)
 static void send_event(struct eventpipe_feed *feed, const struct held_event *event, const void *payload)
 {
     bool fits = event->size <= PIPELINE_MAX_PAYLOAD;
-    size_t size = fits ? event->size : 0;
-    struct event_record *record = pipeline_add_event(feed->ingest->pipeline, feed->pid_ns, event->pid, size);
-    record->head = (struct record){ fits ? RECORD_EVENT : RECORD_UNUSABLE_EVENT, feed->id, event->time_ns };
-    record->tid = event->tid;
-    record->class_index = event->class_index;
-    memcpy(record->payload, payload, size);
+    struct event_record record = { .head = { fits ? RECORD_EVENT : RECORD_UNUSABLE_EVENT, feed->id, event->time_ns },
+                                   .pid_ns = feed->pid_ns,
+                                   .pid = event->pid,
+                                   .tid = event->tid,
+                                   .class_index = event->class_index,
+                                   .payload_size = fits ? event->size : 0,
+                                   .payload = payload };
+    pipeline_add_event(feed->ingest->pipeline, &record);
     feed->ingest->counters.events_oversized += !fits;
 }
 

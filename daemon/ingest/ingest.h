@@ -24,6 +24,7 @@ struct ingest {
     char boot_id[BOOT_ID_TEXT];            /* of the kernel that we run on */
     const struct ingest_position *resumed; /* owned; from before a restart, or NULL */
     bool keeps_position;                   /* checkpoints are wanted */
+    bool may_map_files;                    /* the program may end with an error if a recording is cut short meanwhile */
     uint64_t until_unix_ns;                /* a recording is read as if it ended here; 0 for all of it */
 
     uint32_t last_trace_id;

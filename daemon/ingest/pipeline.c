@@ -22,6 +22,7 @@ struct worker {
 
 struct pipeline {
     const struct stage *stage;
+    void *own_state;        /* if there are no workers */
     struct worker *workers; /* owned */
     unsigned worker_count;
     struct doorbell has_progress; /* the reader sleeps on it, for room or for a sync */
@@ -95,20 +96,33 @@ static void *reserve(struct worker *worker, size_t size)
     return ring_reserve(&worker->ring, size) ?: wait_for_room(worker, size);
 }
 
-struct event_record *pipeline_add_event(struct pipeline *pipeline, uint64_t pid_ns, uint32_t pid, size_t payload_size)
+FUSED RARE static void copy_to_worker(struct pipeline *pipeline, const struct event_record *event)
 {
-    struct worker *worker = &pipeline->workers[pipeline_worker_for(pipeline->worker_count, pid_ns, pid)];
-    struct event_record *record = reserve(worker, sizeof *record + payload_size);
+    struct worker *worker = &pipeline->workers[pipeline_worker_for(pipeline->worker_count, event->pid_ns, event->pid)];
+    size_t marks_size = event->marks ? EVENT_MARKS_SIZE : 0;
+    struct event_record *copy = reserve(worker, sizeof *copy + marks_size + event->payload_size);
+    uint8_t *marks = (uint8_t *)(copy + 1);
     worker->has_new_events = true;
-    record->head.kind = RECORD_EVENT;
-    record->pid_ns = pid_ns;
-    record->pid = pid;
-    record->payload_size = (uint32_t)payload_size;
-    return record;
+    *copy = *event;
+    if (event->marks)
+        copy->marks = memcpy(marks, event->marks, EVENT_MARKS_SIZE);
+    copy->payload = marks + marks_size;
+    if (event->payload_size)
+        memcpy(marks + marks_size, event->payload, event->payload_size);
+}
+
+void pipeline_add_event(struct pipeline *pipeline, const struct event_record *event)
+{
+    if (pipeline->worker_count)
+        copy_to_worker(pipeline, event);
+    else
+        pipeline->stage->consume(pipeline->own_state, &event->head);
 }
 
 void pipeline_broadcast(struct pipeline *pipeline, const struct record *record, size_t size)
 {
+    if (!pipeline->worker_count)
+        pipeline->stage->consume(pipeline->own_state, record);
     for (unsigned i = 0; i < pipeline->worker_count; i++)
         memcpy(reserve(&pipeline->workers[i], size), record, size);
 }
@@ -142,6 +156,10 @@ void pipeline_sync(struct pipeline *pipeline)
 
 void pipeline_wake(struct pipeline *pipeline, unsigned worker)
 {
+    if (!pipeline->worker_count) {
+        pipeline->stage->rest(pipeline->own_state);
+        return;
+    }
     atomic_store_explicit(&pipeline->workers[worker].is_wanted, true, memory_order_release);
     doorbell_ring(&pipeline->workers[worker].has_work);
 }
@@ -166,7 +184,10 @@ struct pipeline *pipeline_new(const struct stage *stage, void *const *states, un
     struct pipeline *pipeline = must_zalloc(sizeof *pipeline);
     pipeline->stage = stage;
     pipeline->worker_count = worker_count;
-    pipeline->workers = must(aligned_alloc(CACHE_LINE, worker_count * sizeof *pipeline->workers));
+    if (worker_count)
+        pipeline->workers = must(aligned_alloc(CACHE_LINE, worker_count * sizeof *pipeline->workers));
+    else
+        pipeline->own_state = *states;
     doorbell_init(&pipeline->has_progress);
     for (unsigned i = 0; i < worker_count; i++) {
         struct worker *worker = &pipeline->workers[i];

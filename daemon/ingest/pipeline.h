@@ -1,5 +1,8 @@
 /* The worker threads and the rings that feed them. What a worker does with its records is the stage's business.
- * The statistics own the pipeline, and each worker has one ring, which only the reader's thread writes. */
+ * The statistics own the pipeline, and each worker has one ring, which only the reader's thread writes.
+ *
+ * A pipeline may also have no workers. The reader's thread then consumes each record where it lies, which halves the
+ * cost of a recording, and no other thread may call the pipeline. */
 #pragma once
 
 #include "common/base.h"
@@ -20,7 +23,8 @@ struct stage {
     uint64_t (*rest)(void *state);
 };
 
-/* Starts a worker for each state. The states stay the caller's, and outlive the pipeline. */
+/* Starts a worker for each state; with no workers, it takes one state. The states stay the caller's, and outlive the
+ * pipeline. */
 struct pipeline *pipeline_new(const struct stage *stage, void *const *states, unsigned worker_count);
 void pipeline_free(struct pipeline *pipeline); /* lets the workers finish what has been sent */
 
@@ -41,8 +45,8 @@ bool pipeline_check_pulse(struct pipeline *pipeline);
 
 bool pipeline_wants(const struct pipeline *pipeline, const char *event_name);
 
-/* Room for an event of this process, to be filled in before the next call. */
-struct event_record *pipeline_add_event(struct pipeline *pipeline, uint64_t pid_ns, uint32_t pid, size_t payload_size);
+/* These borrow the record only for the call. */
+void pipeline_add_event(struct pipeline *pipeline, const struct event_record *event);
 void pipeline_broadcast(struct pipeline *pipeline, const struct record *record, size_t size);
 
 /* Hands over what has been added so far. Long runs are handed over by themselves. */

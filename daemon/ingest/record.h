@@ -1,5 +1,6 @@
-/* What travels through a ring. The reader's thread writes records and one worker reads each. They hold no pointers, so
- * the two share no other memory. An event goes to the worker that owns its process; every other record goes to all.
+/* What travels through a ring. The reader's thread writes records and one worker reads each. They point to nothing
+ * outside the ring, so the two share no other memory. An event goes to the worker that owns its process; every other
+ * record goes to all.
  *
  * A trace is a series of events on one clock, and each event is of a class that the trace has announced before. The
  * description of a class and the payload of an event are opaque here: a source writes them, and only the decoders in
@@ -10,7 +11,7 @@
 
 /* Tells the decoders how to read a class's description and the payloads of its events. */
 enum wire_format {
-    WIRE_CTF,       /* a struct ctf_layout, and a struct ctf_marked_payload */
+    WIRE_CTF,       /* a struct ctf_layout, and the payload with a struct ctf_marks */
     WIRE_EVENTPIPE, /* one byte with the size of a pointer, and the payload as the runtime wrote it */
 };
 
@@ -33,13 +34,17 @@ struct record {
     uint64_t time_ns; /* on the trace's own clock */
 };
 
+#define EVENT_MARKS_SIZE 28
+
+/* What it points to is borrowed, and lasts until the record has been consumed. */
 struct event_record {
     struct record head;
     uint64_t pid_ns;
     uint32_t pid, tid;
     uint32_t class_index;
     uint32_t payload_size;
-    uint8_t payload[]; /* aligned to 8 bytes */
+    const void *payload; /* at any address */
+    const void *marks;   /* EVENT_MARKS_SIZE bytes on where the payload's fields lie; NULL if its format has none */
 };
 
 struct trace_record {

@@ -7,6 +7,8 @@
 
 #define MAX_WARNINGS_PER_TRACE 20
 
+_Static_assert(sizeof(struct ctf_marks) == EVENT_MARKS_SIZE, "a ring copies the marks by this size");
+
 /* Any process of the trace may have written the events that name none. */
 static void report_pidless_events(struct feed_trace *trace)
 {
@@ -15,16 +17,19 @@ static void report_pidless_events(struct feed_trace *trace)
     trace->pidless_since_ns = trace->pidless_until_ns = 0;
 }
 
-static struct event_record *add_event(const struct feed_trace *trace, const struct ctf_event *event,
-                                      size_t payload_size)
+static void add_event(const struct feed_trace *trace, const struct ctf_event *event, enum record_kind kind)
 {
-    struct event_record *record =
-        pipeline_add_event(trace->feed->ingest->pipeline, event->pid_ns, event->pid, payload_size);
-    record->head.trace_id = trace->id;
-    record->head.time_ns = event->time_ns;
-    record->tid = event->tid;
-    record->class_index = event->class->index;
-    return record;
+    struct event_record record = { .head = { kind, trace->id, event->time_ns },
+                                   .pid_ns = event->pid_ns,
+                                   .pid = event->pid,
+                                   .tid = event->tid,
+                                   .class_index = event->class->index };
+    if (kind == RECORD_EVENT) {
+        record.payload_size = (uint32_t)event->payload_size;
+        record.payload = event->payload;
+        record.marks = &event->marks;
+    }
+    pipeline_add_event(trace->feed->ingest->pipeline, &record);
 }
 
 RARE static void leave_out(struct feed_trace *trace, const struct ctf_event *event, bool is_new)
@@ -32,7 +37,7 @@ RARE static void leave_out(struct feed_trace *trace, const struct ctf_event *eve
     struct ingest_counters *counters = &trace->feed->ingest->counters;
     if (event->pid) {
         counters->events_oversized += is_new && event->class->layout;
-        add_event(trace, event, 0)->head.kind = RECORD_UNUSABLE_EVENT;
+        add_event(trace, event, RECORD_UNUSABLE_EVENT);
         return;
     }
     counters->events_without_pid += is_new;
@@ -54,10 +59,7 @@ FUSED static void on_event(void *owner, const struct ctf_event *event, bool is_l
     } else if (!event->pid || !event->class->layout || event->payload_size > PIPELINE_MAX_PAYLOAD) {
         leave_out(trace, event, is_new);
     } else {
-        struct ctf_marked_payload *payload =
-            (void *)add_event(trace, event, sizeof *payload + event->payload_size)->payload;
-        payload->marks = event->marks;
-        memcpy(payload->bytes, event->payload, event->payload_size);
+        add_event(trace, event, RECORD_EVENT);
     }
 }
 

@@ -19,11 +19,11 @@ struct quota *quota_new(const struct settings *settings)
     quota->keep_exited_ns = settings->keep_exited_ns;
     quota->max_processes = settings->max_processes;
     quota->max_exited = settings->max_exited;
-    quota->max_exited_per_worker = howmany(settings->max_exited, settings->workers);
+    quota->max_exited_per_worker = howmany(settings->max_exited, MAX(settings->workers, 1));
     quota->least_detail_bytes = settings->detail_bytes ?: LEAST_DETAIL;
     quota->detail_budget.ceiling = settings->detail_bytes ?: MOST_DETAIL;
     quota->detail_budget.limit = quota->least_detail_bytes;
-    quota->detail_budget.pool_count = (unsigned)settings->workers;
+    quota->detail_budget.pool_count = (unsigned)MAX(settings->workers, 1);
     return quota;
 }
 

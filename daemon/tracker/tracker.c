@@ -197,13 +197,10 @@ static void add_event(struct tracker *tracker, const struct event_record *record
     const struct trace *trace = trace_of(tracker, &record->head);
     const struct clr_binding *binding = trace_binding(trace, record->class_index);
     struct clr_event event;
-    if (!binding || !clr_decode(binding, record->payload, record->payload_size, &event)) {
+    if (!binding || !clr_decode(binding, record, &event)) {
         add_unusable_event(tracker, record);
         return;
     }
-    event.tid = record->tid;
-    event.time_ns = record->head.time_ns;
-
     if (trace->is_watch) {
         add_watched_event(tracker, record, &event);
         return;

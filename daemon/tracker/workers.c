@@ -39,7 +39,7 @@ struct stats *stats_new(const struct settings *settings, const struct observer *
     static const struct stage stage = { clr_knows, consume, rest };
     struct stats *stats = must_zalloc(sizeof *stats);
     stats->quota = quota_new(settings);
-    stats->worker_count = (unsigned)settings->workers;
+    stats->worker_count = (unsigned)MAX(settings->workers, 1); /* with no threads, the reader runs one */
     stats->trackers = must_zalloc(stats->worker_count * sizeof *stats->trackers);
     for (unsigned i = 0; i < stats->worker_count; i++)
         stats->trackers[i] = tracker_new(i, settings, stats->quota, observer);
@@ -47,7 +47,7 @@ struct stats *stats_new(const struct settings *settings, const struct observer *
         restore(stats, saved);
     for (unsigned i = 0; i < stats->worker_count; i++)
         tracker_publish(stats->trackers[i]);
-    stats->pipeline = pipeline_new(&stage, (void *const *)stats->trackers, stats->worker_count);
+    stats->pipeline = pipeline_new(&stage, (void *const *)stats->trackers, (unsigned)settings->workers);
     return stats;
 }
 

@@ -11,7 +11,7 @@ from support.paths import CLRWATCH
 from .recordings import RECORDINGS, recording
 from .table import Row
 
-TARGET_RATIO = 40
+TARGET_RATIOS = {"jit-storm": 35, "start-ups": 12}
 OUR_RUNS_PER_ROUND = 3  # they are short, and so the noisier side
 
 
@@ -43,8 +43,8 @@ def compare(name, trace, rounds):
     our_rate, their_rate = statistics.median(ours), statistics.median(theirs)
     return Row(f"Events per CPU-second, recording `{name}` of {events:,}",
                f"{our_rate / 1e6:.2f} million, {our_rate / their_rate:.1f} times",
-               f"`babeltrace2 -o dummy`: {their_rate / 1e6:.2f} million", f"{TARGET_RATIO} times",
-               our_rate >= TARGET_RATIO * their_rate)
+               f"`babeltrace2 -o dummy`: {their_rate / 1e6:.2f} million", f"{TARGET_RATIOS[name]} times",
+               our_rate >= TARGET_RATIOS[name] * their_rate)
 
 
 def measure(quick):

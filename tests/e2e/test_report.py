@@ -165,9 +165,9 @@ def test_the_names_in_an_archive_never_reach_the_disk(tmp_path):
 def test_results_do_not_depend_on_the_workers(tmp_path):
     for recording in FIXTURES + external_with_truth():
         (tmp_path / recording.name).symlink_to(recording.folder)
-    alone = report(tmp_path, "--workers=1")
+    alone = report(tmp_path)
     assert len(alone["processes"]) >= len(FIXTURES)
-    for workers in (2, 7):
+    for workers in (1, 2, 7):
         assert report(tmp_path, f"--workers={workers}") == alone
 
 

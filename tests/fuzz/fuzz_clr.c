@@ -30,16 +30,14 @@ static void apply(struct process *process, const struct ctf_event_class *class, 
         return;
 
     /* Freed after the event, as a ring reuses its room: the statistics may keep no pointer into it. */
-    AUTO_FREE struct ctf_marked_payload *payload = must_zalloc(sizeof *payload + size);
-    payload->marks = marks;
-    memcpy(payload->bytes, chunk.data, size);
+    AUTO_FREE void *payload = memcpy(must_zalloc(size), chunk.data, size);
+    struct event_record record = {
+        .head.time_ns = time_ns, .tid = tid, .payload_size = (uint32_t)size, .payload = payload, .marks = &marks
+    };
     struct clr_event event;
     memset(&event, 0xA5, sizeof event); /* a field that a decoder leaves unset is then a wild one */
-    if (!clr_decode(binding, payload, 0, &event))
-        return;
-    event.tid = tid;
-    event.time_ns = time_ns;
-    process_apply(process, &event);
+    if (clr_decode(binding, &record, &event))
+        process_apply(process, &event);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -56,28 +56,20 @@ static uint64_t read_in_pieces(enum stack_kind kind, const uint8_t *data, size_t
 /* Stands in for the rings and a worker. */
 static struct {
     struct clr_binding bindings[256];
-    struct event_record *record; /* which the feed is filling in */
     struct process *process;
     uint64_t now_ns, out_of_order;
 } worker;
 
-static void consume_record(void)
+static void consume_record(const struct event_record *record)
 {
-    AUTO_FREE struct event_record *record = worker.record;
-    worker.record = NULL;
-    if (!record)
-        return;
     worker.out_of_order += record->head.time_ns < worker.now_ns;
     worker.now_ns = MAX(worker.now_ns, record->head.time_ns);
     const struct clr_binding *binding = &worker.bindings[record->class_index];
     assert(binding->type);
     struct clr_event event;
     memset(&event, 0xA5, sizeof event); /* a field that a decoder leaves unset is then a wild one */
-    if (record->head.kind != RECORD_EVENT || !clr_decode(binding, record->payload, record->payload_size, &event))
-        return;
-    event.tid = record->tid;
-    event.time_ns = record->head.time_ns;
-    process_apply(worker.process, &event);
+    if (record->head.kind == RECORD_EVENT && clr_decode(binding, record, &event))
+        process_apply(worker.process, &event);
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl*) */
@@ -91,19 +83,18 @@ bool __wrap_pipeline_wants(const struct pipeline *pipeline, const char *event_na
     return clr_knows(event_name);
 }
 
-struct event_record *__wrap_pipeline_add_event(struct pipeline *pipeline, uint64_t pid_ns, uint32_t pid, size_t size)
+void __wrap_pipeline_add_event(struct pipeline *pipeline, const struct event_record *event)
 {
-    (void)pipeline, (void)pid_ns, (void)pid;
-    consume_record();
-    worker.record = must_zalloc(sizeof *worker.record + size);
-    worker.record->payload_size = (uint32_t)size;
-    return worker.record;
+    (void)pipeline;
+    AUTO_FREE void *payload = must_zalloc(event->payload_size); /* so that a read past it, or after it, is caught */
+    struct event_record record = *event;
+    record.payload = event->payload_size ? memcpy(payload, event->payload, event->payload_size) : payload;
+    consume_record(&record);
 }
 
 void __wrap_pipeline_broadcast(struct pipeline *pipeline, const struct record *record, size_t size)
 {
     (void)pipeline, (void)size;
-    consume_record();
     if (record->kind == RECORD_WATERMARK) {
         worker.now_ns = MAX(worker.now_ns, record->time_ns);
     } else if (record->kind == RECORD_CLASS) {

@@ -87,10 +87,12 @@ static void open_lttng(struct rig *rig, uint32_t trace, unsigned session, clr_ki
 
 static void emit_on(struct rig *rig, uint32_t trace, uint32_t pid, uint32_t tid, enum clr_kind kind, uint64_t time_ns)
 {
-    const uint32_t size = sizeof(struct ctf_marked_payload) + 64;
-    AUTO_FREE struct event_record *record = must_zalloc(sizeof *record + size);
-    *record = (struct event_record){ { RECORD_EVENT, trace, time_ns }, rig->pid_ns, pid, tid, kind, size };
-    tracker_consume(rig->tracker, &record->head);
+    static const uint8_t zeros[96];
+    static const struct ctf_marks marks;
+    struct event_record record = {
+        { RECORD_EVENT, trace, time_ns }, rig->pid_ns, pid, tid, kind, sizeof zeros, zeros, &marks
+    };
+    tracker_consume(rig->tracker, &record.head);
 }
 
 static void emit(struct rig *rig, uint32_t trace, enum clr_kind kind, uint64_t time_ns)

@@ -94,10 +94,12 @@ static void advance(struct rig *rig, uint32_t trace, uint64_t time_ns)
 static void emit_in(struct rig *rig, uint32_t trace, uint64_t pid_ns, uint32_t pid, enum event_class class,
                     uint64_t time_ns)
 {
-    const uint32_t size = sizeof(struct ctf_marked_payload) + sizeof(uint64_t);
-    AUTO_FREE struct event_record *record = must_zalloc(sizeof *record + size);
-    *record = (struct event_record){ { RECORD_EVENT, trace, time_ns }, pid_ns, pid, pid, class, size };
-    tracker_consume(rig->tracker, &record->head);
+    static const uint8_t zeros[sizeof(uint64_t)];
+    static const struct ctf_marks marks;
+    struct event_record record = {
+        { RECORD_EVENT, trace, time_ns }, pid_ns, pid, pid, class, sizeof zeros, zeros, &marks
+    };
+    tracker_consume(rig->tracker, &record.head);
 }
 
 static void emit(struct rig *rig, uint32_t trace, uint32_t pid, enum event_class class, uint64_t time_ns)

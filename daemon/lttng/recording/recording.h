@@ -51,8 +51,7 @@ struct recording_file *recording_files_in(const struct recording *recording, con
 /* Returns false, like fail(). */
 bool recording_note_fault(struct recording *recording, const char *format, ...) PRINTF_LIKE(2);
 
-/* Returns the bytes read, which are fewer at the file's end, or a negative errno. It does not map the file, because
- * a relay that is still writing may cut it short. */
+/* Returns the bytes read, which are fewer at the file's end, or a negative errno. */
 ssize_t recording_read(struct recording *recording, struct recording_file *file, uint64_t offset, void *out,
                        size_t size);
 

@@ -3,6 +3,7 @@
 #include "common/log.h"
 #include "lttng/feed.h"
 #include "lttng/recording/inventory.h"
+#include "lttng/recording/mapped_packet.h"
 #include "lttng/recording/recording_open.h"
 
 #define STEP_BYTES (8 * MIB)
@@ -106,15 +107,22 @@ static void add_trace(struct replay *replay, struct recording_trace *recorded, s
 static struct ctf_packet *read_bytes(struct replay *replay, struct file_stream *stream, size_t size,
                                      struct error *error)
 {
-    struct ctf_packet *packet = ctf_packet_new(MIN(size, stream->file->size - stream->offset));
-    ssize_t got = recording_read(replay->recording, stream->file, stream->offset, packet->data, packet->size);
+    size = MIN(size, stream->file->size - stream->offset);
+    struct ctf_packet *packet = replay->feeds.ingest->may_map_files
+                                    ? mapped_packet_new(replay->recording, stream->file, stream->offset, size)
+                                    : NULL;
+    ssize_t got = (ssize_t)size;
+    if (!packet) {
+        packet = ctf_packet_new(size);
+        got = recording_read(replay->recording, stream->file, stream->offset, packet->data, size);
+    }
     packet->file_offset = stream->offset;
     packet->size = (size_t)MAX(got, 0);
     if (got < 0)
         fail(error, "%s", strerror((int)-got));
     else if (ctf_packet_parse(packet, stream->stream.trace->ctf, error))
         return packet;
-    free(packet);
+    ctf_packet_free(packet);
     return NULL;
 }
 
