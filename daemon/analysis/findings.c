@@ -1,6 +1,7 @@
 #include "analysis/findings.h"
 
 #include "analysis/resource_findings.h"
+#include "analysis/wait_findings.h"
 #include "clr/assembly_name.h"
 #include "common/base.h"
 #include "common/text.h"
@@ -158,6 +159,8 @@ static const struct {
     { "memory-near-limit", "Memory is near its limit", ASPECT_SAMPLES, find_memory_near_limit },
     { "heap-growth", "The heap keeps growing", ASPECT_HEAP_SIZES, find_heap_growth },
     { "cpu-throttled", "The CPU quota runs out", ASPECT_SAMPLES, find_cpu_throttling },
+    { "thread-pool-starvation", "The thread pool is starved", ASPECT_THREAD_POOL, find_pool_starvation },
+    { "lock-contention", "Threads queue for locks", ASPECT_CONTENTION, find_lock_contention },
     { "leaked-assemblies", "Assemblies of one name pile up", ASPECT_ASSEMBLY_UNLOADS, find_leaked_assemblies },
 };
 

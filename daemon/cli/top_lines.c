@@ -26,6 +26,8 @@ const struct top_column top_columns[] = {
     { "FLT/s", "process.page_faults", AS_RATE },
     { "RMB/s", "process.read_bytes", AS_MEGABYTES },
     { "WMB/s", "process.written_bytes", AS_MEGABYTES },
+    { "POOL", "thread_pool.workers", AS_LEVEL },
+    { "LOCK%", "contention.seconds", AS_PERCENT },
 };
 const size_t top_column_count = COUNT_OF(top_columns);
 

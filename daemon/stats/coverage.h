@@ -80,6 +80,12 @@ static inline bool coverage_is_watched(const struct coverage *coverage)
     return coverage->watch.since_ns && !coverage->watch.until_ns;
 }
 
+/* Whether it is one that a watch adds under any profile, and the process has none. */
+static inline bool coverage_lacks_watch(const struct coverage *coverage, enum aspect aspect)
+{
+    return (aspect == ASPECT_THREAD_POOL || aspect == ASPECT_CONTENTION) && !coverage_has(coverage, aspect);
+}
+
 /* The bridge may not find the tracepoints of .NET 11, so its figures are unknown until an event proves otherwise. */
 bool coverage_runtime_is_silent(const struct coverage *coverage);
 

@@ -125,6 +125,8 @@ enum aggregation {
       "Times that the pool allowed one more worker, because work had waited for half a second and none was taken.")    \
     X(POOL_BLOCKED, "thread_pool.blocking_adjustments", COUNT, SUM, THREAD_POOL,                                       \
       "Times that the pool had to grow, because its workers were blocked waiting for tasks.")                          \
+    X(POOL_GROWTH, "thread_pool.growth_steps", COUNT, SUM, THREAD_POOL,                                                \
+      "Times that work waited until the pool allowed more workers: for those reasons, or since more finished more.")   \
     X(WATCH_LOST, "loss.watch_events_lost", COUNT, SUM, ALWAYS,                                                        \
       "Events lost by a watch that only adds to LTTng. The JIT, loader and GC figures lack none of them.")             \
     X(EVENTS_DISCARDED, "loss.events_discarded", COUNT, SUM, ALWAYS,                                                   \

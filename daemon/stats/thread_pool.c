@@ -4,15 +4,28 @@
 
 enum { ADJUSTED_FOR_STARVATION = 6, ADJUSTED_FOR_BLOCKING = 8 };
 
-/* The goal rises and falls with each worker that waits for a task. That delays nothing while there are idle workers to
- * take its place, so it counts only when the pool has to grow. */
 static void adjusted(struct thread_pool *pool, const struct clr_event *event, uint64_t *row)
 {
-    uint32_t goal = event->pool.workers;
-    bool must_grow = pool->workers && goal > pool->workers && goal > pool->goal;
-    row[FIGURE_POOL_STARVED] += event->pool.reason == ADJUSTED_FOR_STARVATION;
-    row[FIGURE_POOL_BLOCKED] += event->pool.reason == ADJUSTED_FOR_BLOCKING && must_grow;
-    pool->goal = goal;
+    bool is_starved = event->pool.reason == ADJUSTED_FOR_STARVATION;
+    row[FIGURE_POOL_STARVED] += is_starved;
+    row[FIGURE_POOL_GROWTH] += is_starved;
+    if (event->pool.workers > MAX(pool->goal, pool->workers)) {
+        pool->raised_goal = is_starved ? 0 : event->pool.workers;
+        pool->is_raised_for_blocking = event->pool.reason == ADJUSTED_FOR_BLOCKING;
+    }
+    pool->goal = event->pool.workers;
+}
+
+/* The goal rises with each worker that waits for a task, and in the pool's trials, even while there is nothing else to
+ * do. Work has waited for a rise only if the pool then starts every worker that it may. */
+static void started(struct thread_pool *pool, uint64_t *row)
+{
+    row[FIGURE_POOL_STARTED]++;
+    if (!pool->raised_goal || pool->workers < pool->raised_goal)
+        return;
+    row[FIGURE_POOL_BLOCKED] += pool->is_raised_for_blocking;
+    row[FIGURE_POOL_GROWTH]++;
+    pool->raised_goal = 0;
 }
 
 void thread_pool_apply(struct thread_pool *pool, const struct clr_event *event, uint64_t *row)
@@ -23,5 +36,6 @@ void thread_pool_apply(struct thread_pool *pool, const struct clr_event *event, 
     }
     pool->workers = event->pool.workers;
     gauge_set(row, FIGURE_POOL_WORKERS, pool->workers);
-    row[FIGURE_POOL_STARTED] += event->kind == CLR_POOL_WORKER_STARTED;
+    if (event->kind == CLR_POOL_WORKER_STARTED)
+        started(pool, row);
 }

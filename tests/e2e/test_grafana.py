@@ -7,6 +7,7 @@ import re
 from support.live import FAST, QUICK_STORM, configured
 from support.paths import ROOT
 from support.prometheus import Prometheus
+from support.watching import start_watching
 
 DASHBOARD = json.loads((ROOT / "config/grafana/clrwatch.json").read_text())
 
@@ -15,6 +16,7 @@ def test_every_query_has_data(serve, sandbox, relay_ports, any_workload):
     daemon = serve(*relay_ports.flags, *FAST, "--profile", "detailed", *configured(sandbox, QUICK_STORM)).ready()
     any_workload("lambda:100/s:600")
     any_workload("throw", "alloc", "contend", "collect:5/s:600", profile="detailed")
+    start_watching(daemon, any_workload("ready", "block-one:600000").ready().pid)
     prometheus = Prometheus(sandbox).start(daemon)
 
     values = {"__rate_interval": "1m"}

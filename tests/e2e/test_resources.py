@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import cgroups
+from support.advice import findings, findings_view
 from support.live import FAST, frozen, has_exited, process_of, processes
 from support.paths import CLRWATCH, WORKLOADS
 from support.recordings import HEALTHY
@@ -115,3 +116,13 @@ def test_a_recording_has_none(serve):
         for group in ("process", "cgroup", "hardware"):
             assert set(process["totals"][group].values()) == {None}
         assert figure(process, "gc.heap_limit_bytes") is None
+
+
+def test_leaked_assemblies_are_grouped_and_a_check_names_the_source_it_lacks(serve, relay_ports, any_workload):
+    daemon = serve(*relay_ports.flags, *FAST).ready()
+    program = any_workload("xml:55", "wait")
+    wait_for(lambda: findings(daemon, program).get("leaked-assemblies", ""),
+             until=lambda evidence: "55 named Microsoft.GeneratedCode" in evidence)
+    wait_for(lambda: findings_view(daemon, program)["not_checked"],
+             until=lambda advice: all(f"`clrwatch watch {program.pid}`" in advice[code]
+                                      for code in ("thread-pool-starvation", "lock-contention")))

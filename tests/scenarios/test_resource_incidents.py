@@ -2,22 +2,20 @@
 
 import csv
 import os
+import re
 import time
 
 import pytest
 
 from support import cgroups
+from support.advice import findings, follow
 from support.dotnet import diagnostic_tool, newest_dotnet
+from support.heap import serve_with_token
 from support.live import alerts, process_of
 from support.waiting import wait_for
 
 MB = 1_000_000
 LIMIT = {"DOTNET_GCHeapHardLimit": hex(128 << 20)}
-
-
-def findings(daemon, program):
-    path = f"/api/v1/processes/{process_of(daemon, program)['id']}/findings"
-    return {row["code"]: row["evidence"] for row in daemon.get(path)["findings"]}
 
 
 def test_the_figures_agree_with_dotnet_counters(serve, relay_ports, workload, sandbox):
@@ -54,8 +52,8 @@ def test_the_figures_agree_with_dotnet_counters(serve, relay_ports, workload, sa
         assert our_value == pytest.approx(their_value, rel=0.2 if name == "heap" else 0.1), name
 
 
-def test_a_leak_near_the_heap_limit_fires_and_a_heap_full_of_garbage_does_not(serve, relay_ports, workload):
-    daemon = serve(*relay_ports.flags).ready()
+def test_a_leak_near_the_heap_limit_fires_and_a_heap_full_of_garbage_does_not(serve, relay_ports, workload, sandbox):
+    daemon = serve_with_token(sandbox, serve, *relay_ports.flags)
     healthy = workload("keep:60", "churn:45000", "wait", program="Resources", env=LIMIT)
     leaking = workload("leak:117", "report", "wait", program="Resources", env=LIMIT)
     print(leaking.report())
@@ -66,6 +64,27 @@ def test_a_leak_near_the_heap_limit_fires_and_a_heap_full_of_garbage_does_not(se
     assert "heap limit" in findings(daemon, leaking)["memory-near-limit"]
     assert not {"memory-near-limit", "heap-growth"} & findings(daemon, healthy).keys()
     assert [each["pid"] for each in alerts(daemon) if each["rule"] == "MemoryNearLimit"] == [leaking.pid]
+    root = follow(sandbox, alert["advice"], *daemon.client_flags)["roots"][0]
+    print(root)
+    assert "kept" in str(root) and leaking.running
+
+
+def test_a_slow_leak_is_a_finding_with_its_time_left_and_a_cache_that_has_filled_is_none(serve, relay_ports, workload):
+    daemon, limit = serve(*relay_ports.flags).ready(), {"DOTNET_GCHeapHardLimit": hex(512 << 20)}
+    grow, serve_on = ["leak:5", "churn:1000", "wait"], ["churn:1000", "wait"]
+    leaking = workload(*grow * 90, program="Resources", env=limit)
+    caching = workload(*grow * 18, *serve_on * 72, program="Resources", env=limit)
+    for step in range(89):
+        time.sleep(10)
+        assert "heap-growth" not in findings(daemon, caching)
+        if evidence := findings(daemon, leaking).get("heap-growth"):
+            break
+        leaking.release()
+        caching.release()
+    print(step, evidence)
+    minutes_left = ((512 << 20) / MB - 5 * step) / 30
+    said = re.search(r"heap limit of 537 MB in about (\d+) minutes", evidence)
+    assert int(said[1]) == pytest.approx(minutes_left, rel=0.3) and f"`clrwatch heap {leaking.pid}`" in evidence
 
 
 @pytest.mark.needs_root("needs a cgroup")

@@ -108,6 +108,12 @@ static char *what_it_does(const struct moment *moment, const struct rule *rule, 
     case CPU_THROTTLED:
         return must_format("uses up its cgroup's quota of %.2f CPUs in %.0f %% of the scheduler's periods",
                            figure_value(totals, FIGURE_CPU_LIMIT), 100 * MIN(value, 1));
+    case POOL_STARVATION:
+        return must_format(
+            "has work waiting for its thread pool, which has to grow %.0f times a minute and has %.0f workers",
+            60 * value, figure_value(totals, FIGURE_POOL_WORKERS));
+    case LOCK_CONTENTION:
+        return must_format("has %.1f threads waiting for locks, on average", value);
     default:
         return must_format("has %s at %s %s %s, above %s", figure_table[rule->figure].path,
                            amount_text(rule->figure, value).text, rule->is_per_second ? "a second over" : "in",

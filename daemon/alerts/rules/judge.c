@@ -6,7 +6,8 @@
 #include "alerts/rules/short_lives.h"
 #include "common/inbox.h"
 
-#define MAX_WAITING_UPDATES 10000 /* a change of state is never dropped */
+#define MAX_WAITING_UPDATES 10000        /* a change of state is never dropped */
+#define LONGEST_WATCH_BREAK (5 * MINUTE) /* a watch that fails is tried again sooner */
 
 struct judge {
     struct observer observer;
@@ -77,6 +78,13 @@ static struct verdicts *renew(struct judge *judge, struct process *process, uint
     return fresh;
 }
 
+/* A blind rule keeps its state, which would be for ever once the watch that it needs has been given up. */
+static bool has_lost_watch(const struct moment *moment, const struct reading *reading)
+{
+    uint64_t until_ns = moment->process->coverage.watch.until_ns;
+    return reading->reason == REASON_NOT_WATCHED && until_ns && moment->end_ns > until_ns + LONGEST_WATCH_BREAK;
+}
+
 static void judge_by(struct judge *judge, const struct moment *moment, const struct rule *rule,
                      struct verdicts *verdicts)
 {
@@ -95,6 +103,10 @@ static void judge_by(struct judge *judge, const struct moment *moment, const str
     uint64_t step_ns = take_reading(moment, rule, verdict, leak, &reading);
     if (!step_ns)
         return;
+    if (has_lost_watch(moment, &reading)) {
+        withdraw(judge, moment->process, rule->name, verdict, moment->end_ns, REASON_NOT_WATCHED);
+        return;
+    }
     enum rule_state before = verdict->state;
     verdict_step(verdict, rule, &reading, step_ns);
     if (verdict_has_risen(verdict, before)) {

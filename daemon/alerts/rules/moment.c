@@ -18,6 +18,13 @@ static bool is_measured(const struct process *process, const struct rule *rule, 
            (rule->minus == FIGURE_COUNT || figure_is_measured(&process->coverage, figures, rule->minus));
 }
 
+static enum reason reason_for_lack(const struct coverage *coverage, enum figure figure)
+{
+    if (figure_is_sampled(figure))
+        return REASON_NOT_SAMPLED;
+    return coverage_lacks_watch(coverage, figure_table[figure].aspect) ? REASON_NOT_WATCHED : REASON_NOT_MEASURED;
+}
+
 struct reading begin_reading(const struct moment *moment, const struct rule *rule, const struct figures *figures,
                              uint64_t step_ns)
 {
@@ -25,7 +32,7 @@ struct reading begin_reading(const struct moment *moment, const struct rule *rul
     struct reading reading = { .threshold = rule->threshold, .unit = rule->unit, .reason = REASON_HOLDS };
     reading.is_blind = !figures_are_whole(figures) || process->unwatched_ns || !is_measured(process, rule, figures);
     if (!is_measured(process, rule, figures))
-        reading.reason = figure_is_sampled(rule->figure) ? REASON_NOT_SAMPLED : REASON_NOT_MEASURED;
+        reading.reason = reason_for_lack(&process->coverage, rule->figure);
     else if (identity_age_ns(&process->identity, minus_or_zero(moment->end_ns, step_ns)) < rule->min_age_ns)
         reading.reason = REASON_TOO_YOUNG;
     return reading;

@@ -118,6 +118,18 @@ static const struct rule built_in[BUILT_IN_RULES] = {
         .figure = FIGURE_EXHAUSTED, .minus = FIGURE_COUNT, .is_per_second = true, .threshold = 0.25,
         .window_ns = 2 * MINUTE, .for_ns = 3 * MINUTE, .resolve_ratio = 0.5, .resolve_after_ns = 2 * MINUTE,
         .advice = "Raise the quota, or run `clrwatch stacks PID --kind cpu` to see what uses it." },
+    [POOL_STARVATION] = {
+        .name = "ThreadPoolStarvation", .kind = RULE_LEVEL, .severity = "ticket", .unit = "growth_steps_per_second",
+        .description = "Work keeps waiting for the thread pool to grow, because its workers are held up.",
+        .figure = FIGURE_POOL_GROWTH, .minus = FIGURE_COUNT, .is_per_second = true, .threshold = 0.25,
+        .window_ns = MINUTE, .for_ns = 90 * SECOND, .resolve_ratio = 0.5, .resolve_after_ns = 2 * MINUTE,
+        .advice = "Run `clrwatch stacks PID --kind wall` to see where the workers wait, and make that call asynchronous." },
+    [LOCK_CONTENTION] = {
+        .name = "LockContention", .kind = RULE_LEVEL, .severity = "ticket", .unit = "waiting_threads",
+        .description = "Threads spend much of their time waiting for locks.",
+        .figure = FIGURE_CONTENTION_TIME, .minus = FIGURE_COUNT, .is_per_second = true, .threshold = 1,
+        .window_ns = MINUTE, .for_ns = 90 * SECOND, .resolve_ratio = 0.5, .resolve_after_ns = 2 * MINUTE,
+        .advice = "Run `clrwatch stacks PID --kind contention` to see which methods wait, and hold that lock for less time." },
     [CRASH_LOOP] = {
         .name = "CrashLoop", .kind = RULE_EXITS, .severity = "ticket", .unit = "unclean_exits",
         .description = "A service keeps being started, and keeps ending uncleanly.",

@@ -81,5 +81,6 @@ bool reading_has_value(const struct reading *reading)
 {
     return reading->reason != REASON_NOT_JUDGED && reading->reason != REASON_DISABLED &&
            reading->reason != REASON_NOT_MEASURED && reading->reason != REASON_NOT_SAMPLED &&
-           reading->reason != REASON_NO_LIMIT && reading->reason != REASON_NO_FULL_COLLECTION;
+           reading->reason != REASON_NOT_WATCHED && reading->reason != REASON_NO_LIMIT &&
+           reading->reason != REASON_NO_FULL_COLLECTION;
 }

@@ -29,6 +29,8 @@ extern const char *const rule_state_names[];
     X(NOT_SAMPLED, "not_sampled",                                                                                      \
       "It needs a process in this host's /proc. A figure of a limit also needs that limit, and one of the hardware "   \
       "needs hardware_counters.")                                                                                      \
+    X(NOT_WATCHED, "not_watched",                                                                                      \
+      "It needs a watch on the process's own host: run `clrwatch watch PID`, or name its service under [watch].")      \
     X(NO_LIMIT, "no_limit_known",                                                                                      \
       "Its cgroup has no memory limit, and no heap limit is known. To read that of another user's process, add the "   \
       "drop-in stacks.conf.")                                                                                          \

@@ -1050,6 +1050,7 @@ declare namespace Api {
       workers_started: (number | null);
       starvation_adjustments: (number | null);
       blocking_adjustments: (number | null);
+      growth_steps: (number | null);
     };
     loss: {
       watch_events_lost: (number | null);
@@ -1145,6 +1146,7 @@ declare namespace Api {
     thread_pool_workers_started: (number | null);
     thread_pool_starvation_adjustments: (number | null);
     thread_pool_blocking_adjustments: (number | null);
+    thread_pool_growth_steps: (number | null);
     loss_watch_events_lost: (number | null);
     loss_events_discarded: (number | null);
     loss_packets_lost: (number | null);

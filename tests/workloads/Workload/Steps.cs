@@ -62,6 +62,8 @@ static class Steps
             "contend" => Repeat(Trouble.ContendForLock, argument),
             "starve" => WithNumber(Waiting.StarvePoolWithTasks, argument),
             "starve-asleep" => WithNumber(Waiting.StarvePoolWithSleep, argument),
+            "starve-querying" => WithNumber(Waiting.StarvePoolWithQueries, argument),
+            "block-one" => WithNumber(Waiting.BlockOneWorker, argument),
             "convoy" => WithNumber(Waiting.ConvoyOnMonitor, argument),
             "convoy-lock" => WithNumber(Waiting.ConvoyOnLock, argument),
             "waits" => Waiting.PrintCounters,

@@ -17,6 +17,16 @@ static class Waiting
     /// <summary>The pool sees only that no work is taken.</summary>
     public static void StarvePoolWithSleep(int milliseconds) => KeepQueueFull(SleepOnPoolThread, milliseconds);
 
+    /// <summary>Work is taken all the time, so the pool sees only that more workers finish more of it.</summary>
+    public static void StarvePoolWithQueries(int milliseconds) => KeepQueueFull(QueryOnPoolThread, milliseconds);
+
+    /// <summary>One worker at a time waits for a task, which delays no other work.</summary>
+    public static void BlockOneWorker(int milliseconds)
+    {
+        for (var clock = Stopwatch.StartNew(); clock.ElapsedMilliseconds < milliseconds; Thread.Sleep(50))
+            Task.Run(() => Task.Delay(50).Wait()).Wait();
+    }
+
     public static void ConvoyOnMonitor(int milliseconds) => RunConvoy(UpdateLedgerUnderMonitor, milliseconds);
 
     /// <summary>Needs .NET 9. The program is built for 8, which has no System.Threading.Lock.</summary>
@@ -45,6 +55,13 @@ static class Waiting
     {
         while (!stop.IsCancellationRequested)
             Thread.Sleep(50);
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void QueryOnPoolThread(CancellationToken stop)
+    {
+        if (!stop.IsCancellationRequested)
+            Thread.Sleep(100);
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
