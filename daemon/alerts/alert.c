@@ -79,13 +79,16 @@ void alert_add_cause(struct alert *alert, enum cause cause, const char *family, 
 
 void alert_renew_evidence(struct alert *alert, const struct alert *newer)
 {
+    alert_set_text(&alert->summary, newer->summary);
+    alert->is_confirmed = newer->is_confirmed;
+    alert->lives = newer->lives;
+    /* Just after a restart there is no detail to find causes in, and the known ones are better than none. */
+    if (alert->cause_count && !newer->cause_count)
+        return;
     /* Callers may have sharpened the advice, which holds for as long as the cause does. */
     if (!alert->callers || !text_equal(alert_main_cause(alert), alert_main_cause(newer)))
         alert_set_text(&alert->advice, newer->advice);
-    alert_set_text(&alert->summary, newer->summary);
     alert->has_rules_advice = newer->has_rules_advice;
-    alert->is_confirmed = newer->is_confirmed;
-    alert->lives = newer->lives;
     while (alert->cause_count) {
         struct alert_cause *cause = &alert->causes[--alert->cause_count];
         free(cause->family);

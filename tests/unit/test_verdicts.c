@@ -266,6 +266,19 @@ TEST(advice_names_the_libraries_that_are_loaded)
     assert_null(strstr(simulated_alert(s, "JitStorm")->advice, "EF Core"));
 }
 
+TEST(evidence_without_causes_leaves_the_known_ones_and_their_advice)
+{
+    AUTO_UNREF struct alert *alert = alert_new();
+    AUTO_UNREF struct alert *newer = alert_new();
+    alert_add_cause(alert, CAUSE_EXPRESSION, "lambda_method#", "lambda_method7", 100, 0);
+    alert_set_text(&alert->advice, "Cache the delegate.");
+    alert_set_text(&newer->summary, "It goes on.");
+    alert_renew_evidence(alert, newer);
+    assert_string_equal(alert->summary, "It goes on.");
+    assert_string_equal(alert_main_cause(alert), "expression");
+    assert_string_equal(alert->advice, "Cache the delegate.");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -286,6 +299,7 @@ int main(void)
         cmocka_unit_test(mostly_is_said_only_of_more_than_half),
         cmocka_unit_test(an_alert_on_time_leads_with_what_took_the_time),
         cmocka_unit_test(the_summary_of_a_firing_alert_is_current),
+        cmocka_unit_test(evidence_without_causes_leaves_the_known_ones_and_their_advice),
         cmocka_unit_test(advice_names_the_libraries_that_are_loaded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
