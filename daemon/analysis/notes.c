@@ -28,7 +28,7 @@ static void add_note_on_holds(struct notes *notes, const struct summary *summary
                              reasons[is_light ? HOLD_LIGHT_PROFILE : holds->reason]));
     else if (holds->count)
         add_note(notes, "allocation_not_measured",
-                 must_format("Its allocations and pinned types are measured again, but are null in totals and in "
+                 must_format("Its allocations and pinned types are measured again, but are unknown in totals and in "
                              "windows that reach back to when they were not. The reason then: %s.",
                              reasons[holds->reason]));
     else if (coverage_may_be_held_for_good(&summary->coverage))
@@ -74,11 +74,13 @@ struct notes notes_of(const struct process_view *view)
         add_notes_on_lttng(&notes, summary);
     if (!summary->identity.seen_from_start)
         add_note(&notes, "start_not_seen",
-                 must_strdup("Its start was not recorded, so its totals begin at first_seen."));
+                 must_strdup("Its start was not recorded, so its totals begin when it was first seen."));
     if (summary->coverage.is_hidden && view->state != STATE_EXITED)
-        add_note(&notes, "host_pid_unknown",
-                 must_strdup("clrwatch may not look it up in /proc, so host_pid is unknown and a kill goes unnoticed. "
-                             "For a container, that takes CAP_SYS_PTRACE; `clrwatch doctor` gives the command."));
+        add_note(
+            &notes, "host_pid_unknown",
+            must_strdup(
+                "clrwatch may not look it up in /proc, so its pid on the host is unknown and a kill "
+                "goes unnoticed. For a container, that takes CAP_SYS_PTRACE; `clrwatch doctor` gives the command."));
     if (!figures_are_whole(&summary->history.totals) || summary->history.totals.of[FIGURE_WATCH_LOST])
         add_note(&notes, "events_lost",
                  must_strdup("Some of its events may be missing, so its totals are lower bounds."));

@@ -12,12 +12,21 @@ from .waiting import wait_for
 FLAGS = ("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--no-proxy-server", "--disable-dev-shm-usage",
          "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-FIND = """return [...document.querySelectorAll(arguments[0])]
-    .find(each => each.checkVisibility() && each.innerText.includes(arguments[1]))"""
+FIND = """const found = [...document.querySelectorAll(arguments[0])]
+    .find(each => each.checkVisibility() && (each.innerText || "").includes(arguments[1]));"""
+# In one script, so that no poll can move or replace the element between the look and the click.
+CLICK = FIND + """
+    if (!found || found.disabled) return false;
+    found.scrollIntoView({ block: "center" });
+    const { x, y, width, height } = found.getClientRects()[0];
+    if (!found.contains(document.elementFromPoint(x + width / 2, y + height / 2))) return false;
+    found.focus();
+    found.click();
+    return true;"""
 
 
 class Reader:
-    """What a test asks of any browser. A subclass gives `run`."""
+    """What a test asks of any browser. A subclass gives `open` and `run`."""
 
     def texts(self, selector):
         """Of the visible elements that match now."""
@@ -31,16 +40,21 @@ class Reader:
 
     def find(self, selector, text=""):
         """Waits for a visible element that holds the text."""
-        return wait_for(lambda: self.run(FIND, selector, text), what=f"{selector} {text}")
+        return wait_for(lambda: self.run(FIND + "return found", selector, text), what=f"{selector} {text}")
 
-    def centred(self, selector, text=""):
-        """The same, scrolled from under the pinned header."""
-        element = self.find(selector, text)
-        self.run("arguments[0].scrollIntoView({block: 'center'})", element)
-        return element
+    def click(self, selector, text=""):
+        """Waits until such an element is enabled and nothing covers it."""
+        wait_for(lambda: self.run(CLICK, selector, text), what=f"a click on {selector} {text}")
+
+    def follow(self, selector, text=""):
+        """For a link to another document, which has to be loaded before the next script runs."""
+        self.open(wait_for(lambda: self.run(FIND + "return found && found.href", selector, text), what=text))
+
+    def address(self):
+        return self.run("return location.href")
 
     def await_address(self, part):
-        wait_for(lambda: self.run("return location.hash"), until=lambda address: part in address, what=part)
+        return wait_for(self.address, until=lambda address: part in address, what=part)
 
 
 class Browser(Reader):
@@ -51,7 +65,9 @@ class Browser(Reader):
         options.binary_location = shutil.which("chromium")
         for flag in (*FLAGS, f"--user-data-dir={folder / 'profile'}", *["--no-sandbox"] * (os.geteuid() == 0)):
             options.add_argument(flag)
-        options.add_experimental_option("prefs", {"download.default_directory": str(self.downloads)})
+        options.add_experimental_option("prefs", {
+            "download.default_directory": str(self.downloads),
+            "profile.default_content_setting_values.automatic_downloads": 1})
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         self.driver = webdriver.Chrome(service=Service(shutil.which("chromedriver"), port=free_port()), options=options)
 
@@ -69,9 +85,6 @@ class Browser(Reader):
 
     def run(self, script, *arguments):
         return self.driver.execute_script(script, *arguments)
-
-    def click(self, selector, text=""):
-        self.centred(selector, text).click()
 
     def type(self, selector, keys):
         self.find(selector).send_keys(keys)
@@ -93,6 +106,7 @@ class Browser(Reader):
 
     def touch(self, *path):
         """Puts a finger on the first point, and lifts it at the last."""
+        self.run("oncontextmenu = () => false")  # on a busy machine a tap can last long enough to open it
         kinds = ["touchStart"] + ["touchMove"] * (len(path) - 1)
         for kind, points in [*zip(kinds, ([{"x": x, "y": y}] for x, y in path)), ("touchEnd", [])]:
             self.driver.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})

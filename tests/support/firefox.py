@@ -58,15 +58,9 @@ class Firefox(Reader):
     def run(self, script, *arguments):
         return self._command("WebDriver:ExecuteScript", script=script, args=arguments)["value"]
 
-    def _id_of(self, selector, text=""):
-        [identifier] = self.centred(selector, text).values()
-        return identifier
-
-    def click(self, selector, text=""):
-        self._command("WebDriver:ElementClick", id=self._id_of(selector, text))
-
     def type(self, selector, keys):
-        self._command("WebDriver:ElementSendKeys", id=self._id_of(selector), text=keys)
+        [identifier] = self.find(selector).values()
+        self._command("WebDriver:ElementSendKeys", id=identifier, text=keys)
 
     def quit(self):
         self._command("Marionette:Quit")

@@ -6,9 +6,11 @@ import pytest
 
 from support.browser import Browser
 from support.daemon import Daemon
+from support.live import process_of
 from support.proxy import Proxy
 from support.recordings import KILLED, STORMS
 from support.sandbox import Sandbox
+from support.waiting import DEADLINE
 
 
 @pytest.fixture(scope="session")
@@ -22,6 +24,7 @@ def chromium(tmp_path_factory):
 def page(chromium):
     """It must leave nothing in the console but the browser's own notes of requests that have failed."""
     chromium.resize(1280, 900)
+    chromium.mouse((0, 0))  # where the last test has left it, it could point at a chart
     yield chromium
     chromium.run("if (origin !== 'null') { localStorage.clear(); sessionStorage.clear(); }")
     chromium.driver.get("about:blank")
@@ -45,6 +48,25 @@ def storms():
 def detailed():
     """One process with every kind of event."""
     yield from replaying(KILLED)
+
+
+@pytest.fixture
+def replayed(lttng, any_workload, serve):
+    """replayed(profile, {name: (program, *steps)}) records the programs up to their "ready", and replays them.
+
+    It returns the daemon, and the id of each process by its name."""
+    def replay(profile, commands):
+        lttng.start_sessiond()
+        recording, programs = lttng.disk_session(profile=profile), {}
+        for name, (program, *steps) in commands.items():
+            programs[name] = any_workload(*steps, program=program, profile=profile).ready(3 * DEADLINE)
+            programs[name].release()
+            programs[name].finish()
+        recording.stop()
+        daemon = serve("--replay", recording.path).ready()
+        return daemon, {name: process_of(daemon, program)["id"] for name, program in programs.items()}
+
+    return replay
 
 
 @pytest.fixture

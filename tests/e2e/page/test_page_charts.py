@@ -30,7 +30,8 @@ def known_history(answer):
         time, is_blind = start + timedelta(seconds=10 * number), number == 6
         row = {**model, "time": time.isoformat(), "seconds": seconds, "observed_seconds": 0 if is_blind else seconds,
                "from": (time + timedelta(seconds=0 if number else 7)).isoformat(), "blind": is_blind,
-               "complete": not is_blind, "exceptions_thrown": 0 if is_blind else {0: 60, 13: 90}.get(number, 10 * number),
+               "complete": not is_blind,
+               "exceptions_thrown": 0 if is_blind else {0: 60, 13: 90}.get(number, 10 * number),
                "loader_assemblies_loaded": 10 * number, "loader_assemblies_unloaded": None}
         for part in "gen0", "gen1", "gen2", "loh", "poh":
             row[f"gc_peak_bytes_by_generation_{part}"] = 10e6
@@ -62,16 +63,20 @@ def legend(page, title):
                              page.find("section", title)).replace("■", "").split())
 
 
+def await_legend(page, seconds, title, expected, point=None):
+    """Points again and again, since a busy browser may drop an event."""
+    wait_for(lambda: (point or page.mouse)(at(page, seconds)) or legend(page, title),
+             until=lambda text: text == expected, what=f"{expected} at {seconds} s")
+
+
 def test_each_bar_is_read_over_its_whole_width(charts):
     # The short first row has its own rate, and the last half second counts with the row before it.
     for seconds, expected in (1.5, "20"), (15, "2"), (21.5, "2"), (24.5, "3"), (118, "20"):
-        charts.mouse(at(charts, seconds))
-        assert legend(charts, EXCEPTIONS) == f"thrown {expected}", seconds
+        await_legend(charts, seconds, EXCEPTIONS, f"thrown {expected}")
 
-    charts.mouse(at(charts, 48))
-    assert legend(charts, HEAP) == "gen0 0 B gen1 0 B gen2 10 MB loh 0 B poh 0 B"
-    charts.mouse(at(charts, 58))
-    assert legend(charts, EXCEPTIONS) == legend(charts, HEAP) == "Unknown: events are missing"
+    await_legend(charts, 48, HEAP, "gen0 0 B gen1 0 B gen2 10 MB loh 0 B poh 0 B")
+    for title in EXCEPTIONS, HEAP:
+        await_legend(charts, 58, title, "Unknown: events are missing")
 
     feet = sorted(charts.run(LOWEST_BLUE_PIXELS, charts.find("section", "Assemblies a second")))[5:]  # less the edges
     assert feet[-1] - feet[0] <= 1, "a series that is not measured must leave the others standing on the axis"
@@ -80,36 +85,36 @@ def test_each_bar_is_read_over_its_whole_width(charts):
 def test_the_zoom_is_in_the_address_and_only_a_drag_across_makes_one(charts):
     x, y = at(charts, 30)
     charts.mouse((x, y), (x + 4, y + 30), press=True)
-    assert "zoom" not in charts.driver.current_url
+    assert "zoom" not in charts.address()
     charts.mouse((x, y), at(charts, 70), press=True)
-    start, end = map(int, charts.driver.current_url.split("zoom=")[1].split("_"))
+    start, end = map(int, charts.await_address("zoom=").split("zoom=")[1].split("_"))
     assert end - start == pytest.approx(40000, abs=1500)
 
-    charts.open(charts.driver.current_url)
+    charts.open(charts.address())
     charts.await_text(".bar", "Zoomed in")
-    assert legend(charts, EXCEPTIONS) == "thrown 7"
+    charts.mouse((0, 0))
+    wait_for(lambda: legend(charts, EXCEPTIONS) == "thrown 7")
     charts.click("a", "Last 10 min")
-    wait_for(lambda: "zoom" not in charts.driver.current_url and legend(charts, EXCEPTIONS) == "thrown 20")
+    wait_for(lambda: "zoom" not in charts.address() and legend(charts, EXCEPTIONS) == "thrown 20")
 
 
 def test_the_keyboard_reads_values_and_zooms(charts):
     surface(charts).send_keys(Keys.LEFT * 3)
-    assert legend(charts, EXCEPTIONS) == "thrown 10"
+    wait_for(lambda: legend(charts, EXCEPTIONS) == "thrown 10")
     surface(charts).send_keys("+")
-    assert "zoom=" in charts.driver.current_url
+    charts.await_address("zoom=")
     surface(charts).send_keys("0")
-    assert "zoom=" not in charts.driver.current_url
+    wait_for(lambda: "zoom=" not in charts.address())
 
 
 def test_on_a_phone_a_tap_reads_and_a_swipe_scrolls(charts):
     charts.resize(390, 700)
     wait_for(lambda: charts.box(surface(charts))["width"] < 390 and charts.run(
         "return [...document.querySelectorAll('canvas')].every(each => each.clientWidth < 390)"))
-    x, y = at(charts, 38)
-    charts.touch((x, y))
-    wait_for(lambda: legend(charts, EXCEPTIONS) == "thrown 4")
+    await_legend(charts, 38, EXCEPTIONS, "thrown 4", charts.touch)
 
+    x, y = at(charts, 38)
     before = charts.run("return scrollY")
-    charts.touch(*[(x + step, y + 20 * step) for step in range(8)])
-    wait_for(lambda: charts.run("return scrollY") < before)
-    assert "zoom" not in charts.driver.current_url
+    wait_for(lambda: charts.touch(*[(x + step, y + 20 * step) for step in range(8)])
+             or charts.run("return scrollY") < before)
+    assert "zoom" not in charts.address()

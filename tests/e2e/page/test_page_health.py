@@ -23,7 +23,7 @@ def test_blindness_and_a_daemon_that_goes_and_comes_back_with_a_token(page, serv
     daemon = serve("--attach", relay_ports.url)
     page.open(daemon.url)
     page.await_text("#problems", "clrwatch is blind", "connection to the relay")
-    assert page.texts("main.blind") and "blind" in page.driver.title
+    wait_for(lambda: page.texts("main.blind") and "blind" in page.driver.title)
     daemon.stop()
     assert "fetch" not in page.await_text("#problems", "does not answer", "The connection failed")
 
@@ -34,7 +34,7 @@ def test_blindness_and_a_daemon_that_goes_and_comes_back_with_a_token(page, serv
     page.await_text("#sign-in", "That token is wrong")
     page.find("#token").send_keys("-sesame", Keys.ENTER)
     page.click("main.live td a", "Workload")
-    assert page.texts(".banner") == []
+    wait_for(lambda: page.texts(".banner") == [])
     page.click("a", "history.json")  # a plain link could not carry the token
     wait_for(lambda: (page.downloads / "history.json").exists() and "bucket_seconds" in
              (page.downloads / "history.json").read_text())
@@ -45,7 +45,7 @@ def test_figures_lose_their_colour_while_blind(page, proxy, detailed):
     between.edits["status"] = lambda status: status.update(mode="live", ready=False, problem="run `clrwatch doctor`")
     page.open(between.url)
     assert "`" not in page.await_text("#problems", "blind", "Run clrwatch doctor.")
-    assert "grayscale" in page.run("return getComputedStyle(arguments[0]).filter", page.find(".sparkline"))
+    wait_for(lambda: "grayscale" in page.run("return getComputedStyle(arguments[0]).filter", page.find(".sparkline")))
 
 
 def test_the_bad_parts_of_a_link_are_ignored_with_a_note(page, storms):
@@ -59,7 +59,7 @@ def test_the_bad_parts_of_a_link_are_ignored_with_a_note(page, storms):
             (f"{process}/timeline?phase=x&hide=y", "phase=x hide=y"):
         page.go(address)
         page.await_text("#notes", note)
-        assert page.texts("main.live section")
+        page.find("main.live section")
     page.go("/process/0123")
     page.await_text("main", "This process is gone")
     page.go("/incident/0123")

@@ -1,11 +1,15 @@
 """What an engineer on call does with the page, against real processes."""
 
+import re
+
 from support.firefox import Firefox
 from support.live import FAST, QUICK_STORM, alerts, configured, has_exited, process_of, processes
 from support.waiting import wait_for
 
 MARKUP = "<img src=x onerror=document.title='owned'>"
-CAPTURING = ("--stacks-on-alert", "--stacks-duration=1s", "--stacks-min-interval=0")
+CAPTURING = ("--stacks-on-alert", "--stacks-duration=2s", "--stacks-min-interval=0")
+# A busy machine can starve the program for a while, which must not end its alert.
+LASTING_STORM = QUICK_STORM.replace("resolve_after = 0", "resolve_after = 10m")
 
 
 def follow_the_storm(browser, program, alert):
@@ -13,9 +17,9 @@ def follow_the_storm(browser, program, alert):
     browser.await_text(".alert", "JitStorm", f"Workload (pid {program.pid})", "since", "lambda_method#",
                        "Workload.DynamicCode.CompileExpression")
     browser.await_text("tr.firing", "Workload", "JitStorm")
-    browser.click(".alert a", "Incident")
+    browser.click(f".alert[data-key='{alert['id']}'] a", "Incident")
     browser.await_text("h1", "JitStorm")
-    assert browser.run("return location.href") == alert["url"]
+    assert browser.address() == alert["url"]
     browser.click("a", "Live view")
     browser.await_text("nav.tabs", "Charts")
     browser.await_text("section", "Generated code, by cause", "lambda_method#")
@@ -30,12 +34,12 @@ def follow_the_storm(browser, program, alert):
     wait_for(lambda: browser.click("button", "Next match") or "CompileExpression" in browser.texts(".readout")[0])
     assert browser.run("return performance.getEntriesByType('resource').every(each => each.name.startsWith(origin))")
 
-    browser.click("a", "Runbook")
+    browser.follow(f".alert[data-key='{alert['id']}'] a", "Runbook")
     browser.await_text("h2:target", "JitStorm")
 
 
 def test_from_an_empty_daemon_to_the_line_of_code_in_both_browsers(page, serve, sandbox, relay_ports, any_workload):
-    daemon = serve(*relay_ports.flags, *FAST, *CAPTURING, *configured(sandbox, QUICK_STORM)).ready()
+    daemon = serve(*relay_ports.flags, *FAST, *CAPTURING, *configured(sandbox, LASTING_STORM)).ready()
     page.open(daemon.url)
     page.await_text("main", "No .NET process yet", "clrwatch run")
     page.await_text("#feed", "Live")
@@ -54,8 +58,14 @@ def test_from_an_empty_daemon_to_the_line_of_code_in_both_browsers(page, serve, 
     assert page.texts("canvas") == []
     page.click("button", "Capture")
     shown = page.await_text("h2", "Allocations, captured at")
-    page.open(page.driver.current_url)
+    page.open(page.address())
     page.await_text("h2", shown)
+
+    # This daemon has no token, so it would refuse what can freeze a process. The page says so beforehand.
+    for tab, label in ("stacks?names=all", "Capture"), ("heap", "Take it"):
+        page.go(f"/process/{alert['process_id']}/{tab}")
+        page.find("button:disabled", label)
+        page.await_text("[role=status]", "only if it has a token")
 
     page.go(f"/process/{alert['process_id']}/stacks")
     page.await_text("h2", "Compilations, captured at")
@@ -75,9 +85,9 @@ def test_the_link_of_a_forgotten_process_leads_to_its_incident(page, serve, sand
 
     page.open(f"{daemon.url}/#/process/{alert['process_id']}/jit")
     page.await_text(".alert", MARKUP, "1.2.3", "Exit", "Called from", "/src/Lines/")
-    assert page.driver.current_url == alert["url"] and "Live view" not in page.texts("a")
+    assert page.address() == alert["url"] and "Live view" not in page.texts("a")
     page.await_text("section", "Generated code, by cause", "lambda_method#")
-    page.await_text(".legend", "dynamic")
+    page.await_text("section", "Compilations a second")
 
     page.click("header a", "Incidents")
     page.await_text("tbody tr", "JitStorm", MARKUP, "1.2.3", "resolved")
@@ -104,9 +114,31 @@ def test_from_a_service_to_the_comparison_of_its_versions(page, serve, relay_por
     assert " 0 " not in page.await_text(".bar", "Assemblies", "were loaded when it ended").replace("\n", " ")
 
 
+def test_from_a_watch_to_the_line_that_starves_the_pool_and_a_refused_capture(page, serve, relay_ports, any_workload):
+    daemon = serve(*relay_ports.flags, *FAST, "--stacks-duration=1s", "--stacks-min-interval=1h").ready()
+    program = any_workload("starve", program="waits/Waits").ready()
+    page.open(f"{daemon.url}/#/process/{process_of(daemon, program)['id']}/resources")
+    page.await_text("dd[data-key=Workers]", "Not measured")
+    page.click("button", "Watch")
+    wait_for(lambda: re.search(r"[1-9]\d* for blocking on tasks", "".join(page.texts("dd"))))
+    page.await_text("section", "Workers of the thread pool")
+    page.click("button", "Stop watching")
+    page.await_text("dd[data-key=Workers]", "Not measured")
+
+    page.click("a", "Where do threads wait?")
+    page.click("button", "Capture")
+    page.await_text("section", "Wall time, captured at", "Waits.Orders.Load", "/src/Waits/Program.cs:")
+    page.go(page.address().split("#")[1].replace("wall", "cpu"))
+    page.await_text("section", "CPU", "No capture of this kind")
+    page.click("button", "Capture")
+    page.find(".bad[role=status]")
+    assert page.texts("canvas") == []
+
+
 def test_from_an_unwatched_process_to_what_holds_its_heap(page, serve, sandbox, relay_ports, any_workload):
     (sandbox.folder / "token").write_text("open-sesame")
-    daemon = serve(*relay_ports.flags, *FAST, "--stacks-min-interval=0", "--token-file", sandbox.folder / "token").ready()
+    daemon = serve(*relay_ports.flags, *FAST, "--stacks-min-interval=0",
+                   "--token-file", sandbox.folder / "token").ready()
     service = f"Legacy{daemon.port}"  # other tests' processes are listed too
     program = any_workload("retain:5", "ready", "wait", "retain:8", "ready", "wait", launcher=None,
                            env={"CLRWATCH_SERVICE": service}).ready()
@@ -117,6 +149,7 @@ def test_from_an_unwatched_process_to_what_holds_its_heap(page, serve, sandbox, 
     page.click(f"{row} button", "Watch")
     page.click("[data-key=Processes] a", service)
     page.await_text(".about", "counted since")
+    assert "first_seen" not in page.await_text(".caveat", "Its start was not recorded")
     page.click("nav a", "CPU and threads")
     page.await_text("section", "Resources", "Resident", "MB")
 
@@ -127,5 +160,5 @@ def test_from_an_unwatched_process_to_what_holds_its_heap(page, serve, sandbox, 
     page.await_text("[data-key=Holders] tr:first-child", "static field", "5.")
     program.release()
     program.ready()
-    page.click("button:enabled", "Take it")
+    page.click("button", "Take it")
     page.await_text("[data-key='What grew, by holder'] tr:first-child", "static field", "+8.")

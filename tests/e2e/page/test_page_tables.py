@@ -25,7 +25,7 @@ def test_the_focus_follows_its_row_when_the_order_changes(page, storms):
     wait_for(lambda: column(page, PROCESSES, 2) == pids[::-1])
     page.driver.switch_to.active_element.send_keys(Keys.ENTER)
     page.await_text("main", f"pid {pids[0]}", "Charts")
-    assert page.driver.current_url == target
+    assert page.address() == target
 
 
 def test_a_filter_ignores_stray_spaces_and_follows_back(page, storms):
@@ -60,11 +60,21 @@ def test_every_row_can_be_reached_and_back_finds_the_place_again(page, storms):
     wait_for(lambda: page.texts(card) and page.run("return scrollY") == place == 333)
 
 
-def test_the_longest_pause_and_what_keeps_memory_alive(page, detailed):
-    identifier = processes(detailed)[0]["id"]
-    longest = detailed.get(f"/api/v1/processes/{identifier}/gc?sort=pause_seconds")["collections"][0]
-    full = detailed.get(f"/api/v1/processes/{identifier}/roots")["full_collection"]
-    page.open(f"{detailed.url}/#/process/{identifier}/memory")
+def test_leaks_failures_the_longest_pause_and_what_keeps_memory_alive(page, replayed):
+    daemon, ids = replayed("standard", {
+        "leak": ("Crowds", "leak", 520), "heap": ("Workload", "badil:3", "retain:10", "collect:20", "ready", "wait")})
+    page.open(f"{daemon.url}/#/process/{ids['leak']}/loader?state=loaded")
+    page.type("input[name='assemblies.search']", "acme, inc")
+    page.await_text("[data-key=Assemblies]", "1 to 25 of 40")
+    assert set(column(page, "[data-key=Assemblies]", 1)) == {"Acme, Inc. Rules"}
+
+    page.go(f"/process/{ids['heap']}/jit")
+    page.await_text("section", "Failed compilations", "Invalid_1", "Invalid_3")
+    assert "CPU time" not in page.await_text("section", "In all")
+
+    longest = daemon.get(f"/api/v1/processes/{ids['heap']}/gc?sort=pause_seconds")["collections"][0]
+    full = daemon.get(f"/api/v1/processes/{ids['heap']}/roots")["full_collection"]
+    page.go(f"/process/{ids['heap']}/memory")
     page.click("a", "at most")
     page.await_text("th[aria-sort=descending]", "Pause")
     assert column(page, "[data-key=Collections]", 1)[0] == str(longest["number"])
@@ -73,21 +83,19 @@ def test_the_longest_pause_and_what_keeps_memory_alive(page, detailed):
     page.await_text(card, "at the full collection", "static fields")
     sizes = {"B": 1, "kB": 1e3, "MB": 1e6}
     shown = sum(float(number) * sizes[unit] for number, unit in map(str.split, column(page, card, 2)))
-    assert 0 < shown <= 1.05 * full["heap_bytes"]
+    assert 10e6 < shown <= 1.05 * full["heap_bytes"]
 
 
-def test_a_list_says_why_it_may_lack_rows_and_failures_have_names(page, proxy, detailed):
+def test_a_list_says_why_it_may_lack_rows(page, proxy, detailed):
     def after_a_restart(jit):
-        jit["families"] = []
+        jit.update(families=[], missing=["restart"])
         jit["pages"]["families"].update(total=0, unfiltered=0, missing=["restart"])
-        jit["failed"].update(count=1, recent=[{"name": "Shop.Broken()", "time": jit["recent"][0]["time"], "thread": 1}])
 
     between = proxy(detailed)
     between.edits["jit"] = after_a_restart
     page.open(f"{between.url}/#/process/{processes(detailed)[0]['id']}/jit")
     assert "None." not in page.await_text("section", "by cause", "before clrwatch's restart is lost")
-    page.await_text("section", "Failed compilations", "Shop.Broken")
-    assert "CPU time" not in page.await_text("section", "In all")
+    page.await_text("dd[data-key=Failed]", "None that clrwatch knows of")
 
 
 def test_the_worst_storm_comes_first_and_a_resolved_one_keeps_its_caller(page, proxy, storms):
@@ -95,7 +103,8 @@ def test_the_worst_storm_comes_first_and_a_resolved_one_keeps_its_caller(page, p
         for number, alert in enumerate(answer["alerts"]):
             method = "[unknown]" if number == 4 else f"Shop.Cart{number}"
             alert.update(state="firing" if number else "resolved", current_value=30 * number, callers=[
-                {"method": method, "module": None, "file": "/src/Cart.cs", "line": 7, "share": 1, "stack": [method]}])
+                {"method": method, "module": None, "file": "/src/Cart.cs", "line": 7, "share": 1, "stack": [method],
+                 "uncertain": number == 4, "remedy": "rundown"}])
 
     between = proxy(storms)
     between.edits["alerts"] = with_callers

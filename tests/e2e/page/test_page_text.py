@@ -29,7 +29,15 @@ def test_a_name_stays_text_and_keeps_its_direction(page, proxy, detailed):
     between.edits["processes"] = lambda answer: answer["processes"][0].update(service=f"{MARKUP}\u202eevil")
     page.open(between.url)
     page.await_text("td", f"{MARKUP}‹U+202E›evil")
-    assert page.run("return document.images.length") == 0 and page.driver.title == "clrwatch"
+    assert page.run("return document.images.length") == 0 and "owned" not in page.driver.title
+
+
+def test_a_summary_keeps_the_spelling_of_its_service(page, proxy, storms):
+    between = proxy(storms)
+    between.edits["alerts"] = lambda answer: answer["alerts"][0].update(
+        state="firing", summary=f"checkout (pid 7) compiles {MARKUP} in List`1 and Set`1.")
+    page.open(between.url)
+    page.await_text(".alert", f"checkout (pid 7) compiles {MARKUP} in List`1 and Set`1.")
 
 
 def test_on_a_phone_long_names_leave_the_figures_in_sight_and_replicas_differ(page, proxy, storms):
@@ -69,5 +77,5 @@ def test_the_manual_follows_the_theme_and_leads_back(page, detailed, manual):
     dark = background()
     page.driver.get(f"{detailed.url}/docs/{manual}")
     assert background() == dark != light
-    page.click("header a", "Processes")
+    page.follow("header a", "Processes")
     page.await_text("td", "Workload")

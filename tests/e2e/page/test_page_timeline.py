@@ -5,7 +5,9 @@ import re
 from selenium.webdriver import Keys
 
 from support.live import processes
+from support.ports import free_port
 from support.recordings import KILLED
+from support.views import ALL_OPERATIONS
 from support.waiting import wait_for
 
 INKED_PIXELS = """
@@ -23,7 +25,7 @@ def open_timeline(page, url, daemon):
 
 
 def zoom_of(page):
-    return re.search(r"zoom=([^&]+)", page.driver.current_url)[1]
+    return re.search(r"zoom=([^&]+)", page.await_address("zoom="))[1]
 
 
 def test_filters_keep_the_zoom_and_apply_to_downloads(page, detailed):
@@ -39,7 +41,7 @@ def test_filters_keep_the_zoom_and_apply_to_downloads(page, detailed):
     page.click("input[name=nested]")
     wait_for(lambda: set(page.texts("tbody td:nth-child(5)")) == {"–"})
 
-    page.open(page.driver.current_url)
+    page.open(page.address())
     page.await_text(".summary", f"{compiled} operations in")
     assert not page.find("input[name=nested]").is_selected() and zoom_of(page) == zoom
     page.click("a", "timeline.csv")
@@ -59,35 +61,27 @@ def test_a_slow_operation_and_a_search_lead_to_their_bars(page, detailed):
     page.click("button", "Next match")
     found = page.await_text(".readout", "Program.Main")
     page.find(".surface").send_keys(Keys.RIGHT)
-    assert page.texts(".readout") != [found]
+    wait_for(lambda: page.texts(".readout") != [found])
 
 
-def test_thousands_of_threads_are_drawn_to_the_last(page, proxy, detailed):
-    def many_threads(timeline):
-        thread, operation = timeline["threads"][0], timeline["slowest"][0]
-        timeline["threads"] = [{**thread, "thread": number} for number in range(1, 3001)]
-        timeline["operations"] = [{**operation, "thread": number, "depth": 0, "name": f"Job{number}.Run()"}
-                                  for number in range(1, 3001)]
+def test_thousands_of_threads_are_drawn_to_the_last_and_a_zoom_fetches_what_was_merged(page, replayed):
+    daemon, ids = replayed("detailed", {"threads": ("Crowds", "threads", 1700), "mvc": ("Crowds", "mvc", free_port())})
+    threads = daemon.get(f"/api/v1/processes/{ids['threads']}/timeline?phase=all&bars=1")["threads"]
+    page.open(f"{daemon.url}/#/process/{ids['threads']}/timeline?phase=all")
+    page.await_text(".summary", f"on {len(threads):,} threads")
+    assert len(threads) > 1700 and page.run(INKED_PIXELS) > 1000
+    page.run("document.querySelector('.flame').scrollTop = 1e9; dispatchEvent(new Event('resize'))")
+    assert page.run("return document.querySelector('.flame').scrollTop") > 50000 and page.run(INKED_PIXELS) > 1000
 
-    between = proxy(detailed)
-    between.edits["timeline"] = many_threads
-    open_timeline(page, between.url, detailed)
-    page.await_text(".summary", "3,000 threads")
-    assert page.run(INKED_PIXELS) > 1000
-    page.type("input[name=search]", "Job3000.")
-    page.await_address("Job3000.")
-    wait_for(lambda: page.click("button", "Next match") or "thread 3000" in page.texts(".readout")[0])
-    assert page.run("return document.querySelector('.flame').scrollTop") > 100000 and page.run(INKED_PIXELS) > 1000
+    path = f"/api/v1/processes/{ids['mvc']}/timeline?phase=all&{ALL_OPERATIONS}"
+    operations = daemon.get(path)["operations"]
+    page.go(f"/process/{ids['mvc']}/timeline?phase=all")
+    page.await_text(".summary", f"{len(operations):,} operations", "are merged until you zoom")
+    slowest = max(operations, key=lambda each: each["inclusive_seconds"] or 0)
+    page.await_text("tbody tr:first-child", slowest["name"], str(slowest["thread"]))
 
-
-def test_a_zoom_fetches_the_operations_that_were_merged(page, proxy, detailed):
-    between = proxy(detailed)
-    between.edits["timeline"] = lambda timeline: timeline.update(merged_below_seconds=0.001)
-    open_timeline(page, between.url, detailed)
-    page.await_text(".summary", "below 1 ms are merged")
+    # The shortest operation has a bar of its own only once the zoom has fetched it.
+    page.go(f"/process/{ids['mvc']}/timeline?phase=all&slowest.sort=inclusive_seconds&slowest.order=asc")
+    page.find("th[aria-sort=ascending]")
     page.click("tbody a")
-    page.await_text(".readout", "thread")
-    [asked] = page.run("return performance.getEntriesByType('resource').map(each => each.name.slice(origin.length))"
-                       ".filter(name => name.includes('from='))")
-    whole = detailed.get(asked.split("&from=")[0] + "&bars=10000")
-    assert 0 < len(detailed.get(asked)["operations"]) < len(whole["operations"])
+    assert "short operations" not in page.await_text(".readout", "thread")

@@ -108,6 +108,11 @@ export function processLink(id, tab) {
   return `#/process/${id}${tab ? `/${tab}` : ""}`;
 }
 
+/** @param {string} id of a process @param {Record<string, string>} parameters */
+export function stacksLink(id, parameters) {
+  return `${processLink(id, "stacks")}?${new URLSearchParams(parameters)}`;
+}
+
 /** @param {string} id */
 export function incidentLink(id) {
   return `#/incident/${id}`;

@@ -1,14 +1,20 @@
 // Alerts: which process, since when, compiling what, called from where.
 
-import { incidentLink, processLink } from "../core/address.js";
+import { incidentLink, processLink, stacksLink } from "../core/address.js";
 import { h } from "../core/dom.js";
 import { clock, counted, nameOf, since, words } from "../core/format.js";
-import { badge, facts, named, prose } from "./blocks.js";
+import { badge, facts, named, prose, withCode } from "./blocks.js";
 import { callerLines } from "./callers.js";
 import { listOf } from "./lists.js";
 import { minor, tableCard, time } from "./table.js";
 
 const MAX_CARDS = 2;
+
+/**
+ * The capture that explains a rule, where that is not one of compilations.
+ * @type {Record<string, string>}
+ */
+const CAPTURES = { ThreadPoolStarvation: "wall", LockContention: "contention" };
 
 /** @param {Alert} alert */
 function subject({ process_id: id, name, service, pid, host }) {
@@ -28,14 +34,14 @@ function incidentOf({ incident_id: id }) {
 
 /** @param {Alert} alert @returns {[string, Content][]} */
 export function evidenceOf(alert) {
-  const { callers, causes, process_id: id } = alert;
+  const { callers, causes, process_id: id } = alert, kind = CAPTURES[alert.rule] || "jit";
   const weighty = causes.filter(({ methods }) => methods >= causes[0].methods / 20).slice(0, 3);
   return [
     ["Compiling", weighty.map(({ family, cause, methods, sample }) => h("div", {},
       h("code", { title: sample }, h("strong", {}, family)), ` ${words(cause)}, ${counted(methods, "method")}`))],
-    ["Called from", callers ? callerLines(callers, id) : id && alert.callers_problem ? [
+    ["Called from", callers && callers.length ? callerLines(callers, id, kind) : id && alert.callers_problem ? [
       h("span.muted", {}, prose(alert.callers_problem), " "),
-      alert.state === "firing" && h("a", { href: processLink(id, "stacks") }, "Capture stacks"),
+      alert.state === "firing" && h("a", { href: stacksLink(id, { kind }) }, "Capture stacks"),
     ] : null],
     ["Advice", prose(alert.advice)],
   ];
@@ -52,13 +58,13 @@ function alertCard(alert) {
     h("div.bar", {}, h("h2", {}, `${alert.rule}: `, subject(alert)), h("span", {}, `since ${since(alert.started)}`),
       !alert.complete && badge("pending", "events are missing"),
       h("span.rest.links", {}, incidentOf(alert), runbookLink(alert))),
-    h("p", {}, prose(alert.summary)),
+    h("p", {}, withCode(alert.summary)),
     facts(evidenceOf(alert)));
 }
 
 /** @param {Alert} alert */
 function culprit({ causes: [cause], callers: [caller] = [], summary }) {
-  if (!cause && !caller) return prose(summary);
+  if (!cause && !caller) return withCode(summary);
   return [cause && h("code", {}, cause.family), caller && h("div", {}, "from ", h("code", {}, named(caller.method)),
     caller.file && [" at ", h("code", { title: caller.file }, `${caller.file.split(/[/\\]/).pop()}:${caller.line}`)])];
 }

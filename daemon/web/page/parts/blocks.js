@@ -32,15 +32,20 @@ export function swatch(colour, label) {
 }
 
 /**
- * A message of the daemon as a sentence, with what it has between backticks as code. The backtick in the name of a
- * generic type follows a letter, and stays.
+ * With what it has between backticks as code. The backtick in the name of a generic type follows a letter, and stays.
+ * @param {string} text
+ */
+export function withCode(text) {
+  return text.split(/\B`([^`]+)`\B/).map((piece, index) => index % 2 ? h("code", {}, piece) : piece);
+}
+
+/**
+ * A message of the daemon as a sentence. It is not for an alert's summary, which begins with a service's own name.
  * @param {string | null | undefined} message
  */
 export function prose(message) {
-  if (!message) return null;
-  const sentence = message.replace(/^(?!clrwatch)[a-z]+ /, word => word[0].toUpperCase() + word.slice(1))
-    .replace(/[^.?!]$/, "$&.");
-  return sentence.split(/\B`([^`]+)`\B/).map((piece, index) => index % 2 ? h("code", {}, piece) : piece);
+  return message ? withCode(message.replace(/^(?!clrwatch)[a-z]+ /, word => word[0].toUpperCase() + word.slice(1))
+    .replace(/[^.?!]$/, "$&.")) : null;
 }
 
 /**
@@ -57,7 +62,7 @@ export function facts(pairs) {
  * @param {Content[]} items
  */
 export function dotted(items) {
-  return items.filter(Boolean).map((item, index) => [index > 0 && " · ", h("bdi", {}, item)]);
+  return items.filter(Boolean).map((item, index) => [index > 0 && " · ", h("bdi.item", {}, item)]);
 }
 
 /** @param {string} fileName @param {string} path below api/v1 @param {Changes} [parameters] */
@@ -68,6 +73,11 @@ export function downloadLink(fileName, path, parameters) {
 /** @param {string} profile */
 export function needs(profile) {
   return muted(`Not recorded. The session and the process both need the profile ${profile}.`);
+}
+
+/** For what can freeze a process, which a daemon without a token refuses. */
+export function needsToken() {
+  return prose("The daemon does this only if it has a token. Set `token_file`.");
 }
 
 /**

@@ -1,6 +1,6 @@
 // The methods of the application that an event came from, with their lines.
 
-import { processLink } from "../core/address.js";
+import { stacksLink } from "../core/address.js";
 import { h } from "../core/dom.js";
 import { percent } from "../core/format.js";
 import { badge, prose } from "./blocks.js";
@@ -22,11 +22,19 @@ function callerLine(caller) {
     h("pre", {}, [...caller.stack].reverse().join("\n")));
 }
 
-/** @param {Caller[]} callers @param {string?} processId */
-export function callerLines(callers, processId) {
-  const lacksNames = callers.some(caller => caller.method.startsWith("["));
-  return [callers.map(callerLine), lacksNames && processId && h("p.muted", {},
-    "A name in brackets is code that clrwatch did not see being compiled. ",
-    h("a", { href: `${processLink(processId, "stacks")}?names=all` }, "Capture with all names"),
-    ", or restart the process while clrwatch runs.")];
+/**
+ * What would name the callers that are in doubt.
+ * @param {Caller[]} callers @param {string} processId @param {string} kind of the capture
+ */
+function wayOn(callers, processId, kind) {
+  const doubted = callers.find(caller => caller.uncertain && caller.remedy);
+  return doubted && h("p.muted", {}, "Some frames have no name. ", doubted.remedy === "rundown"
+    ? [h("a", { href: stacksLink(processId, { kind, names: "all" }) }, "Capture with all names"),
+      ", or restart the process while clrwatch runs."]
+    : h("a", { href: stacksLink(processId, { kind }) }, "Capture again"));
+}
+
+/** @param {Caller[]} callers @param {string?} processId @param {string} kind of the capture */
+export function callerLines(callers, processId, kind) {
+  return [callers.map(callerLine), processId && wayOn(callers, processId, kind)];
 }

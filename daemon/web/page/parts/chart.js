@@ -3,12 +3,15 @@
 
 import { change, zoom, zoomText } from "../core/address.js";
 import { cssValue, h, show } from "../core/dom.js";
-import { clock } from "../core/format.js";
+import { bytes, clock, percent } from "../core/format.js";
 import { swatch } from "./blocks.js";
 import { fitted, followKeys, followPointer, scaled } from "./gestures.js";
 
-const SHORTEST_ZOOM_MS = 20000;
+const SHORTEST_ZOOM_MS = 20000, WHOLE_BAR_MS = 10000;
 const KEYS = "Keys: ← and → read the bars, + and − zoom, 0 shows all.";
+
+/** The smallest scale for each unit, so that the noise of an idle process does not fill a chart. */
+const LEAST_TOP = new Map([[percent, 0.01], [bytes, 1000]]);
 
 /**
  * @typedef {object} Bar
@@ -75,7 +78,9 @@ export function chartGroup() {
   const extent = () => [Math.min(picture.whole[0], picture.bars[0].from), picture.whole[1]];
   const shown = () => fitted(zoom(), extent(), SHORTEST_ZOOM_MS) || picture.whole;
   const pointedIndex = () => picture.bars.findIndex(bar => pointed !== null && bar.from <= pointed && pointed < bar.to);
-  const latestIndex = () => Math.max(0, picture.bars.filter(bar => bar.from < shown()[1]).length - 1);
+  // The bar that is still filling is passed over, since its samples of CPU time come late.
+  const latestIndex = () => Math.max(0, picture.bars.filter((bar, index) =>
+    bar.from < shown()[1] && (picture.bars[index + 1] || bar.to - bar.from >= WHOLE_BAR_MS)).length - 1);
 
   /** @param {Interval?} interval */
   function look(interval) {
@@ -131,12 +136,12 @@ export function chartGroup() {
     const legend = h("div.legend"), when = h("span.when.rest"), drawing = h("div.drawing");
     const cursor = h("div.cursor", { hidden: true });
     const surface = h("div.surface", { tabindex: 0, role: "img", "aria-label": `${plot.title}. ${KEYS}` }, cursor);
-    const card = element.appendChild(h("section.card", {}, h("div.bar.tight", {}, h("h2", {}, plot.title), when),
-      legend, h("div.chart", {}, drawing, surface)));
+    const card = element.appendChild(h("section.card.plot", {},
+      h("div.bar.tight", {}, h("h2", {}, plot.title), when), legend, h("div.chart", {}, drawing, surface)));
     const graph = new Dygraph(drawing, stepsOf(picture.bars, plot), {
       labels: ["time", ...plot.series.map(({ label }) => label)], interactionModel: {}, underlayCallback: shade,
       stackedGraph: true, stepPlot: true, fillAlpha: 0.8, strokeWidth: 0,
-      axes: { x: { drawGrid: false, pixelsPerLabel: 90 },
+      axes: { x: { drawGrid: false, pixelsPerLabel: 70 },
         y: { axisLabelFormatter: plot.format, axisLabelWidth: 56, pixelsPerLabel: 32 } },
     });
     followPointer(surface, { point: x => pointAt(graph.toDataXCoord(x)), leave: () => pointAt(null),
@@ -154,12 +159,12 @@ export function chartGroup() {
     const [from, to] = shown();
     for (const plot of picture.plots) {
       const panel = panels.get(plot.title) || newPanel(plot);
-      const top = Math.max(0, ...picture.bars.map((bar, index) => bar.to <= from || bar.from >= to ? 0
-        : plot.values[index].map(Number).reduce((a, b) => a + b)));
+      const top = Math.max(LEAST_TOP.get(plot.format) || 1, ...picture.bars.map((bar, index) =>
+        bar.to <= from || bar.from >= to ? 0 : plot.values[index].map(Number).reduce((a, b) => a + b)));
       panels.set(plot.title, panel);
       panel.graph.resize();
       panel.graph.updateOptions({
-        file: stepsOf(picture.bars, plot), dateWindow: [from, to], valueRange: [0, 1.1 * top || 1],
+        file: stepsOf(picture.bars, plot), dateWindow: [from, to], valueRange: [0, 1.1 * top],
         colors: plot.series.map(({ colour }) => cssValue(`c${colour}`)),
         gridLineColor: cssValue("line"), axisLineColor: cssValue("line"),
       });

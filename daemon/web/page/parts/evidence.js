@@ -3,6 +3,7 @@
 import { h } from "../core/dom.js";
 import { bytes, clock, seconds, sumOf, words } from "../core/format.js";
 import { card, muted, prose } from "./blocks.js";
+import { listOf } from "./lists.js";
 import { code, codeName, figure, minor, tableCard, term, time, whyMissing } from "./table.js";
 
 export const WORK = [figure("Methods", "methods"), figure("Time", "seconds", seconds)];
@@ -42,11 +43,12 @@ export const ROOTS = {
 
 /**
  * Only a full collection looks at the whole heap.
- * @param {Row} roots @param {(rows: Row[]) => List} listed
+ * @param {Row} roots
  */
-export function rootsCard({ by_source: sources, full_collection: full }, listed) {
-  if (!full) return card(ROOTS.title, muted("A full collection tells this, and none has been seen."));
-  return tableCard(ROOTS, listed(sources.filter((/** @type {Row} */ row) => row.alive_bytes)), {
+export function rootsCard({ by_source: sources, full_collection: full, missing }) {
+  if (!full) return card(ROOTS.title, muted("A full collection tells this, and clrwatch knows of none."),
+    whyMissing(missing));
+  return tableCard(ROOTS, listOf(ROOTS, sources.filter((/** @type {Row} */ row) => row.alive_bytes)), {
     about: `of ${bytes(full.heap_bytes)}, at the full collection of ${clock(full.time)}`,
     below: muted("The runtime counts what static fields hold under handles.") });
 }

@@ -7,8 +7,8 @@ import { printable, shortName } from "../core/format.js";
 import { fitted, followKeys, followPointer, scaled } from "./gestures.js";
 
 const ROW = 18, AXIS = 20, TRACK_GAP = 6, LABEL_ROOM = 30, TICK_ROOM = 110, DEEPEST_ZOOM = 1e7;
-const HELP = "Point at a bar to read it. Click it, or drag across, to zoom. " +
-  "Keys: the arrows choose a bar, Enter zooms to it, + and − zoom, 0 shows all.";
+const HELP = "Point at a bar to read it. Click it, or drag across, to zoom. ";
+const KEYS = "Keys: the arrows choose a bar, Enter zooms to it, + and − zoom, 0 shows all.";
 
 /** @typedef {{y: number, spans: Span[], title?: string}} Line a track's title, or one of its depths */
 /** @typedef {{line: Line, span: Span}} Place */
@@ -35,7 +35,7 @@ export function searchTest() {
 /** @param {Format} [formatPosition] without it there is no axis */
 export function flameChart(formatPosition) {
   const canvas = /** @type {HTMLCanvasElement} */ (h("canvas")), readout = h("p.readout", { role: "status" });
-  const surface = h("div.surface", { tabindex: 0, role: "img", "aria-label": HELP }, canvas);
+  const surface = h("div.surface", { tabindex: 0, role: "img", "aria-label": HELP + KEYS }, canvas);
   const sheet = h("div", {}, surface), scroller = h("div.flame", {}, sheet);
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d")), top = formatPosition ? AXIS : 0;
   /** @type {Line[]} */
@@ -106,7 +106,7 @@ export function flameChart(formatPosition) {
     }
     if (formatPosition) drawAxis(formatPosition);
     show(readout, chosen ? [h("strong", {}, chosen.span.about()), h("code", {}, chosen.span.label)]
-      : h("span.muted", {}, HELP));
+      : h("span.muted", {}, HELP, h("span.minor", {}, KEYS)));
   }
 
   /** @param {Interval?} interval */

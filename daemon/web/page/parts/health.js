@@ -2,7 +2,7 @@
 
 import { h } from "../core/dom.js";
 import { clock, count, seconds } from "../core/format.js";
-import { badge, prose } from "./blocks.js";
+import { badge, prose, withCode } from "./blocks.js";
 
 /** @param {string} title @param {Content} text @param {boolean} [isMild] */
 function banner(title, text, isMild) {
@@ -26,7 +26,7 @@ function liveBadge({ ingest: { events_discarded: discarded, packets_lost: lost, 
 export function healthOf(status, alerts) {
   const firing = alerts.filter(alert => alert.state === "firing"), lag = status.ingest.lag_seconds;
   const losses = firing.filter(alert => alert.rule === "EventsLost").slice(0, 1)
-    .map(alert => banner("Events are being lost.", prose(alert.summary), true));
+    .map(alert => banner("Events are being lost.", withCode(alert.summary), true));
   if (status.ready) return { state: "live", badge: liveBadge(status), banners: losses, firing: firing.length };
   const isBehind = isOnlyBehind(status);
   const warning = isBehind

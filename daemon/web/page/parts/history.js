@@ -56,11 +56,13 @@ export const RESOURCES = optional([
 
 /** @type {Subject[]} */
 export const THREADS = optional([
+  { title: "Workers of the thread pool", format: count, kind: "held",
+    series: [["idle ones included", "thread_pool_workers", 0]] },
+  { title: "Workers added a second", format: count, series: [
+    ["for starvation", "thread_pool_starvation_adjustments", 3],
+    ["for blocking on tasks", "thread_pool_blocking_adjustments", 4]] },
   { title: "Waiting for locks", format: percent, series: [["summed over threads", "contention_seconds", 3]] },
 ]);
-
-/** @param {Row} row */
-const watchedSeconds = row => row.observed_seconds === undefined ? row.seconds : row.observed_seconds;
 
 /**
  * A short row joins its neighbour, so that it is neither lost nor a spike.
@@ -78,18 +80,15 @@ function groupsOf(rows) {
   return groups;
 }
 
-/**
- * The rows of an older incident have no `from`.
- * @param {Row} row
- */
-const startOf = row => Date.parse(row.from || row.time);
+/** @param {Row} row */
+const startOf = row => Date.parse(row.from);
 /** @param {Row} row */
 const endOf = row => startOf(row) + Math.max(1, Math.round(1000 * row.seconds));
 
 /** @param {Row[]} group @param {string} field */
 function rateIn(group, field) {
   const known = group.filter(row => typeof row[field] === "number");
-  const seconds = known.reduce((sum, row) => sum + watchedSeconds(row), 0);
+  const seconds = known.reduce((sum, row) => sum + row.observed_seconds, 0);
   const total = known.reduce((sum, row) => sum + row[field], 0);
   return seconds && (total || group.every(row => row.complete)) ? total / seconds : null;
 }

@@ -71,7 +71,7 @@ export function processTable(processes, alerts) {
   ];
 
   return {
-    name: "", title: "Processes", filter: "Name, pid or host", sort: "jit.unbounded_methods", size: 50,
+    name: "", title: "Processes", filter: "Name, pid or host", sort: "jit.unbounded_methods", size: 25,
     key: process => process.id,
     classOf: process => alertsOf(process).some(alert => alert.state === "firing") ? "firing" : process.state,
     columns: [
@@ -81,7 +81,7 @@ export function processTable(processes, alerts) {
       minor({ heading: ["JIT, 5 min ", swatch(3, "generated")], cell: sparkline }),
       rate("Generated/s", "jit.unbounded_methods", count),
       minor(rate("Compiled/s", "jit.methods", count)),
-      minor(rate("JIT time", "jit.seconds", percent)),
+      minor(rate("JIT wall time", "jit.seconds", percent)),
       rate("CPU", "process.cpu_seconds", percent),
       computed("Heap", "heap", heapOf, bytes),
       minor(rate("GC paused", "gc.pause_seconds", percent)),

@@ -39,7 +39,7 @@ export function plainTab(render) {
 /**
  * Charts of the process's history, with cards above and below.
  * @param {import("./history.js").Subject[]} subjects
- * @param {(process: Process, alerts: Alert[]) => Promise<{above?: Content, below?: Content}>} render
+ * @param {(process: Process, alerts: Alert[], status: Status) => Promise<{above?: Content, below?: Content}>} render
  * @returns {Tab}
  */
 export function historyTab(subjects, render) {
@@ -47,9 +47,9 @@ export function historyTab(subjects, render) {
   return {
     element: h("div", {}, top, bar, charts.element, bottom),
     dispose: charts.dispose,
-    async refresh(process, alerts) {
+    async refresh(process, alerts, status) {
       const path = `processes/${process.id}/history`;
-      const [{ history }, { above, below }] = await Promise.all([ask(path), render(process, alerts)]);
+      const [{ history }, { above, below }] = await Promise.all([ask(path), render(process, alerts, status)]);
       const chosen = parameterAmong("span", SPANS.map(([name]) => name));
       const span = SPANS.find(([name]) => name === chosen) || SPANS[0];
       const picture = pictureOf(subjects, history, alerts, span[2]);

@@ -28,11 +28,13 @@ export function unwatchedProcesses() {
   return {
     element,
     /** @param {Status} status */
-    async refresh({ mode }) {
+    async refresh({ mode, watching: list }) {
       if (mode === "replay") return;
       const { processes, hidden } = /** @type {Api.UnwatchedProcesses} */ (await ask("unwatched"));
-      const list = listOf(table, processes);
-      show(element, processes.length > 0 && tableCard(table, list, {
+      // That list is of the daemon's last look at the host, which may be older than a watch.
+      const rows = processes.filter(({ pid }) =>
+        !list || !list.watches.some(watch => watch.host_pid === pid && watch.state === "running"));
+      show(element, rows.length > 0 && tableCard(table, listOf(table, rows), {
         about: watching.status("Connecting…", "Watch needs no restart, and counts from then on."),
         below: hidden && muted(prose(hidden)) }));
     },

@@ -1,10 +1,10 @@
 // What holds the heap. A graph stops the process, so the expected pause comes first, and nothing is taken unasked.
 
-import { Refusal, act, ask, nullIfAbsent, refusalIfImpossible } from "../core/api.js";
+import { Refusal, act, ask, hasToken, nullIfAbsent, refusalIfImpossible } from "../core/api.js";
 import { cache } from "../core/cache.js";
 import { h, show } from "../core/dom.js";
 import { bytes, clock, count, counted, seconds, signed, words } from "../core/format.js";
-import { card, downloadLink, muted, named, prose } from "../parts/blocks.js";
+import { card, downloadLink, muted, named, needsToken, prose } from "../parts/blocks.js";
 import { action } from "../parts/controls.js";
 import { listOf } from "../parts/lists.js";
 import { figure, minor, tableCard } from "../parts/table.js";
@@ -112,8 +112,9 @@ export function heapTab() {
         () => Promise.all([ask(`${path}/estimate`).catch(refusalIfImpossible), loadKept(path)]));
       show(element, card(title, estimate instanceof Refusal ? muted(prose(estimate.message)) : [
         cost(estimate), h("div.bar.tight", {},
-          taking.button("Take it", () => act(`${path}/graph`).then(answers.clear), Boolean(estimate.refusal)),
-          taking.status("Taking it…", prose(estimate.refusal)))]),
+          taking.button("Take it", () => act(`${path}/graph`).then(answers.clear),
+            Boolean(estimate.refusal) || !hasToken()),
+          taking.status("Taking it…", hasToken() ? prose(estimate.refusal) : needsToken()))]),
       graph && graphCards(graph, change, path));
     },
   };

@@ -35,13 +35,14 @@ const FAILED = { name: "failed.recent", title: "Failed compilations", key: row =
   columns: [code("Method", "name"), time("At", "time")] };
 
 /** @param {Process} process @param {Row} jit */
-function summary({ id, pid }, { totals, percentiles: times, failed }) {
+function summary({ id, pid }, { totals, percentiles: times, failed, missing }) {
+  const isWhole = missing.every((/** @type {string} */ reason) => reason === "evicted");
   return card("In all", facts([
     ["Methods", `${count(totals.methods)}, of which ${count(totals.unbounded_methods)} generated`],
     ["Wall time", `${seconds(totals.seconds)}, summed over threads`],
     ["Each", `${seconds(times.p50_seconds)} median, ${seconds(times.p99_seconds)} p99`],
     ["Machine code", bytes(totals.native_bytes)],
-    ["Failed", count(failed.count)],
+    ["Failed", isWhole || failed.count ? [!isWhole && "≥ ", count(failed.count)] : "None that clrwatch knows of"],
   ]), h("p.bar", {}, downloadLink(`perf-${pid}.map`, `processes/${id}/perf.map`),
     downloadLink("jit.json", `processes/${id}/jit`)));
 }
@@ -51,7 +52,9 @@ export const jitTab = () => plainTab(async process => {
   if (!jit) return needs("light");
   const [causes, modules, tiers, failed, latest, slowest] =
     await Promise.all([CAUSES, MODULES, TIERS, FAILED, LATEST, SLOWEST].map(table => cardOf(table)));
+  const triggers = listOf(TRIGGERS, jit.by_trigger.filter((/** @type {Row} */ row) => row.methods),
+    jit.pages.by_tier.missing);
   return [h("div.columns", {}, summary(process, jit), causes, modules,
-    h("div.pile", {}, tiers, tableCard(TRIGGERS, listOf(TRIGGERS, jit.by_trigger)))),
+    h("div.pile", {}, tiers, tableCard(TRIGGERS, triggers))),
   jit.failed.count > 0 && failed, latest, slowest];
 });

@@ -1,6 +1,6 @@
 // Assemblies, the binds that failed, and exceptions.
 
-import { parameter } from "../core/address.js";
+import { parameter, stacksLink } from "../core/address.js";
 import { h } from "../core/dom.js";
 import { count, seconds, words } from "../core/format.js";
 import { card, downloadLink, needs } from "../parts/blocks.js";
@@ -38,7 +38,8 @@ async function assembliesCard({ id, state, views }) {
 export const loaderTab = () => plainTab(async process => {
   const [loader, thrown, assemblies] = await Promise.all(
     [openView(process, "loader", "light"), openView(process, "exceptions", "standard"), assembliesCard(process)]);
-  const [catchers, types, binds] =
-    await Promise.all([thrown.card(CATCHERS), thrown.card(EXCEPTION_TYPES), loader.card(FAILED_BINDS)]);
+  const capture = h("a", { href: stacksLink(process.id, { kind: "exceptions" }) }, "Who throws them?");
+  const [catchers, types, binds] = await Promise.all(
+    [thrown.card(CATCHERS), thrown.card(EXCEPTION_TYPES, { tools: capture }), loader.card(FAILED_BINDS)]);
   return [h("div.columns", {}, catchers, h("div.pile", {}, types, binds)), assemblies];
 });

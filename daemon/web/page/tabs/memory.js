@@ -5,7 +5,6 @@ import { h } from "../core/dom.js";
 import { bytes, count, percent, seconds, sumOf } from "../core/format.js";
 import { card, downloadLink, facts, needs } from "../parts/blocks.js";
 import { COLLECTIONS, ROOTS, rootsCard } from "../parts/evidence.js";
-import { listOf } from "../parts/lists.js";
 import { openView, plainTab } from "../parts/tab.js";
 import { code, figure, term } from "../parts/table.js";
 
@@ -44,7 +43,7 @@ export const memoryTab = () => plainTab(async process => {
   if (!gc.answer) return needs("light");
   const [collections, allocated, handles, pinned] =
     await Promise.all([gc.card(COLLECTIONS), gc.card(ALLOCATED), roots.card(HANDLES), roots.card(PINNED)]);
-  return [h("div.columns", {}, summary(process, gc.answer), roots.answer
-    ? rootsCard(roots.answer, rows => listOf(ROOTS, rows)) : card(ROOTS.title, needs("standard"))),
+  return [h("div.columns", {}, summary(process, gc.answer),
+    roots.answer ? rootsCard(roots.answer) : card(ROOTS.title, needs("standard"))),
   collections, h("div.columns", {}, allocated, h("div.pile", {}, handles, pinned))];
 });

@@ -1,9 +1,11 @@
 // Why a process may be slow: its CPU and memory against their limits, its thread pool, and its locks.
 
-import { processLink } from "../core/address.js";
+import { stacksLink } from "../core/address.js";
+import { act } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { bytes, count, percent, seconds } from "../core/format.js";
-import { card, facts, muted } from "../parts/blocks.js";
+import { bytes, clock, count, percent, seconds } from "../core/format.js";
+import { card, facts, muted, prose } from "../parts/blocks.js";
+import { action } from "../parts/controls.js";
 import { CPU, RESOURCES, THREADS } from "../parts/history.js";
 import { rateOf } from "../parts/processes.js";
 import { historyTab } from "../parts/tab.js";
@@ -34,17 +36,39 @@ function resourcesCard(process) {
   ]));
 }
 
-/** @param {Process} process */
-function threadsCard(process) {
-  const { contention } = process.totals;
+/**
+ * Only a watch sees the thread pool, and all kinds of lock.
+ * @param {Process} process @param {Status} status @param {ReturnType<typeof action>} watching
+ */
+function watchBar({ host_pid: pid, state, watched, watched_since: since }, status, watching) {
+  if (!pid || state !== "running" || !status.watching) return null;
+  const watch = status.watching.watches.find(each => each.host_pid === pid), path = `watches/${pid}`;
+  return h("p.bar", {},
+    watched ? watching.button("Stop watching", () => act(path, {}, "DELETE"))
+      : watching.button("Watch", () => act(path)),
+    watching.status("Connecting…", watched ? `Watched since ${clock(since)}.`
+      : prose(watch && watch.problem) || "A watch measures both, and needs no restart."));
+}
+
+/** @param {Process} process @param {Content} controls */
+function threadsCard(process, controls) {
+  const { contention, thread_pool: pool } = process.totals, recent = process.window.thread_pool;
   /** @param {string} kind @param {string} label */
-  const capture = (kind, label) => h("a", { href: `${processLink(process.id, "stacks")}?kind=${kind}` }, label);
+  const capture = (kind, label) => h("a", { href: stacksLink(process.id, { kind }) }, label);
+  const unmeasured = process.watched ? "None has started, ended or gone idle during the watch" : "Not measured";
   return card("Thread pool and locks", facts([
+    ["Workers", (process.watched || process.state === "exited") && ifKnown(pool.workers, count) || unmeasured],
+    ["Added in the last minute", recent.starvation_adjustments !== null &&
+      [`${count(recent.starvation_adjustments)} for starvation, `,
+        `${count(recent.blocking_adjustments)} for blocking on tasks`]],
     ["Lock waits", contention.waits === null ? "Not measured"
       : `${count(contention.waits)}, for ${seconds(contention.seconds)} in all`],
-  ]), h("p.bar", {}, capture("cpu", "What uses the CPU?"), capture("wall", "Where do threads wait?"),
+  ]), controls, h("p.bar", {}, capture("cpu", "What uses the CPU?"), capture("wall", "Where do threads wait?"),
     capture("contention", "Who waits for locks?")));
 }
 
-export const resourcesTab = () => historyTab([CPU, ...THREADS, ...RESOURCES], async process =>
-  ({ above: h("div.columns", {}, resourcesCard(process), threadsCard(process)) }));
+export function resourcesTab() {
+  const watching = action();
+  return historyTab([CPU, ...THREADS, ...RESOURCES], async (process, _, status) => ({
+    above: h("div.columns", {}, resourcesCard(process), threadsCard(process, watchBar(process, status, watching))) }));
+}

@@ -2,11 +2,11 @@
 // always that of the chosen kind, with its time.
 
 import { change, parameter, parameterAmong, zoom } from "../core/address.js";
-import { act, ask, nullIfAbsent } from "../core/api.js";
+import { act, ask, hasToken, nullIfAbsent } from "../core/api.js";
 import { cache } from "../core/cache.js";
 import { h, show } from "../core/dom.js";
 import { amount, clock, percent, seconds } from "../core/format.js";
-import { badge, card, downloadLink, muted, prose, swatch } from "../parts/blocks.js";
+import { badge, card, downloadLink, muted, needsToken, prose, swatch } from "../parts/blocks.js";
 import { callerLines } from "../parts/callers.js";
 import { action, button, checkbox, choice, searchBox } from "../parts/controls.js";
 import { flameChart, searchTest } from "../parts/flame.js";
@@ -62,13 +62,19 @@ function foundShare({ stacks, total }) {
 function resultCards(result, label) {
   return [
     card(`${label}, captured at ${clock(result.started)}`,
-      h("p", {}, `${amount(result.total, result.unit)} in ${seconds(result.seconds)}. `,
-        !result.complete && badge("pending", "incomplete")),
+      h("p", {}, amount(result.total, result.unit), result.unit === "microseconds" && ", summed over threads,",
+        ` in a capture of ${seconds(result.seconds)}. `, !result.complete && badge("pending", "incomplete")),
       result.notes.map(note => h("p.caveat", {}, prose(note))),
-      result.total > 0 && [h("h2.sub", {}, "Called from"), callerLines(result.callers, result.process_id),
+      result.total > 0 && [h("h2.sub", {}, "Called from"), callerLines(result.callers, result.process_id, result.kind),
         result.callers_problem && muted(prose(result.callers_problem))]),
     result.total > 0 && result.by_type && tableCard(TYPES, listOf(TYPES, result.by_type)),
   ];
+}
+
+/** @param {boolean} wantsNames */
+function costOf(wantsNames) {
+  if (!wantsNames) return "It takes a few seconds, and slows the process a little.";
+  return ["The process has to list its code, which can freeze a large one for seconds. ", !hasToken() && needsToken()];
 }
 
 /** @returns {Tab} */
@@ -103,11 +109,10 @@ export function stacksTab() {
       }
 
       show(top, h("div.bar", {}, choice("kind", "Kind", KINDS, kind, { zoom: null }),
-        capturing.button("Capture", capture, !isPossible),
+        capturing.button("Capture", capture, !isPossible || (wantsNames && !hasToken())),
         checkbox("names", "With all names", wantsNames, isChecked => ({ names: isChecked ? "all" : null })),
-        capturing.status("Capturing…", !isPossible ? "Stacks come only from a running process of this host."
-          : wantsNames ? "The process has to list its code, which can freeze a large one for seconds."
-            : "It takes a few seconds, and slows the process a little.")),
+        capturing.status("Capturing…",
+          isPossible ? costOf(wantsNames) : "Stacks come only from a running process of this host.")),
       result ? resultCards(result, label) : card(label, muted("No capture of this kind is kept.")));
 
       const search = searchBox("search", "Search by name"), isZoomed = Boolean(zoom());

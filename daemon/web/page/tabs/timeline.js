@@ -17,6 +17,7 @@ const MOST_BARS = 10000;
 /** In the order of their colours. */
 const KINDS = [["type", "Type loads"], ["r2r_found", "Precompiled code found"], ["r2r_not_found", "Not found"],
   ["jit", "JIT"], ["bind", "Binds"], ["assembly", "Assembly loads"]];
+const KIND_NAMES = KINDS.map(([name]) => name);
 const PHASES = [["startup", "The first minute"], ["recent", "After it"], ["all", "All"]];
 const DOWNLOADS = [["chrome", "timeline.trace.json"], ["csv", "timeline.csv"], ["text", "timeline.txt"]];
 
@@ -25,7 +26,7 @@ const keyOf = ({ thread, start_seconds: start, kind }) => `${thread}_${start}_${
 
 /** @param {Api.Operation} operation */
 function linkTo(operation) {
-  const start = operation.start_seconds, length = Number(operation.inclusive_seconds);
+  const start = operation.start_seconds, length = Math.max(Number(operation.inclusive_seconds), 1e-6);
   return linkWith({ zoom: zoomText([Math.max(0, start - length / 2), start + 1.5 * length]), at: keyOf(operation) });
 }
 
@@ -88,23 +89,25 @@ function timesOf({ origin }, [from, to]) {
   return { from: timeAt(from), to: timeAt(to + 0.002) };
 }
 
+/** @param {string} kind */
+function isTicked(kind) {
+  const hidden = parameter("hide", value => value.split(",").every(name => KIND_NAMES.includes(name)));
+  return !(hidden || "").split(",").includes(kind);
+}
+
 /** @param {Process} process */
 function filterOf(process) {
-  const names = KINDS.map(([name]) => name);
-  const hidden = (parameter("hide", value => value.split(",").every(name => names.includes(name))) || "").split(",");
   return {
-    kind: names.filter(name => !hidden.includes(name)).join(),
+    kind: KIND_NAMES.filter(isTicked).join(),
     nested: parameterAmong("nested", ["true", "false"]) !== "false",
     phase: parameterAmong("phase", PHASES.map(([name]) => name)) || (process.seen_from_start ? "startup" : "all"),
   };
 }
 
-/** @param {string} ticked with commas between @param {Record<string, string>} lacking the profile for each kind */
-function kindBoxes(ticked, lacking) {
-  const isTicked = (/** @type {string} */ kind) => ticked.split(",").includes(kind);
-  const names = KINDS.map(([name]) => name);
+/** @param {Record<string, string>} lacking the profile for each kind */
+function kindBoxes(lacking) {
   return KINDS.map(([kind, text], colour) => checkbox(kind, swatch(colour, text), isTicked(kind) && !lacking[kind],
-    isChecked => ({ hide: names.filter(name => name === kind ? !isChecked : !isTicked(name)).join() }),
+    isChecked => ({ hide: KIND_NAMES.filter(name => name === kind ? !isChecked : !isTicked(name)).join() }),
     lacking[kind] && `Needs the profile ${lacking[kind]}`));
 }
 
@@ -167,7 +170,7 @@ export function timelineTab() {
         h("div.bar", {}, choice("phase", "Phase", PHASES, filter.phase), searchBox("search", "Search by name"),
           button("Next match", chart.nextMatch, !parameter("search")), h("span.rest"),
           button("Fetch again", fetchAgain), button("Zoom out", () => change({ zoom: null, at: null }), !zoom())),
-        h("div.bar", {}, kindBoxes(filter.kind, loaded ? loaded.whole.needs_profile : {}),
+        h("div.bar", {}, kindBoxes(loaded ? loaded.whole.needs_profile : {}),
           checkbox("nested", "Nested", filter.nested, isChecked => ({ nested: isChecked ? null : false })))];
       if (!loaded) return show(controls, filters, h("p.muted", {}, "No kind is ticked."));
 
@@ -181,7 +184,7 @@ export function timelineTab() {
       draw(loaded);
       const list = await answers.get([asked, Object.values(namesOf(SLOWEST)).map(name => parameter(name))],
         () => askPage(SLOWEST, path, { ...asked, bars: 1 }));
-      show(slowest, tableCard(SLOWEST, { rows: list.slowest, page: { ...list.page, missing: [] } }));
+      show(slowest, tableCard(SLOWEST, { rows: list.slowest, page: list.page }));
       visit();
     },
   };

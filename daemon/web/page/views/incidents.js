@@ -6,10 +6,10 @@ import { cache } from "../core/cache.js";
 import { h, show } from "../core/dom.js";
 import { clock, count, exitText, nameOf, seconds, words } from "../core/format.js";
 import { alertBox, evidenceOf, runbookLink } from "../parts/alerts.js";
-import { badge, card, dotted, downloadLink, facts, muted, named, prose } from "../parts/blocks.js";
+import { badge, card, dotted, downloadLink, facts, muted, named, prose, withCode } from "../parts/blocks.js";
 import { chartGroup } from "../parts/chart.js";
 import { button } from "../parts/controls.js";
-import { CATCHERS, CAUSES, COLLECTIONS, ROOTS, findingsCard, rootsCard } from "../parts/evidence.js";
+import { CATCHERS, CAUSES, COLLECTIONS, findingsCard, rootsCard } from "../parts/evidence.js";
 import { CHARTS_HINT, CPU, RESOURCES, RUNTIME, THREADS, pictureOf } from "../parts/history.js";
 import { askPage, listOf } from "../parts/lists.js";
 import { exitBadge } from "../parts/processes.js";
@@ -27,7 +27,7 @@ const INCIDENTS = {
       cell: row => [h("a", { href: incidentLink(row.id) }, row.rule), " ", badge(row.state)] },
     { heading: "Service", sort: "service", kind: "name", cell: row => !row.process_id ? `clrwatch on ${row.host}`
       : [named(nameOf(row)), h("small", {}, dotted([row.version, `pid ${row.pid}`]))] },
-    minor({ heading: "What happened", kind: "name", cell: row => prose(row.summary) }),
+    minor({ heading: "What happened", kind: "name", cell: row => withCode(row.summary) }),
     time("Since", "started"),
     minor({ heading: "Lasted", kind: "number",
       cell: row => row.ended && seconds((Date.parse(row.ended) - Date.parse(row.started)) / 1000) }),
@@ -54,13 +54,12 @@ function heading({ alert, id, process, state, updated }, isLive) {
   return [
     h("div.bar", {}, h("h1", {}, `${alert.rule}: ${alert.process_id ? nameOf(alert) : "clrwatch"}`), badge(state),
       !alert.complete && badge("pending", "events are missing"), h("span.muted", {}, `as of ${clock(updated)}`),
-      h("span.rest"), runbookLink(alert),
-      isLive && alert.process_id && h("a", { href: processLink(alert.process_id) }, "Live view"),
-      downloadLink("incident.json", `incidents/${id}`)),
-    alertBox(alert, h("p", {}, prose(alert.summary)), facts([
-      ["Service", alert.service],
-      ["Version", alert.version],
-      ["Ran as", dotted([alert.pid !== null && `pid ${alert.pid}`, process && process.instance, alert.host])],
+      h("span.rest.links", {}, runbookLink(alert),
+        isLive && alert.process_id && h("a", { href: processLink(alert.process_id) }, "Live view"),
+        downloadLink("incident.json", `incidents/${id}`))),
+    alertBox(alert, h("p", {}, withCode(alert.summary)), facts([
+      ["Ran as", dotted([alert.service, alert.version && `version ${alert.version}`,
+        alert.pid !== null && `pid ${alert.pid}`, process && process.instance, alert.host])],
       ["Since", clock(alert.started)],
       ["Until", alert.ended && `${clock(alert.ended)}, ${words(alert.resolution)}`],
       ["Exit", exitText(process && process.exit)],
@@ -82,7 +81,7 @@ function viewCards({ views, views_taken: taken }) {
   return taken && [
     muted(`As it was at ${clock(taken)}:`),
     h("div.columns", {}, keptTable(CAUSES, views.jit), keptTable(CATCHERS, views.exceptions),
-      views.roots && rootsCard(views.roots, rows => listOf(ROOTS, rows)),
+      views.roots && rootsCard(views.roots),
       views.findings && findingsCard(views.findings)),
     keptTable(COLLECTIONS, views.gc),
     views.status && card("clrwatch", facts([

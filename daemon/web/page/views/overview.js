@@ -35,7 +35,7 @@ export function overview() {
         { exited_last: true, trend: TRENDS }, { state: "state" });
       show(list, !page.unfiltered ? firstSteps(status)
         : tableCard(processTable(processes, alerts), { rows: processes, page }, {
-          about: `${count(page.total)}; rates over the last minute`,
+          about: `${count(page.unfiltered)} in all, with rates over the last minute`,
           tools: choice("state", "State", STATES, parameter("state"), { offset: null }) }));
       show(below, otherAlerts(alerts));
       await unwatched.refresh(status);

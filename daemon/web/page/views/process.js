@@ -5,7 +5,7 @@ import { ask, nullIfAbsent } from "../core/api.js";
 import { h, show } from "../core/dom.js";
 import { clock, nameOf } from "../core/format.js";
 import { firingAlerts } from "../parts/alerts.js";
-import { card, dotted, muted, prose } from "../parts/blocks.js";
+import { card, dotted, muted, prose, withCode } from "../parts/blocks.js";
 import { stateBadge } from "../parts/processes.js";
 import { chartsTab } from "../tabs/charts.js";
 import { heapTab } from "../tabs/heap.js";
@@ -32,9 +32,9 @@ const TABS = [
 function heading(process) {
   const { id, host, host_pid: hostPid, pid, profile, runtime_version: version, service } = process;
   return [
-    h("div.bar.tight", {}, h("h1", {}, nameOf(process)), stateBadge(process), h("span.rest"),
+    h("div.bar.tight", {}, h("h1", {}, nameOf(process)), stateBadge(process), h("span.rest.links", {},
       service && h("a", { href: serviceLink(service) }, "Its service"),
-      h("a", { href: `#/incidents?process=${id}` }, "Its incidents"), h("a", { href: compareLink(id) }, "Compare it")),
+      h("a", { href: `#/incidents?process=${id}` }, "Its incidents"), h("a", { href: compareLink(id) }, "Compare it"))),
     h("p.muted.about", {}, dotted([process.version && `version ${process.version}`,
       process.name !== service && process.name, process.instance,
       `pid ${pid}${hostPid && hostPid !== pid ? ` (${hostPid} on the host)` : ""}`, host,
@@ -53,7 +53,7 @@ async function gone(id, alerts) {
   const { incidents, total } = await ask("incidents", { process: id, limit: 1 });
   if (total) location.replace(total > 1 ? `#/incidents?process=${id}` : incidentLink(incidents[0].id));
   return card("This process is gone", muted("An exited process is kept only for a while."),
-    alerts.map(alert => h("p", {}, `${clock(alert.started)} ${alert.rule}: `, prose(alert.summary))),
+    alerts.map(alert => h("p", {}, `${clock(alert.started)} ${alert.rule}: `, withCode(alert.summary))),
     h("a", { href: "#/" }, "All processes"));
 }
 
