@@ -72,15 +72,6 @@ static void on_captured(void *context, json_t *taken, const char *problem)
     search->on_amended(search->context, alert);
 }
 
-/* Whoever has a process watched has already agreed to the use of its diagnostics socket. */
-static bool is_watched(const struct watchlist *list, const char *process_id)
-{
-    for (const struct watch *watch = list ? watchlist_first(list) : NULL; watch; watch = watch->hh.next)
-        if (text_equal(watch->process_id, process_id) && watch_state(watch) == WATCH_RUNNING)
-            return true;
-    return false;
-}
-
 bool callers_explain(const struct alert *alert)
 {
     const char *rule = alert->subject.rule;
@@ -102,7 +93,8 @@ void callers_seek(const struct caller_search *search, struct alert *alert)
                        "The process has ended. For the callers, run `clrwatch stacks` on the next one of its service.");
         return;
     }
-    if (!search->settings->captures_on_alert && !is_watched(search->watchlist, alert->subject.process_id)) {
+    /* Whoever has a process watched has already agreed to the use of its diagnostics socket. */
+    if (!search->settings->captures_on_alert && !watchlist_is_watching(search->watchlist, alert->subject.process_id)) {
         AUTO_FREE char *hint =
             must_format("For the callers, run `clrwatch stacks %s` on its host, or set on_alert under [stacks].",
                         alert->subject.process_id);

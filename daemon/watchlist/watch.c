@@ -1,5 +1,7 @@
 #include "watchlist/watch.h"
 
+#include "capture/heap/headroom.h"
+#include "capture/rundown_cost.h"
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -62,10 +64,21 @@ enum watch_state watch_state(const struct watch *watch)
     return *watch->problem.text ? WATCH_FAILED : WATCH_STARTING;
 }
 
+static bool can_bear_full_rundown(const struct attachment *attachment)
+{
+    CLEANUP(mappings_clear) struct mappings mappings = mappings_read(attachment->order.host_pid);
+    return rundown_is_brief(&mappings, (unsigned)strtoul(attachment->runtime.version, NULL, 10),
+                            headroom_of(attachment->order.host_pid).bytes);
+}
+
 static void *run_opener(void *argument)
 {
     struct watch *watch = argument;
-    attachment_open(watch->attachment);
+    struct attachment *attachment = watch->attachment;
+    attachment_open(attachment);
+    if (attachment->session.is_open && !attachment->order.is_supplement)
+        attachment_list_modules(attachment, !attachment->session.is_as_requested && !watch->sessions &&
+                                                can_bear_full_rundown(attachment));
     watch->has_opener_ended = true;
     ev_async_send(watch->context->loop, &watch->context->has_opened);
     return NULL;

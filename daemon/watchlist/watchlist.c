@@ -289,9 +289,12 @@ const struct watch *watchlist_first(const struct watchlist *list)
     return list->watches;
 }
 
-const struct watch *watchlist_find(const struct watchlist *list, uint32_t host_pid)
+bool watchlist_is_watching(const struct watchlist *list, const char *process_id)
 {
-    return find(list, host_pid);
+    for (const struct watch *watch = list ? list->watches : NULL; watch; watch = watch->hh.next)
+        if (watch_state(watch) == WATCH_RUNNING && text_equal(watch->process_id, process_id))
+            return true;
+    return false;
 }
 
 size_t watchlist_left_out(const struct watchlist *list)

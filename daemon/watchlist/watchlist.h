@@ -40,7 +40,9 @@ void watchlist_stop(struct watchlist *list, uint32_t host_pid, watch_answer *ans
 
 /* Follow it by `hh.next`. */
 const struct watch *watchlist_first(const struct watchlist *list);
-const struct watch *watchlist_find(const struct watchlist *list, uint32_t host_pid);
+
+/* Accepts NULL. */
+bool watchlist_is_watching(const struct watchlist *list, const char *process_id);
 
 /* How many processes match a pattern now, and are left out because of MAX_WATCHES. */
 size_t watchlist_left_out(const struct watchlist *list);

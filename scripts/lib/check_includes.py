@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 # A folder of daemon/ may include itself and those before it.
-STAGES = ("config proc discovery ingest ctf clr lttng eventpipe stats tracker watchlist analysis capture sampler "
-          "alerts store http api web app cli").split()
+STAGES = ("config proc discovery ingest ctf clr lttng eventpipe stats tracker analysis capture watchlist "
+          "sampler alerts store http api web app cli").split()
 # The one header that the bridge shares with the daemon. It says why.
 SHARED_WITH_BRIDGE = "../common/origin.h"
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')

@@ -18,6 +18,14 @@ def test_richest_profile_during_a_capture(guard, any_dotnet):
     assert guard(watch).harm(any_dotnet, [corpus.MEDLEY]) == {}
 
 
+def test_a_running_program_that_is_watched(guard, dotnet):
+    assert guard(Watch(eventpipe="alone")).harm(dotnet, [corpus.MEDLEY, corpus.ENDINGS[0]]) == {}
+
+
+def test_a_watch_beside_lttng(guard, any_dotnet):
+    assert guard(Watch(eventpipe="beside", foreign_session=True)).harm(any_dotnet, [corpus.MEDLEY]) == {}
+
+
 def test_real_program_under_the_defaults(guard, any_dotnet, real_program):
     program = real_program(any_dotnet)
     assert guard(Watch()).harm(any_dotnet, [program]) == {}

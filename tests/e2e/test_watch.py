@@ -6,10 +6,13 @@ import signal
 import pytest
 
 from support.daemon import assert_problem
-from support.live import configured, pids_of, processes
+from support.live import (FAST, QUICK_STORM, alerts, configured, frozen, has_exited, has_thrown, pids_of,
+                          processes)
+from support.openapi import Description
 from support.recordings import EXITED, run_clrwatch
-from support.watching import (await_sessions, count_sessions, start_watching, unique_service, watch_of,
-                              watched_process, watches)
+from support.waiting import wait_for
+from support.watching import (COUNTED_STEPS, assert_counted_exactly, await_sessions, count_sessions, start_watching,
+                              unique_service, watch_of, watched_process, watches)
 
 ROUTE = "/api/v1/watches/{pid}"
 
@@ -22,6 +25,47 @@ def plain(any_workload):
 def keeper_of(sandbox):
     [pid] = pids_of(sandbox, "clrwatch-keeper")
     return pid
+
+
+@pytest.mark.sanitize
+def test_a_plain_process_is_counted_exactly_from_the_attach_on(serve, relay_ports, workload):
+    program = workload(*COUNTED_STEPS, launcher=None).ready()
+    daemon = serve(*relay_ports.flags, *FAST).ready()
+    assert not watches(daemon) and count_sessions(program.pid) == 0
+
+    result = run_clrwatch("watch", "--url", daemon.url, program.pid)
+    process = assert_counted_exactly(daemon, program, program.pid)
+    assert f"Watching pid {program.pid} (Workload)" in result.stdout and process["id"] in result.stdout
+    assert (process["name"], process["state"], process["seen_from_start"]) == ("Workload", "running", False)
+    assert process["totals"]["jit"]["by_class"]["dynamic"] >= 210 and process["totals"]["complete"]
+    Description(daemon).check("/api/v1/status", daemon.request("/api/v1/status"))
+
+    program.release()
+    program.finish()
+    assert watched_process(daemon, program.pid, has_exited)["totals"]["complete"]
+    wait_for(lambda: not watches(daemon))
+    assert "not being watched" not in daemon.log
+
+
+def test_stopping_and_starting_again_leaves_a_marked_gap(without_lttng, plain):
+    daemon, program = without_lttng(), plain("throw:3", "wait", "throw:4", "ready", "wait", "throw:5", "wait")
+    path = ROUTE.format(pid=program.pid)
+    first = start_watching(daemon, program.pid)
+    assert start_watching(daemon, program.pid)["sessions"] == 1
+    program.release()
+    watched_process(daemon, program.pid, has_thrown(3))
+
+    stopped = daemon.request(path, "DELETE")
+    Description(daemon).check(ROUTE, stopped, "delete")
+    assert stopped.json()["state"] == "stopped"
+    await_sessions(program.pid, 0)
+    assert "not being watched" in assert_problem(daemon.request(path, "DELETE"), 409)["detail"]
+    program.release()
+    program.ready()
+
+    assert start_watching(daemon, program.pid)["process_id"] == first["process_id"]
+    program.release()
+    assert not watched_process(daemon, program.pid, has_thrown(8))["totals"]["complete"]
 
 
 def test_a_pattern_takes_present_and_future_processes_and_is_reloaded(without_lttng, sandbox, plain):
@@ -57,6 +101,37 @@ def test_what_cannot_be_watched_is_refused_with_the_reason(without_lttng, serve,
     assert not watches(daemon) and not processes(daemon) and count_sessions(program.pid) == 0
 
 
+@pytest.mark.parametrize("ending", ["stop", "kill"])
+def test_a_watch_goes_on_after_a_restart(without_lttng, sandbox, plain, ending):
+    flags = "--state-folder", sandbox.folder / "state"
+    daemon, program = without_lttng(*flags), plain("throw:3", "wait", "throw:4", "wait")
+    first = start_watching(daemon, program.pid)
+    program.release()
+    watched_process(daemon, program.pid, has_thrown(3))
+    getattr(daemon, ending)()
+    await_sessions(program.pid, 0)  # although the process is idle
+
+    daemon = without_lttng(*flags)
+    watch_of(daemon, program.pid)
+    program.release()
+    process = watched_process(daemon, program.pid, has_thrown(7 if ending == "stop" else 4))
+    assert process["id"] == first["process_id"] and (ending == "kill" or not process["totals"]["complete"])
+
+
+def test_a_frozen_daemon_does_not_keep_a_process_from_exiting(without_lttng, plain):
+    daemon, leaving, staying = without_lttng(), plain("emit:3000"), plain("throw:3", "wait", "throw:4", "wait")
+    for program in leaving, staying:
+        start_watching(daemon, program.pid)
+    with frozen(daemon.process.pid):
+        staying.release()
+        leaving.release()
+        leaving.finish()
+        await_sessions(staying.pid, 0)
+    watch_of(daemon, staying.pid, lambda watch: watch["sessions"] > 1)
+    staying.release()
+    assert not watched_process(daemon, staying.pid, has_thrown(7))["totals"]["complete"]
+
+
 def test_a_keeper_that_has_died_is_replaced(without_lttng, sandbox, plain):
     daemon, program = without_lttng(), plain()
     start_watching(daemon, program.pid)
@@ -64,3 +139,17 @@ def test_a_keeper_that_has_died_is_replaced(without_lttng, sandbox, plain):
     watch_of(daemon, program.pid, lambda watch: watch["sessions"] > 1)
     daemon.kill()
     await_sessions(program.pid, 0)
+
+
+def test_a_module_from_before_the_attach_has_its_name(without_lttng, workload):
+    daemon, program = without_lttng(), workload("ready", "wait", "throw", "wait", launcher=None).ready()
+    process_id = start_watching(daemon, program.pid)["process_id"]
+    program.release()
+    wait_for(lambda: "Workload.dll" in daemon.request(f"/api/v1/processes/{process_id}/jit").text)
+
+
+def test_the_storm_of_a_watched_process_names_its_caller_unasked(without_lttng, sandbox, any_workload):
+    daemon = without_lttng("--stacks-duration", "1s", *configured(sandbox, QUICK_STORM))
+    start_watching(daemon, any_workload("ready", "lambda:100/s:600", launcher=None).ready().pid)
+    [alert] = wait_for(lambda: [alert for alert in alerts(daemon, "?state=firing") if alert.get("callers")])
+    assert alert["callers"][0]["method"] == "Workload.DynamicCode.CompileExpression"

@@ -11,6 +11,9 @@ WATCHES = [
     *(Watch(profile, foreign_session=True) for profile in MASKS),
     *(Watch(capture=kind) for kind in CAPTURES),
     Watch(capture="jit", rundown=True),
+    *(Watch(profile, eventpipe="alone") for profile in MASKS),
+    Watch(eventpipe="beside"),
+    Watch(eventpipe="beside", foreign_session=True),
     Watch(capture="heap"),
 ]
 

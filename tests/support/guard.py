@@ -13,6 +13,7 @@ from .live import process_of
 from .paths import CLRWATCH, WORKLOADS
 from .views import view_path
 from .waiting import wait_for
+from .watching import start_watching
 from .workload import Workload
 
 CAPTURES = ("jit", "exceptions", "allocations", "cpu", "contention")
@@ -26,9 +27,11 @@ class Watch:
     capture: str = None
     rundown: bool = False
     foreign_session: bool = False
+    eventpipe: str = None  # "alone" for a program that is not traced, or "beside" LTTng
 
     def __str__(self):
-        parts = self.profile, self.capture, self.rundown and "rundown", self.foreign_session and "foreign"
+        parts = self.profile, self.capture, self.rundown and "rundown", self.foreign_session and "foreign", \
+            self.eventpipe
         return "-".join(filter(None, parts))
 
 
@@ -97,7 +100,14 @@ class Guard:
         return self._unwatched[key]
 
     def start(self, dotnet, program):
-        return Run(self.sandbox, dotnet, program, [CLRWATCH, "run", "--profile", self.watch.profile, "--"])
+        is_traced = self.watch.eventpipe != "alone"
+        launcher = [CLRWATCH, "run", "--profile", self.watch.profile, "--"] if is_traced else []
+        run = Run(self.sandbox, dotnet, program, launcher)
+        if self.watch.eventpipe:
+            if is_traced:
+                process_of(self.daemon, run.process, lambda seen: seen["totals"]["jit"]["methods"] and seen["host_pid"])
+            assert start_watching(self.daemon, run.process.pid)["events"] == ("supplement" if is_traced else "all")
+        return run
 
     def watched(self, dotnet, program):
         """Fails unless the daemon saw the program's own code being compiled."""
@@ -105,7 +115,11 @@ class Guard:
             run = self.start(dotnet, program)
             with self._capture(run) if self.watch.capture else contextlib.nullcontext():
                 outcome = run.finish()
-        process_of(self.daemon, run.process, lambda seen: seen["totals"]["jit"]["methods"] > run.compiled_before_main)
+        if self.watch.eventpipe != "alone":
+            process_of(self.daemon, run.process,
+                       lambda seen: seen["totals"]["jit"]["methods"] > run.compiled_before_main)
+        elif outcome.status >= 0:  # one that aborts may do so before it has sent anything
+            process_of(self.daemon, run.process, lambda seen: seen["totals"]["jit"]["methods"])
         return outcome
 
     def harm(self, dotnet, programs):

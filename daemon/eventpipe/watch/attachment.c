@@ -63,18 +63,17 @@ static bool read_to_end(int stream, struct buffer *out)
     return false;
 }
 
-/* This follows the start of the standing session, so that no module can load between the two unseen. */
-static void list_modules(struct attachment *attachment)
+void attachment_list_modules(struct attachment *attachment, bool allows_full_rundown)
 {
     const struct eventpipe_provider provider = { .name = RUNTIME_PROVIDER,
                                                  .keywords = KEYWORD_GC,
                                                  .level = EVENTPIPE_VERBOSE };
     const struct eventpipe_request request = { .providers = &provider,
                                                .provider_count = 1,
-                                               .buffer_mb = BUFFER_MB,
+                                               .buffer_mb = RUNDOWN_BUFFER_MB,
                                                .omits_stacks = true,
                                                .rundown_keywords = RUNDOWN_MODULES,
-                                               .refuses_full_rundown = true };
+                                               .refuses_full_rundown = !allows_full_rundown };
     CLEANUP(eventpipe_close) struct eventpipe_session listing = { 0 };
     if (!eventpipe_start(&listing, attachment->order.host_pid, &request, &(struct error){ "" }))
         return;
@@ -126,11 +125,8 @@ void attachment_open(struct attachment *attachment)
     attachment->clock_shift_ns = monotonic_offset_ns((uint32_t)getpid()) - monotonic_offset_ns(pid);
 
     /* Asking comes first: a stopped process would start a session for each command that has waited for it. */
-    if (!describe(attachment) || !has_room(pid, problem) || !start_session(attachment))
-        return;
-    *problem->text = '\0';
-    if (attachment->session.is_as_requested && !attachment->order.is_supplement)
-        list_modules(attachment);
+    if (describe(attachment) && has_room(pid, problem) && start_session(attachment))
+        *problem->text = '\0';
 }
 
 void attachment_free(struct attachment *attachment)

@@ -30,7 +30,7 @@ struct attachment {
     struct runtime_description runtime;
     uint64_t opened_ns;
     int64_t clock_shift_ns; /* from the process's monotonic clock to ours */
-    struct buffer modules;  /* the stream of a second session that has listed them; empty before .NET 9 */
+    struct buffer modules;  /* the stream of a second session that has listed them; may be empty */
 
     atomic_bool is_unwanted; /* set by the main thread */
     atomic_bool has_ended;   /* set by the reader's, after its last use of the attachment */
@@ -39,6 +39,10 @@ struct attachment {
 
 /* Blocks, at worst for some seconds. The session is open afterwards, or there is a problem. */
 void attachment_open(struct attachment *attachment);
+
+/* Call it next, so that no module can load between the two unseen. Before .NET 9 it takes a whole rundown, and so does
+ * nothing unless that is allowed. Blocks likewise. */
+void attachment_list_modules(struct attachment *attachment, bool allows_full_rundown);
 
 /* Stops the session if it is still open. Accepts NULL. */
 void attachment_free(struct attachment *attachment);

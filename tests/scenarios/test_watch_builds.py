@@ -1,0 +1,131 @@
+"""Watching programs that LTTng cannot reach: in a bare container, as a single file, for musl, and compiled ahead."""
+
+import fcntl
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.container import Container
+from support.dotnet import TESTED_VERSIONS, find_dotnet
+from support.live import QUICK_STORM, configured
+from support.paths import BUILD
+from support.receiver import Receiver
+from support.sandbox import NOBODY
+from support.waiting import wait_for
+from support.watching import start_watching, watched_process
+from support.workload import Workload
+
+HERE = Path(__file__).parent
+SOURCE = (HERE / "Checkout/Program.cs").read_text().splitlines()
+CULPRIT = 1 + next(index for index, line in enumerate(SOURCE) if line.endswith("// the culprit"))
+BUILDS = {
+    "portable": ["-p:UseAppHost=false"],
+    "single-file": ["-r", "linux-x64", "--self-contained", "-p:PublishSingleFile=true"],
+    "musl": ["-r", "linux-musl-x64", "--self-contained"],
+    "aot": ["-r", "linux-x64", "-p:PublishAot=true", "-p:EventSourceSupport=true"],
+}
+
+pytestmark = pytest.mark.parametrize("major", TESTED_VERSIONS, ids="net{}".format)
+
+
+def published(build, major, *options):
+    """Returns the folder of that build, which is made once."""
+    folder = BUILD / "scenarios" / f"checkout-{build}-{major}"
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "out/Checkout.pdb").exists() and not (folder / "out/Checkout").exists():
+            shutil.copytree(HERE / "Checkout", folder, dirs_exist_ok=True)
+            subprocess.run(["dotnet", "publish", folder, "--verbosity", "quiet", "--disable-build-servers", "--output",
+                            folder / "out", f"-p:Major={major}", *BUILDS[build], *options], check=True)
+    return folder / "out"
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as receiver:
+        yield receiver
+
+
+@pytest.fixture
+def daemon(without_lttng, sandbox, receiver):
+    return without_lttng(*configured(sandbox, f"{QUICK_STORM}[webhook]\nurl = {receiver.url}"))
+
+
+def watch_known_work(daemon, program, pid, dynamic_methods=300):
+    program.ready()
+    start_watching(daemon, pid)
+    program.release()
+    collections = int(program.read_line())
+    return watched_process(daemon, pid, lambda process: (
+        process["totals"]["jit"]["by_class"]["dynamic"], process["totals"]["gc"]["collections"]) ==
+        (dynamic_methods, collections))
+
+
+def assert_counted_and_paged(daemon, receiver, program, pid, major):
+    process = watch_known_work(daemon, program, pid)
+    assert (process["name"], process["totals"]["exceptions"]["thrown"]) == ("Checkout", 7)
+    assert process["runtime_version"].startswith(f"{major}.") and process["totals"]["complete"]
+    program.release()
+    wait_for(lambda: [message["text"] for message in receiver.messages()],
+             until=lambda texts: any("Called from Program.Price" in text and f"Program.cs:{CULPRIT} " in text
+                                     for text in texts))
+
+
+def test_a_plain_process(daemon, receiver, sandbox, major):
+    program = sandbox.spawn(find_dotnet(major).host, published("portable", major) / "Checkout.dll", kind=Workload)
+    assert_counted_and_paged(daemon, receiver, program, program.pid, major)
+
+
+@pytest.mark.needs_root("runs containers")
+def test_a_container_that_shares_nothing(daemon, receiver, sandbox, major):
+    """Its mounts stand for its image and its own /tmp."""
+    own = sandbox.folder / "own"
+    own.mkdir()
+    own.chmod(0o1777)
+    image = {"/opt/dotnet": (find_dotnet(major).host.parent, "ro"), "/app": (published("portable", major), "ro"),
+             "/tmp": (own, "rw")}
+    container = Container(sandbox, ["/opt/dotnet/dotnet", "/app/Checkout.dll"], image, uid=NOBODY)
+    try:
+        wait_for(lambda: "ready" in container.process.log)
+        assert_counted_and_paged(daemon, receiver, container.process, container.host_pid, major)
+    finally:
+        container.remove()
+
+
+def test_a_single_file(daemon, receiver, sandbox, major):
+    program = sandbox.spawn(published("single-file", major) / "Checkout", kind=Workload)
+    assert_counted_and_paged(daemon, receiver, program, program.pid, major)
+
+
+def test_a_build_for_musl(daemon, receiver, sandbox, major):
+    libraries = sandbox.folder / "lib"
+    libraries.mkdir()
+    for name in "libstdc++.so.6", "libgcc_s.so.1":
+        shutil.copy(f"/usr/lib/x86_64-linux-gnu/{name}", libraries)
+    # The C++ library asks for glibc's loader, and gets the missing names in its place.
+    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-nostdlib", HERE / "glibc_on_musl.c", "-o",
+                    libraries / "ld-linux-x86-64.so.2"], check=True)
+    # The newest launcher starts the older runtime too, so one host package is enough.
+    published("musl", max(TESTED_VERSIONS))
+    packages = Path(os.environ.get("NUGET_PACKAGES") or Path.home() / ".nuget/packages")
+    launcher = max(packages.glob("microsoft.netcore.app.host.linux-musl-x64/*/runtimes/*/native/apphost"))
+    folder = published("musl", major, "-p:EnableAppHostPackDownload=false", f"-p:AppHostSourcePath={launcher}")
+    program = sandbox.spawn(folder / "Checkout", env={"LD_LIBRARY_PATH": libraries}, kind=Workload)
+    assert_counted_and_paged(daemon, receiver, program, program.pid, major)
+    assert "musl" in Path(f"/proc/{program.pid}/maps").read_text()
+
+
+def test_native_aot_gives_its_collections(daemon, sandbox, major):
+    program = sandbox.spawn(published("aot", major) / "Checkout", kind=Workload)
+    program.ready()
+    print(start_watching(daemon, program.pid))
+    program.release()
+    collections = int(program.read_line())
+    import time
+    time.sleep(2)
+    process = watched_process(daemon, program.pid)
+    print(collections, process["name"], process["runtime_version"], process["notes"], process["totals"])
