@@ -2,8 +2,8 @@
 
 #include "common/json.h"
 #include "common/text.h"
-#include "eventpipe/keeper.h"
-#include "eventpipe/keeper_link.h"
+#include "eventpipe/closer.h"
+#include "eventpipe/closer_link.h"
 
 #include <locale.h>
 #include <sys/prctl.h>
@@ -36,8 +36,8 @@ int main(int argc, char **argv)
         if (text_equal(argv[1], commands[i]->name))
             return command_main(commands[i], argc - 1, argv + 1);
 
-    if (text_equal(argv[1], KEEPER_COMMAND)) /* which only the daemon runs */
-        return keeper_main();
+    if (text_equal(argv[1], CLOSER_COMMAND)) /* which only the daemon runs */
+        return closer_main();
     if (text_equal(argv[1], "--version"))
         puts("clrwatch " CLRWATCH_VERSION);
     else if (text_equal(argv[1], "--help") || text_equal(argv[1], "-h") || text_equal(argv[1], "help"))

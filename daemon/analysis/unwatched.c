@@ -29,6 +29,8 @@ static bool is_watched(const struct discovered *found, const struct process_view
 {
     if (!view || view->unwatched_ns)
         return false;
+    if (coverage_is_watched(&view->summary->coverage))
+        return true;
 
     /* The roster is newer than a diagnosis. But a process that has the bridge is in it even if its runtime is mute. */
     return !found->obstacle.kind || diagnosis_can_change(found->obstacle.kind);

@@ -8,7 +8,7 @@
 #include "app/input.h"
 #include "app/systemd.h"
 #include "common/log.h"
-#include "eventpipe/keeper_link.h"
+#include "eventpipe/closer_link.h"
 #include "http/server.h"
 #include "sampler/sampler.h"
 #include "store/checkpoint_writer.h"
@@ -239,7 +239,7 @@ static void stop(struct daemon *daemon)
     if (daemon->recorder)
         incident_recorder_stop(daemon->recorder);
     input_close(&daemon->input);
-    keeper_dismiss();
+    closer_dismiss();
     discovery_stop(daemon->engine.api.discovery);
     notifiers_log_unsent(daemon->notifiers);
     notifiers_free(daemon->notifiers);

@@ -2,16 +2,14 @@
 
 #include "common/buffer.h"
 #include "common/cursor.h"
-#include "eventpipe/keeper_link.h"
+#include "eventpipe/closer_link.h"
 #include "proc/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/openat2.h>
 #include <poll.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/un.h>
 
 #define MAGIC "DOTNET_IPC_V1"
@@ -46,9 +44,9 @@ static const char *remedy_for(int open_error)
 
 int diagnostics_find(uint32_t host_pid, struct error *error)
 {
-    AUTO_CLOSE int root = open(proc_path(host_pid, "root").text, O_PATH | O_DIRECTORY | O_CLOEXEC);
     struct proc_stat stat;
-    if (root < 0 || !proc_read_stat(host_pid, &stat)) {
+    if (faccessat(AT_FDCWD, proc_path(host_pid, "root").text, F_OK, AT_EACCESS) < 0 ||
+        !proc_read_stat(host_pid, &stat)) {
         fail(error, "%s",
              errno == EACCES ? "it runs as another user or group, so clrwatch needs " STACKS_DROP_IN
                              : "the process has exited");
@@ -58,10 +56,7 @@ int diagnostics_find(uint32_t host_pid, struct error *error)
     AUTO_FREE char *path =
         must_format("%s/dotnet-diagnostic-%u-%" PRIu64 "-socket", folder && *folder ? folder : "/tmp",
                     proc_inner_pid(host_pid, &(bool){ false }), stat.of[STAT_START]);
-
-    /* The process controls that folder, so no link may lead out of its root. */
-    struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
-    int file = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+    int file = proc_open_path(host_pid, path);
     if (file < 0)
         fail(error, "cannot open its diagnostics socket %s: %m%s", path, remedy_for(errno));
     return file;
@@ -250,12 +245,12 @@ static bool is_worth_trying(enum command command, const struct eventpipe_request
 
 static bool hand_over(struct eventpipe_session *session, const struct eventpipe_request *request, struct error *error)
 {
-    struct keeper_message message = { session->id, session->host_pid, request->is_standing };
-    session->keeper = keeper_hand_over(message, session->stream, session->socket_file, error);
-    return session->keeper;
+    struct closer_message message = { session->id, session->host_pid, request->is_standing };
+    session->closer = closer_hand_over(message, session->stream, session->socket_file, error);
+    return session->closer;
 }
 
-/* The keeper gets the connection before the runtime gets the command, so there is no moment without it. */
+/* The closer gets the connection before the runtime gets the command, so there is no moment without it. */
 static bool start_with(struct eventpipe_session *session, enum command command, const struct eventpipe_request *request,
                        struct reply *reply, struct error *error)
 {

@@ -1,5 +1,5 @@
 /* The client side of a runtime's diagnostics socket: finds it, asks who is there, and starts and stops EventPipe
- * sessions over it. The caller owns each session, and the keeper (keeper.h) ends one that is left unread. Any thread
+ * sessions over it. The caller owns each session, and the closer (closer.h) ends one that is left unread. Any thread
  * may call it that can bear to block for a few seconds. */
 #pragma once
 
@@ -44,7 +44,7 @@ struct eventpipe_request {
     bool omits_stacks;         /* before .NET 9 they are sent all the same */
     uint64_t rundown_keywords; /* 0 for no rundown; before .NET 9 any other value gives all of it */
     bool refuses_full_rundown; /* so fail there instead */
-    bool is_standing; /* it has no deadline, so the keeper ends it when its reader stays behind, however busy that is */
+    bool is_standing; /* it has no deadline, so the closer ends it when its reader stays behind, however busy that is */
 };
 
 /* A zeroed struct is closed. */
@@ -52,7 +52,7 @@ struct eventpipe_session {
     bool is_open;
     int stream;           /* the nettrace bytes arrive here */
     bool is_as_requested; /* the runtime knows rundown keywords, and can omit stacks */
-    pid_t keeper;
+    pid_t closer;
 
     uint32_t host_pid;
     uint64_t id;

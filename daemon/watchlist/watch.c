@@ -6,7 +6,7 @@
 #include "common/log.h"
 #include "common/text.h"
 #include "common/thread.h"
-#include "eventpipe/keeper_link.h"
+#include "eventpipe/closer_link.h"
 #include "proc/proc.h"
 
 #include <poll.h>
@@ -127,7 +127,7 @@ static void finish_opening(struct watch *watch, uint64_t now_ns)
              attachment->order.is_supplement ? ", for what LTTng cannot give" : "");
     watch->sessions++;
     watch->running_ns = now_ns;
-    watch->keeper = attachment->session.keeper;
+    watch->closer = attachment->session.closer;
     *watch->problem.text = '\0';
     watch_source_add(watch->context->source, attachment);
 }
@@ -144,7 +144,7 @@ static void try_to_open(struct watch *watch)
 static bool is_outdated(const struct watch *watch)
 {
     const struct watch_needs *has = &watch->attachment->order.needs, *needs = &watch->order.needs;
-    return has->kinds != needs->kinds || has->level != needs->level || !keeper_is_alive(watch->keeper);
+    return has->kinds != needs->kinds || has->level != needs->level || !closer_is_alive(watch->closer);
 }
 
 void watch_advance(struct watch *watch, uint64_t now_ns)

@@ -41,7 +41,7 @@ struct watch {
 
     struct watch_context *context;
     struct attachment *attachment; /* owned; NULL between sessions */
-    pid_t keeper;                  /* of its session */
+    pid_t closer;                  /* of its session */
     bool is_problem_logged, is_opening;
     pthread_t opener;
     atomic_bool has_opener_ended;

@@ -123,7 +123,7 @@ static void apply_patterns(struct watchlist *list)
 static bool is_recorded_by_lttng(const struct process_view *view)
 {
     const struct coverage *coverage = &view->summary->coverage;
-    return !view->unwatched_ns && coverage->keywords & KEYWORD_JIT;
+    return coverage->source == SOURCE_LTTNG && !view->unwatched_ns && coverage->keywords & KEYWORD_JIT;
 }
 
 /* The bridge holds allocation ticks off where they do harm, and a session must not switch them on again. */
@@ -139,7 +139,7 @@ static void take_view(struct watch *watch, const struct process_view *view, enum
     FORMAT(watch->process_id, "%s", identity->id);
     FORMAT(watch->order.host, "%s", identity->host);
     watch->order.pid_ns = identity->pid_ns;
-    watch->is_counted = !view->unwatched_ns;
+    watch->is_counted = coverage_is_watched(&view->summary->coverage);
     watch->order.is_supplement = is_recorded_by_lttng(view);
     watch->order.needs = watch->order.is_supplement ? watch_needs_beside_lttng(profile_beside_lttng(view->summary))
                                                     : watch_needs_alone(profile);

@@ -6,8 +6,7 @@ import signal
 import pytest
 
 from support.daemon import assert_problem
-from support.live import (FAST, QUICK_STORM, alerts, configured, frozen, has_exited, has_thrown, pids_of,
-                          processes)
+from support.live import FAST, configured, frozen, has_exited, has_thrown, pids_of, processes
 from support.openapi import Description
 from support.recordings import EXITED, run_clrwatch
 from support.waiting import wait_for
@@ -22,8 +21,8 @@ def plain(any_workload):
     return lambda *steps, **options: any_workload("ready", "wait", *steps, launcher=None, **options).ready()
 
 
-def keeper_of(sandbox):
-    [pid] = pids_of(sandbox, "clrwatch-keeper")
+def closer_of(sandbox):
+    [pid] = pids_of(sandbox, "clrwatch-closer")
     return pid
 
 
@@ -132,10 +131,10 @@ def test_a_frozen_daemon_does_not_keep_a_process_from_exiting(without_lttng, pla
     assert not watched_process(daemon, staying.pid, has_thrown(7))["totals"]["complete"]
 
 
-def test_a_keeper_that_has_died_is_replaced(without_lttng, sandbox, plain):
+def test_a_closer_that_has_died_is_replaced(without_lttng, sandbox, plain):
     daemon, program = without_lttng(), plain()
     start_watching(daemon, program.pid)
-    os.kill(keeper_of(sandbox), signal.SIGKILL)
+    os.kill(closer_of(sandbox), signal.SIGKILL)
     watch_of(daemon, program.pid, lambda watch: watch["sessions"] > 1)
     daemon.kill()
     await_sessions(program.pid, 0)
@@ -148,8 +147,22 @@ def test_a_module_from_before_the_attach_has_its_name(without_lttng, workload):
     wait_for(lambda: "Workload.dll" in daemon.request(f"/api/v1/processes/{process_id}/jit").text)
 
 
-def test_the_storm_of_a_watched_process_names_its_caller_unasked(without_lttng, sandbox, any_workload):
-    daemon = without_lttng("--stacks-duration", "1s", *configured(sandbox, QUICK_STORM))
-    start_watching(daemon, any_workload("ready", "lambda:100/s:600", launcher=None).ready().pid)
-    [alert] = wait_for(lambda: [alert for alert in alerts(daemon, "?state=firing") if alert.get("callers")])
-    assert alert["callers"][0]["method"] == "Workload.DynamicCode.CompileExpression"
+def test_a_watch_stands_in_for_lttng_only_while_that_is_away(serve, lttng, relay_ports, any_workload):
+    def events_become(events):
+        watch_of(daemon, program.pid, lambda watch: (watch["state"], watch["events"]) == ("running", events))
+
+    lttng.start_sessiond()
+    lttng.start_relayd(relay_ports)
+    session = lttng.live_session(relay_ports, "first")
+    daemon = serve("--attach", relay_ports.url).ready()
+    program = any_workload("throw:3", "wait", "throw:4", "lambda:20/s:600")
+    watched_process(daemon, program.pid, has_thrown(3))
+    assert start_watching(daemon, program.pid)["events"] == "supplement"
+    session.destroy()
+    events_become("all")
+    watched_process(daemon, program.pid, lambda process: process["source"] == "eventpipe")
+    lttng.live_session(relay_ports, "second")
+    program.release()
+    watched_process(daemon, program.pid, has_thrown(7))
+    events_become("supplement")
+    assert has_thrown(7)(watched_process(daemon, program.pid))

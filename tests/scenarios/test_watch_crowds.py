@@ -46,15 +46,15 @@ def test_a_frozen_daemon_delays_an_exit_by_less_than_five_seconds(without_lttng,
         assert time.monotonic() - began < 5
 
 
-def test_a_crash_loop_that_takes_the_keeper_too_leaves_sessions_for_others(without_lttng, sandbox, any_workload):
+def test_a_crash_loop_that_takes_the_closer_too_leaves_sessions_for_others(without_lttng, sandbox, any_workload):
     program = any_workload("ready", "wait", launcher=None).ready()
     for _ in range(20):
         daemon = without_lttng()
         daemon.request(f"/api/v1/watches/{program.pid}", "POST")
-        for keeper in pids_of(sandbox, "clrwatch-keeper"):
-            os.kill(keeper, signal.SIGSTOP)
+        for closer in pids_of(sandbox, "clrwatch-closer"):
+            os.kill(closer, signal.SIGSTOP)
             daemon.kill()
-            os.kill(keeper, signal.SIGKILL)
+            os.kill(closer, signal.SIGKILL)
         daemon.kill()
         assert count_sessions(program.pid) <= 16
     print(f"{count_sessions(program.pid)} sessions are left")

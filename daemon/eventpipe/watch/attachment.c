@@ -11,7 +11,7 @@
 #define BUFFER_MB 16 /* most of a second of the fastest storm; the runtime takes only what it needs */
 #define MAX_OTHER_SESSIONS 16
 #define SESSION_THREAD ".NET EventPipe\n"
-#define LISTING_PATIENCE (2 * SECOND) /* meanwhile the standing stream is unread, and the keeper counts */
+#define LISTING_PATIENCE (2 * SECOND) /* meanwhile the standing stream is unread, and the closer counts */
 #define MAX_LISTING_BYTES (16 * MIB)
 
 /* Each session has a thread, and the one that listens on the socket has the same name. */
@@ -30,7 +30,7 @@ static unsigned count_sessions(uint32_t host_pid)
     return threads ? threads - 1 : 0;
 }
 
-/* An idle process keeps the session of a reader that was killed together with its keeper, and a runtime allows only 64.
+/* An idle process keeps the session of a reader that was killed together with its closer, and a runtime allows only 64.
  * Counting them needs no memory, so it holds across any number of crashes. */
 static bool has_room(uint32_t host_pid, struct error *error)
 {

@@ -1,8 +1,8 @@
-#include "eventpipe/keeper.h"
+#include "eventpipe/closer.h"
 
 #include "common/clock.h"
 #include "eventpipe/diagnostics.h"
-#include "eventpipe/keeper_link.h"
+#include "eventpipe/closer_link.h"
 
 #include <poll.h>
 #include <string.h>
@@ -13,7 +13,7 @@
 #define LONGEST_NEGLECT (4 * SECOND)
 #define LOOK_INTERVAL_MS 200
 
-struct kept {
+struct held {
     struct eventpipe_session session;
     ino_t inode; /* of the stream */
     bool is_standing;
@@ -21,19 +21,19 @@ struct kept {
     uint8_t next_bytes[64]; /* that waited to be read at the last look */
 };
 
-struct keeper {
-    struct kept *all;
+struct closer {
+    struct held *all;
     size_t count;
 };
 
-static void add(struct keeper *keeper, const struct keeper_message *message, int stream, int socket_file)
+static void add(struct closer *closer, const struct closer_message *message, int stream, int socket_file)
 {
     struct stat status = { 0 };
     fstat(stream, &status);
-    for (size_t i = 0; i < keeper->count; i++) {
-        if (keeper->all[i].inode != status.st_ino)
+    for (size_t i = 0; i < closer->count; i++) {
+        if (closer->all[i].inode != status.st_ino)
             continue;
-        keeper->all[i].session.id = message->session_id;
+        closer->all[i].session.id = message->session_id;
         close(stream);
         close(socket_file);
         return;
@@ -44,17 +44,17 @@ static void add(struct keeper *keeper, const struct keeper_message *message, int
                                          .id = message->session_id,
                                          .socket_file = socket_file,
                                          .stopper = -1 };
-    APPEND(keeper->all, keeper->count,
-           (struct kept){ .session = session,
+    APPEND(closer->all, closer->count,
+           (struct held){ .session = session,
                           .inode = status.st_ino,
                           .is_standing = message->is_standing,
                           .served_ns = monotonic_ns() });
 }
 
 /* False once the daemon has gone. */
-static bool take_message(struct keeper *keeper)
+static bool take_message(struct closer *closer)
 {
-    struct keeper_message message;
+    struct closer_message message;
     int descriptors[2];
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptors)];
     struct msghdr header = { .msg_iov = &(struct iovec){ &message, sizeof message },
@@ -67,55 +67,55 @@ static bool take_message(struct keeper *keeper)
     if (!rights || rights->cmsg_len != CMSG_LEN(sizeof descriptors))
         return false; /* out of descriptors, so it could not keep its promise */
     memcpy(descriptors, CMSG_DATA(rights), sizeof descriptors);
-    add(keeper, &message, descriptors[0], descriptors[1]);
+    add(closer, &message, descriptors[0], descriptors[1]);
     return true;
 }
 
 /* A capture has a deadline of its own and may have much to read, so it only has to move on. */
-static bool has_moved_on(struct kept *kept)
+static bool has_moved_on(struct held *held)
 {
-    uint8_t bytes[sizeof kept->next_bytes] = { 0 };
-    recv(kept->session.stream, bytes, sizeof bytes, MSG_PEEK | MSG_DONTWAIT);
-    bool differ = memcmp(bytes, kept->next_bytes, sizeof bytes) != 0;
-    memcpy(kept->next_bytes, bytes, sizeof bytes);
+    uint8_t bytes[sizeof held->next_bytes] = { 0 };
+    recv(held->session.stream, bytes, sizeof bytes, MSG_PEEK | MSG_DONTWAIT);
+    bool differ = memcmp(bytes, held->next_bytes, sizeof bytes) != 0;
+    memcpy(held->next_bytes, bytes, sizeof bytes);
     return differ;
 }
 
-static void look_at_streams(struct keeper *keeper, uint64_t now_ns)
+static void look_at_streams(struct closer *closer, uint64_t now_ns)
 {
-    AUTO_FREE struct pollfd *streams = must_zalloc((keeper->count + 1) * sizeof *streams);
-    for (size_t i = 0; i < keeper->count; i++)
-        streams[i] = (struct pollfd){ .fd = keeper->all[i].session.stream, .events = POLLIN };
-    poll(streams, keeper->count, 0);
+    AUTO_FREE struct pollfd *streams = must_zalloc((closer->count + 1) * sizeof *streams);
+    for (size_t i = 0; i < closer->count; i++)
+        streams[i] = (struct pollfd){ .fd = closer->all[i].session.stream, .events = POLLIN };
+    poll(streams, closer->count, 0);
 
     size_t left = 0;
-    for (size_t i = 0; i < keeper->count; i++) {
-        struct kept *kept = &keeper->all[i];
-        if (!streams[i].revents || (!kept->is_standing && has_moved_on(kept)))
-            kept->served_ns = now_ns;
-        if (streams[i].revents & POLLHUP || minus_or_zero(now_ns, kept->served_ns) >= LONGEST_NEGLECT)
-            eventpipe_close(&kept->session);
+    for (size_t i = 0; i < closer->count; i++) {
+        struct held *held = &closer->all[i];
+        if (!streams[i].revents || (!held->is_standing && has_moved_on(held)))
+            held->served_ns = now_ns;
+        if (streams[i].revents & POLLHUP || minus_or_zero(now_ns, held->served_ns) >= LONGEST_NEGLECT)
+            eventpipe_close(&held->session);
         else
-            keeper->all[left++] = *kept;
+            closer->all[left++] = *held;
     }
-    keeper->count = left;
+    closer->count = left;
 }
 
-int keeper_main(void)
+int closer_main(void)
 {
-    prctl(PR_SET_NAME, "clrwatch-keeper");
-    struct keeper keeper = { 0 };
+    prctl(PR_SET_NAME, "clrwatch-closer");
+    struct closer closer = { 0 };
     for (uint64_t looked_ns = 0;;) {
         struct pollfd daemon = { .fd = STDIN_FILENO, .events = POLLIN };
-        if (poll(&daemon, 1, keeper.count ? LOOK_INTERVAL_MS : -1) > 0 && !take_message(&keeper))
+        if (poll(&daemon, 1, closer.count ? LOOK_INTERVAL_MS : -1) > 0 && !take_message(&closer))
             break;
         if (monotonic_ns() - looked_ns >= LOOK_INTERVAL_MS * MILLISECOND) {
             looked_ns = monotonic_ns();
-            look_at_streams(&keeper, looked_ns);
+            look_at_streams(&closer, looked_ns);
         }
     }
-    for (size_t i = 0; i < keeper.count; i++)
-        eventpipe_close(&keeper.all[i].session);
-    free(keeper.all);
+    for (size_t i = 0; i < closer.count; i++)
+        eventpipe_close(&closer.all[i].session);
+    free(closer.all);
     return EXIT_SUCCESS;
 }
