@@ -1,7 +1,6 @@
 #include "capture/stacks_job.h"
 
 #include "analysis/code_map.h"
-#include "capture/heap/headroom.h"
 #include "capture/heap/heap_limit.h"
 #include "capture/process_stacks.h"
 #include "common/log.h"
@@ -11,7 +10,6 @@
 
 #define CATCH_UP_SLACK (2 * SECOND)
 #define CATCH_UP_STEP_MS 50
-#define FULL_SHARE_OF_HEAP 0.9
 
 /* The methods that were compiled during the capture reach the code map only with LTTng's next delivery. */
 static const struct detail *detail_as_of(const struct job_context *job, uint64_t time_ns, const struct rundown *rundown)
@@ -60,22 +58,15 @@ static bool would_gain_by_rundown(const struct job_context *job, enum stack_kind
     return detail && lacks_code(detail);
 }
 
-/* The start of a session runs managed code, and .NET 9 has aborted when that found no memory. The heap's size is taken
- * from the kernel, since that of the latest collection may be old. */
 static bool has_room_on_heap(const struct summary *summary, struct error *error)
 {
-    uint32_t pid = summary->identity.host_pid;
     uint64_t limit = figure_amount(&summary->history.totals, FIGURE_HEAP_LIMIT);
-    if (!limit)
-        heap_limit_await(pid, headroom_of(pid).cgroup_limit, &limit);
-    if (!limit)
-        return true;
-    uint64_t used = heap_extent_of(pid).used_bytes;
-    return (double)used < FULL_SHARE_OF_HEAP * (double)limit ||
+    double share;
+    return !heap_is_too_full_for_session(summary->identity.host_pid, limit, &share) ||
            fail(error,
                 "it was not started, since the managed heap is at %.0f %% of its limit, and a capture could make the "
                 "process run out of memory. `clrwatch stacks` takes that risk",
-                100 * (double)used / (double)limit);
+                100 * share);
 }
 
 static json_t *run(struct job_context *job, const void *given_order, struct error *error)

@@ -20,6 +20,15 @@ struct watch_needs {
 /* For a process that has no other source. */
 struct watch_needs watch_needs_alone(enum profile profile);
 
+/* A session has one level for all its keywords, and the JIT needs the verbose one. At that level the GC formats a
+ * type's name for each pinned object inside the pause, and for each allocation tick. A process in which that is costly
+ * gets a session without the GC. */
+bool watch_event_shows_costly_gc(const struct clr_event *event);
+struct watch_needs watch_needs_without_gc(enum profile profile);
+
+/* What is left of those for a Native AOT program. It is silent about much of what it does, which would read as 0. */
+struct watch_needs watch_needs_in_native_aot(struct watch_needs needs);
+
 /* For a process that LTTng records under that profile. Give PROFILE_LIGHT for one whose allocation ticks are held off,
  * or the session would switch them on again. */
 struct watch_needs watch_needs_beside_lttng(enum profile profile);

@@ -56,6 +56,7 @@ struct watch_coverage {
     uint64_t past_keywords; /* of all its sessions so far */
     uint64_t since_ns;
     uint64_t until_ns; /* 0 while it lasts, and if it lasted until the process's exit */
+    bool slows_gc;     /* one of its sessions has, as watch_event_shows_costly_gc() tells */
 };
 
 struct coverage {

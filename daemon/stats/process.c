@@ -72,7 +72,7 @@ void process_begin_at(struct process *process, uint64_t time_ns)
 void process_begin_watch(struct process *process, clr_kind_set kinds, uint64_t keywords, uint64_t time_ns)
 {
     struct watch_coverage *watch = &process->coverage.watch;
-    *watch = (struct watch_coverage){ kinds, keywords, watch->past_keywords | keywords, time_ns, 0 };
+    *watch = (struct watch_coverage){ kinds, keywords, watch->past_keywords | keywords, time_ns, 0, watch->slows_gc };
     process->thread_pool = (struct thread_pool){ 0 };
     process->tally.history.totals.of[FIGURE_POOL_WORKERS] = 0; /* an old reading need not hold any more */
     process_touch(process);

@@ -96,6 +96,7 @@ void sources_take_event(struct table *table, struct tracked *tracked, const stru
         if (event->kind != CLR_EXCEPTION || !lttng_gives(tracked, CLR_EXCEPTION))
             supplement_apply(process, event);
     } else if (is_main_source(tracked, watch)) {
+        process->coverage.watch.slows_gc |= watch_event_shows_costly_gc(event);
         if (claims_add(tracked->claims, event))
             process_apply(process, event);
     } else if (kind & SUPPLEMENT_KINDS && !lttng_gives(tracked, event->kind)) {

@@ -1,6 +1,7 @@
 #include "watchlist/watch.h"
 
 #include "capture/heap/headroom.h"
+#include "capture/heap/heap_limit.h"
 #include "capture/rundown_cost.h"
 #include "common/clock.h"
 #include "common/log.h"
@@ -71,11 +72,20 @@ static bool can_bear_full_rundown(const struct attachment *attachment)
                             headroom_of(attachment->order.host_pid).bytes);
 }
 
+static bool has_room_on_heap(struct attachment *attachment)
+{
+    double share;
+    return !heap_is_too_full_for_session(attachment->order.host_pid, 0, &share) ||
+           fail(&attachment->problem, "its managed heap is nearly full, and the start of a session could make it run "
+                                      "out of memory. `clrwatch watch` takes that risk");
+}
+
 static void *run_opener(void *argument)
 {
     struct watch *watch = argument;
     struct attachment *attachment = watch->attachment;
-    attachment_open(attachment);
+    if (attachment->order.is_requested || has_room_on_heap(attachment))
+        attachment_open(attachment);
     if (attachment->session.is_open && !attachment->order.is_supplement)
         attachment_list_modules(attachment, !attachment->session.is_as_requested && !watch->sessions &&
                                                 can_bear_full_rundown(attachment));
@@ -88,6 +98,7 @@ static void begin_opening(struct watch *watch)
 {
     watch->attachment = must_zalloc(sizeof *watch->attachment);
     watch->attachment->order = watch->order;
+    watch->order.is_requested = false;
     watch->is_opening = true;
     watch->has_opener_ended = false;
     watch->context->opening_count++;

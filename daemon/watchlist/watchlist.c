@@ -133,6 +133,13 @@ static enum profile profile_beside_lttng(const struct summary *summary)
     return has_ticks ? PROFILE_STANDARD : PROFILE_LIGHT;
 }
 
+static struct watch_needs needs_for(const struct process_view *view, enum profile profile)
+{
+    if (is_recorded_by_lttng(view))
+        return watch_needs_beside_lttng(profile_beside_lttng(view->summary));
+    return view->summary->coverage.watch.slows_gc ? watch_needs_without_gc(profile) : watch_needs_alone(profile);
+}
+
 static void take_view(struct watch *watch, const struct process_view *view, enum profile profile)
 {
     const struct identity *identity = &view->summary->identity;
@@ -141,8 +148,7 @@ static void take_view(struct watch *watch, const struct process_view *view, enum
     watch->order.pid_ns = identity->pid_ns;
     watch->is_counted = coverage_is_watched(&view->summary->coverage);
     watch->order.is_supplement = is_recorded_by_lttng(view);
-    watch->order.needs = watch->order.is_supplement ? watch_needs_beside_lttng(profile_beside_lttng(view->summary))
-                                                    : watch_needs_alone(profile);
+    watch->order.needs = needs_for(view, profile);
     if (watch->order.is_supplement)
         watch->awaits_lttng_until_ns = 0;
 }
@@ -267,6 +273,7 @@ void watchlist_start(struct watchlist *list, uint32_t host_pid, watch_answer *an
         answer(context, NULL, "no process of this host has that pid");
     } else {
         watch->wish = WISH_ASKED;
+        watch->order.is_requested = !watch->attachment;
         watch->retry_ns = watch->awaits_lttng_until_ns = 0;
         *watch->problem.text = '\0';
         await(list, (struct waiter){ .watch = watch, .wants_start = true, .answer = answer, .context = context });

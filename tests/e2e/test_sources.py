@@ -18,12 +18,14 @@ def caught_up(daemon, program):
 
 
 @pytest.mark.parametrize("profile", ["standard", "detailed"])
-def test_beside_lttng_a_watch_adds_types_locks_and_the_pool_and_nothing_twice(serve, relay_ports, workload, dotnet, profile):
+def test_beside_lttng_a_watch_adds_what_that_lacks_and_nothing_twice(serve, relay_ports, workload, dotnet, profile):
     daemon = serve(*relay_ports.flags, *FAST, "--profile", profile).ready()
     convoys = ["convoy:200", *["convoy-lock:200"] * (dotnet.major >= FIRST_WITH_LOCK)]
-    program = workload("throw:3", "ready", "wait", "waits", "throw:9", "lambda:50", *convoys, "starve:300", "report", "wait").ready()
+    program = workload("throw:3", "ready", "wait", "waits", "throw:9", "lambda:50", *convoys, "starve:300",
+                       "report", "wait", profile=profile).ready()
     before = process_of(daemon, program, has_thrown(3))
-    assert (before["source"], before["watched"], before["totals"]["thread_pool"]["workers_started"]) == ("lttng", False, None)
+    assert (before["source"], before["watched"]) == ("lttng", False)
+    assert before["totals"]["thread_pool"]["workers_started"] is None
 
     start_watching(daemon, program.pid)
     process_of(daemon, program, lambda process: process["watched"])
@@ -41,12 +43,13 @@ def test_beside_lttng_a_watch_adds_types_locks_and_the_pool_and_nothing_twice(se
 
     daemon.request(f"/api/v1/watches/{program.pid}", "DELETE")
     totals = process_of(daemon, program, lambda process: not process["watched"])["totals"]
-    assert (totals["thread_pool"]["workers"], totals["contention"]["waits"], totals["complete"]) == (None, None, True)
+    assert (totals["thread_pool"]["workers"], totals["complete"]) == (None, True)
+    assert (totals["contention"]["waits"] is None) == (profile == "standard")
 
 
-def test_a_watched_process_says_that_its_counts_began_late_and_how_it_ended(without_lttng, workload):
+def test_a_watched_process_says_that_its_counts_began_late_and_how_it_ended(without_lttng, any_workload):
     daemon = without_lttng()
-    leaves, killed = (workload("ready", "wait", "exit:3", launcher=None).ready() for _ in range(2))
+    leaves, killed = (any_workload("ready", "wait", "exit:3", launcher=None).ready() for _ in range(2))
     for program in leaves, killed:
         start_watching(daemon, program.pid)
         process = watched_process(daemon, program.pid, lambda process: process["watched"])
@@ -60,16 +63,17 @@ def test_a_watched_process_says_that_its_counts_began_late_and_how_it_ended(with
 
 
 def test_an_idle_process_is_listed_by_a_daemon_that_has_no_event_of_it(serve, lttng, relay_ports, any_workload):
-    lttng.start_daemons(relay_ports)
-    lttng.create_live_session("mine", relay_ports, "standard")
+    lttng.start_sessiond()
+    lttng.start_relayd(relay_ports)
+    lttng.live_session(relay_ports, "mine")
     program = any_workload("report", "wait", "throw:2", "ready", "wait")
     program.report()
-    first = serve("--attach", *relay_ports.attach_flags).ready()
+    first = serve("--attach", relay_ports.url).ready()
     known = process_of(first, program)
     first.stop()
     lttng.run("clear", "mine")
 
-    daemon = serve("--attach", *relay_ports.attach_flags).ready()
+    daemon = serve("--attach", relay_ports.url).ready()
     idle = process_of(daemon, program)
     assert (idle["id"], idle["name"], idle["state"]) == (known["id"], "Workload", "running")
     assert not idle["seen_from_start"] and idle["totals"]["jit"]["methods"] == 0

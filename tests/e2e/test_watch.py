@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from support.daemon import assert_problem
-from support.live import FAST, configured, frozen, has_exited, has_thrown, pids_of, processes
+from support.live import FAST, configured, frozen, has_exited, has_thrown, note_codes, pids_of, processes
 from support.openapi import Description
 from support.recordings import EXITED, run_clrwatch
 from support.waiting import wait_for
@@ -166,3 +166,33 @@ def test_a_watch_stands_in_for_lttng_only_while_that_is_away(serve, lttng, relay
     watched_process(daemon, program.pid, has_thrown(7))
     events_become("supplement")
     assert has_thrown(7)(watched_process(daemon, program.pid))
+
+
+def test_a_process_is_among_the_unwatched_only_while_it_is_not_watched(without_lttng, plain):
+    def is_listed():
+        return program.pid in [process["pid"] for process in daemon.get("/api/v1/unwatched")["processes"]]
+
+    daemon, program = without_lttng(), plain()
+    wait_for(is_listed)
+    start_watching(daemon, program.pid)
+    assert not is_listed()
+    daemon.request(ROUTE.format(pid=program.pid), "DELETE")
+    wait_for(is_listed)
+
+
+def test_the_gc_of_a_process_with_many_pins_is_left_alone(without_lttng, any_workload):
+    daemon = without_lttng()
+    program = any_workload("pins:3000", "ready", "wait", "timed-collect", "wait", program="Hazards", launcher=None)
+    start_watching(daemon, program.ready().pid)
+    program.release()
+    process = watched_process(daemon, program.pid, lambda process: process["totals"]["gc"]["collections"] is None)
+    assert "gc_not_measured" in note_codes(process) and process["totals"]["jit"]["methods"]
+
+
+def test_a_pattern_starts_no_session_on_a_full_heap(without_lttng, any_workload):
+    name = unique_service()
+    program = any_workload("retain:240", "ready", "wait", launcher=None,
+                           env={"DOTNET_GCHeapHardLimit": hex(256 << 20), "CLRWATCH_SERVICE": name}).ready()
+    daemon = without_lttng("--watch", name)
+    assert "nearly full" in watch_of(daemon, program.pid, lambda watch: watch["problem"])["problem"]
+    assert count_sessions(program.pid) == 0

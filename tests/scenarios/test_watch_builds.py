@@ -10,7 +10,7 @@ import pytest
 
 from support.container import Container
 from support.dotnet import TESTED_VERSIONS, find_dotnet
-from support.live import QUICK_STORM, configured
+from support.live import configured
 from support.paths import BUILD
 from support.receiver import Receiver
 from support.sandbox import NOBODY
@@ -21,6 +21,7 @@ from support.workload import Workload
 HERE = Path(__file__).parent
 SOURCE = (HERE / "Checkout/Program.cs").read_text().splitlines()
 CULPRIT = 1 + next(index for index, line in enumerate(SOURCE) if line.endswith("// the culprit"))
+DEFAULT_STORM_DEADLINE = 400  # the rule waits until a process is two minutes old
 BUILDS = {
     "portable": ["-p:UseAppHost=false"],
     "single-file": ["-r", "linux-x64", "--self-contained", "-p:PublishSingleFile=true"],
@@ -52,7 +53,7 @@ def receiver():
 
 @pytest.fixture
 def daemon(without_lttng, sandbox, receiver):
-    return without_lttng(*configured(sandbox, f"{QUICK_STORM}[webhook]\nurl = {receiver.url}"))
+    return without_lttng(*configured(sandbox, f"[webhook]\nurl = {receiver.url}"))
 
 
 def watch_known_work(daemon, program, pid, dynamic_methods=300):
@@ -65,43 +66,17 @@ def watch_known_work(daemon, program, pid, dynamic_methods=300):
         (dynamic_methods, collections))
 
 
-def assert_counted_and_paged(daemon, receiver, program, pid, major):
-    process = watch_known_work(daemon, program, pid)
-    assert (process["name"], process["totals"]["exceptions"]["thrown"]) == ("Checkout", 7)
-    assert process["runtime_version"].startswith(f"{major}.") and process["totals"]["complete"]
-    program.release()
-    wait_for(lambda: [message["text"] for message in receiver.messages()],
-             until=lambda texts: any("Called from Program.Price" in text and f"Program.cs:{CULPRIT} " in text
-                                     for text in texts))
-
-
-def test_a_plain_process(daemon, receiver, sandbox, major):
-    program = sandbox.spawn(find_dotnet(major).host, published("portable", major) / "Checkout.dll", kind=Workload)
-    assert_counted_and_paged(daemon, receiver, program, program.pid, major)
-
-
-@pytest.mark.needs_root("runs containers")
-def test_a_container_that_shares_nothing(daemon, receiver, sandbox, major):
-    """Its mounts stand for its image and its own /tmp."""
+def start_container(sandbox, major):
+    """It shares nothing with the host. Its mounts stand for its image and its own /tmp."""
     own = sandbox.folder / "own"
     own.mkdir()
     own.chmod(0o1777)
     image = {"/opt/dotnet": (find_dotnet(major).host.parent, "ro"), "/app": (published("portable", major), "ro"),
              "/tmp": (own, "rw")}
-    container = Container(sandbox, ["/opt/dotnet/dotnet", "/app/Checkout.dll"], image, uid=NOBODY)
-    try:
-        wait_for(lambda: "ready" in container.process.log)
-        assert_counted_and_paged(daemon, receiver, container.process, container.host_pid, major)
-    finally:
-        container.remove()
+    return Container(sandbox, ["/opt/dotnet/dotnet", "/app/Checkout.dll"], image, uid=NOBODY)
 
 
-def test_a_single_file(daemon, receiver, sandbox, major):
-    program = sandbox.spawn(published("single-file", major) / "Checkout", kind=Workload)
-    assert_counted_and_paged(daemon, receiver, program, program.pid, major)
-
-
-def test_a_build_for_musl(daemon, receiver, sandbox, major):
+def start_on_musl(sandbox, major):
     libraries = sandbox.folder / "lib"
     libraries.mkdir()
     for name in "libstdc++.so.6", "libgcc_s.so.1":
@@ -114,18 +89,41 @@ def test_a_build_for_musl(daemon, receiver, sandbox, major):
     packages = Path(os.environ.get("NUGET_PACKAGES") or Path.home() / ".nuget/packages")
     launcher = max(packages.glob("microsoft.netcore.app.host.linux-musl-x64/*/runtimes/*/native/apphost"))
     folder = published("musl", major, "-p:EnableAppHostPackDownload=false", f"-p:AppHostSourcePath={launcher}")
-    program = sandbox.spawn(folder / "Checkout", env={"LD_LIBRARY_PATH": libraries}, kind=Workload)
-    assert_counted_and_paged(daemon, receiver, program, program.pid, major)
-    assert "musl" in Path(f"/proc/{program.pid}/maps").read_text()
+    return sandbox.spawn(folder / "Checkout", env={"LD_LIBRARY_PATH": libraries}, kind=Workload)
 
 
-def test_native_aot_gives_its_collections(daemon, sandbox, major):
+@pytest.mark.needs_root("runs containers")
+def test_each_build_is_counted_exactly_and_its_storm_pages_with_the_line(daemon, receiver, sandbox, major):
+    """They storm side by side, since the default rule takes minutes."""
+    def paged_with_the_line():
+        return {build for build, process_id in ids.items() for message in receiver.messages()
+                if process_id in str(message) and "Called from Program.Price" in message["text"]
+                and f"Program.cs:{CULPRIT} " in message["text"]}
+
+    plain = sandbox.spawn(find_dotnet(major).host, published("portable", major) / "Checkout.dll", kind=Workload)
+    single_file = sandbox.spawn(published("single-file", major) / "Checkout", kind=Workload)
+    musl = start_on_musl(sandbox, major)
+    container = start_container(sandbox, major)
+    try:
+        wait_for(lambda: "ready" in container.process.log)
+        programs = {"plain": (plain, plain.pid), "single-file": (single_file, single_file.pid),
+                    "musl": (musl, musl.pid), "container": (container.process, container.host_pid)}
+        ids = {}
+        for build, (program, pid) in programs.items():
+            process = watch_known_work(daemon, program, pid)
+            assert (process["name"], process["totals"]["exceptions"]["thrown"]) == ("Checkout", 7), build
+            assert process["runtime_version"].startswith(f"{major}.") and process["totals"]["complete"], build
+            ids[build] = process["id"]
+            program.release()
+        assert "ld-musl" in Path(f"/proc/{musl.pid}/maps").read_text()
+        wait_for(paged_with_the_line, DEFAULT_STORM_DEADLINE, until=lambda builds: builds == set(programs))
+    finally:
+        container.remove()
+
+
+def test_native_aot_gives_its_collections_and_no_false_zero(daemon, sandbox, major):
     program = sandbox.spawn(published("aot", major) / "Checkout", kind=Workload)
-    program.ready()
-    print(start_watching(daemon, program.pid))
-    program.release()
-    collections = int(program.read_line())
-    import time
-    time.sleep(2)
-    process = watched_process(daemon, program.pid)
-    print(collections, process["name"], process["runtime_version"], process["notes"], process["totals"])
+    process = watch_known_work(daemon, program, program.pid, dynamic_methods=0)
+    totals = process["totals"]
+    assert process["runtime_version"].startswith(f"{major}.") and totals["gc"]["pause_seconds"] > 0
+    assert {totals["exceptions"]["thrown"], totals["gc"]["allocated_bytes"], totals["contention"]["waits"]} == {None}

@@ -2,7 +2,7 @@
 
 import contextlib
 import secrets
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from .live import processes, status
@@ -62,15 +62,18 @@ def assert_counted_exactly(daemon, program, pid):
                 "collection_count_2": totals["gc"]["by_generation"]["gen2"],
                 "first_chance_exceptions": totals["exceptions"]["thrown"]}
 
-    def at_next_report():
-        program.release()
-        report, now = program.report(), datetime.now(timezone.utc)
-        # A window ends at the time up to which the events are counted.
-        return report, watched_process(daemon, pid, lambda found: datetime.fromisoformat(found["window"]["to"]) > now)
+    def growth(before, after):
+        return {name: after[name] - before[name] for name in counted}
 
-    first_report, before = at_next_report()
-    second_report, after = at_next_report()
-    assert {name: figures(after)[name] - figures(before)[name] for name in figures(after)} == \
-        {name: second_report[name] - first_report[name] for name in figures(after)}
+    program.release()
+    first_report = program.report()
+    # A window ends at the time up to which the events are counted, unless the runtime has been kept from sending them.
+    settled = datetime.now(timezone.utc) + timedelta(seconds=2)
+    before = watched_process(daemon, pid, lambda found: datetime.fromisoformat(found["window"]["to"]) > settled)
+    counted = figures(before)
+    program.release()
+    second_report = program.report()
+    after = watched_process(daemon, pid,
+                            lambda found: growth(counted, figures(found)) == growth(first_report, second_report))
     assert after["runtime_version"] == second_report["runtime"]
     return after

@@ -1,5 +1,6 @@
 #include "capture/heap/heap_limit.h"
 
+#include "capture/heap/headroom.h"
 #include "capture/source/process_files.h"
 #include "common/clock.h"
 #include "common/shared.h"
@@ -17,6 +18,7 @@
 #define MAX_ENVIRONMENT (2 * MIB)
 #define MAX_CONFIG (256 * KIB)
 #define SMALLEST_DEFAULT (20 * MIB)
+#define FULL_SHARE 0.9
 
 struct heap_limit_search {
     uint32_t pid;
@@ -163,4 +165,12 @@ bool heap_limit_await(uint32_t pid, uint64_t cgroup_bytes, uint64_t *ret)
             return true;
         }
     return false;
+}
+
+bool heap_is_too_full_for_session(uint32_t pid, uint64_t limit_bytes, double *ret_share)
+{
+    if (!limit_bytes)
+        heap_limit_await(pid, headroom_of(pid).cgroup_limit, &limit_bytes);
+    *ret_share = limit_bytes ? (double)heap_extent_of(pid).used_bytes / (double)limit_bytes : 0;
+    return *ret_share >= FULL_SHARE;
 }

@@ -26,3 +26,7 @@ uint64_t heap_limit_found(const struct heap_limit_search *search);
 
 /* Searches, and blocks for up to a few seconds. False if that was not enough. */
 bool heap_limit_await(uint32_t pid, uint64_t cgroup_bytes, uint64_t *ret);
+
+/* The start of an EventPipe session runs managed code, and .NET 9 has aborted when that found no memory. So none is
+ * started unasked while this holds. Give 0 for a limit that is not known yet; the call may then block likewise. */
+bool heap_is_too_full_for_session(uint32_t pid, uint64_t limit_bytes, double *ret_share);

@@ -82,17 +82,25 @@ void attachment_list_modules(struct attachment *attachment, bool allows_full_run
         buffer_clear(&attachment->modules);
 }
 
+/* A single file has no libcoreclr.so either, but its JIT has memory for code: mapped twice, or else writable. */
+static bool is_native_aot(uint32_t host_pid)
+{
+    AUTO_FREE char *maps = proc_read_all(host_pid, "maps");
+    return *maps && !strstr(maps, "/libcoreclr.so") && !strstr(maps, "doublemapper") && !strstr(maps, " rwxp ");
+}
+
 static bool start_session(struct attachment *attachment)
 {
     const struct attachment_order *order = &attachment->order;
+    attachment->needs = is_native_aot(order->host_pid) ? watch_needs_in_native_aot(order->needs) : order->needs;
     AUTO_FREE uint32_t *ids = NULL;
     size_t id_count = 0;
     for (const struct clr_event_type *type = clr_event_types; type->name; type++)
-        if (type->id && type->is_read && order->needs.kinds & UINT64_C(1) << type->kind)
+        if (type->id && type->is_read && attachment->needs.kinds & UINT64_C(1) << type->kind)
             APPEND(ids, id_count, type->id);
     const struct eventpipe_provider provider = { .name = RUNTIME_PROVIDER,
-                                                 .keywords = order->needs.keywords,
-                                                 .level = order->needs.level,
+                                                 .keywords = attachment->needs.keywords,
+                                                 .level = attachment->needs.level,
                                                  .event_ids = ids,
                                                  .event_id_count = id_count };
     const struct eventpipe_request request = {

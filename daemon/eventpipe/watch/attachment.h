@@ -16,6 +16,7 @@ struct attachment_order {
     uint64_t start_ticks;
     struct watch_needs needs;
     bool is_supplement; /* LTTng records the process, so only what it cannot give is wanted */
+    bool is_requested;  /* by a person, just now */
 
     /* As the statistics know the process already. The host is empty if they do not. */
     char host[256];
@@ -26,6 +27,7 @@ struct attachment {
     struct attachment_order order;
 
     struct eventpipe_session session;
+    struct watch_needs needs; /* those of the order that this runtime can meet */
     struct local_process process;
     struct runtime_description runtime;
     uint64_t opened_ns;

@@ -96,8 +96,8 @@ static struct eventpipe_feed *open_feed(struct ingest *ingest, const struct atta
                                      .uid = attachment->process.uid,
                                      .is_live = true,
                                      .is_local = true,
-                                     .keywords = order->needs.keywords,
-                                     .kinds = order->needs.kinds };
+                                     .keywords = attachment->needs.keywords,
+                                     .kinds = attachment->needs.kinds };
     return eventpipe_feed_new(ingest, &trace);
 }
 
