@@ -2,6 +2,7 @@
 
 #include "common/hash.h"
 #include "common/thread.h"
+#include "eventpipe/diagnostics.h"
 #include "proc/proc_usage.h"
 
 #include <sys/eventfd.h>
@@ -63,6 +64,8 @@ static void do_job(struct job *job)
         return;
     job->result = job->work.run(&context, job->order, &job->problem);
     job->has_run = context.has_cost_process;
+    if (job->has_run && context.process && context.process->summary->coverage.watch.slows_gc)
+        eventpipe_drop_stale_keywords(context.process->summary->identity.host_pid);
     if (job->result && job->work.kept_count)
         kept_results_put(capturer->kept, job->process_id, job->work.kind, job->work.kept_count, job->result);
 }

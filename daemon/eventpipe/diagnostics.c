@@ -1,5 +1,6 @@
 #include "eventpipe/diagnostics.h"
 
+#include "config/profile.h"
 #include "common/buffer.h"
 #include "common/cursor.h"
 #include "eventpipe/closer_link.h"
@@ -312,4 +313,14 @@ void eventpipe_close(struct eventpipe_session *session)
     close_at(&session->stopper);
     close_at(&session->socket_file);
     *session = (struct eventpipe_session){ 0 };
+}
+
+void eventpipe_drop_stale_keywords(uint32_t host_pid)
+{
+    const struct eventpipe_provider provider = { .name = RUNTIME_PROVIDER,
+                                                 .keywords = KEYWORD_LOADER,
+                                                 .level = EVENTPIPE_INFORMATIONAL };
+    const struct eventpipe_request request = { .providers = &provider, .provider_count = 1, .buffer_mb = 1 };
+    CLEANUP(eventpipe_close) struct eventpipe_session session = { 0 };
+    eventpipe_start(&session, host_pid, &request, &(struct error){ "" });
 }

@@ -67,3 +67,7 @@ void eventpipe_stop(struct eventpipe_session *session);
 
 /* Never blocks. It asks for the stop if nobody has, as an idle process would otherwise keep the session. */
 void eventpipe_close(struct eventpipe_session *session);
+
+/* While another session goes on, a runtime keeps the keywords of one that has stopped, until the next starts. This
+ * starts and stops one that asks for next to nothing. */
+void eventpipe_drop_stale_keywords(uint32_t host_pid);

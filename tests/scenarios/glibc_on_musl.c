@@ -1,7 +1,6 @@
 /* Debian has no C++ library for musl, which .NET needs. Its library for glibc loads there too, given these few names.
  */
 #include <link.h>
-#include <stdlib.h>
 
 char __libc_single_threaded;
 unsigned __cpu_model[4];

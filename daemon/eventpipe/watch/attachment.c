@@ -65,8 +65,9 @@ static bool read_to_end(int stream, struct buffer *out)
 
 void attachment_list_modules(struct attachment *attachment, bool allows_full_rundown)
 {
+    /* The runtime would keep any keyword that the standing session lacks. */
     const struct eventpipe_provider provider = { .name = RUNTIME_PROVIDER,
-                                                 .keywords = KEYWORD_GC,
+                                                 .keywords = attachment->needs.keywords & (KEYWORD_GC | KEYWORD_LOADER),
                                                  .level = EVENTPIPE_VERBOSE };
     const struct eventpipe_request request = { .providers = &provider,
                                                .provider_count = 1,
