@@ -73,9 +73,10 @@ struct notes notes_of(const struct process_view *view)
     if (summary->coverage.source == SOURCE_LTTNG)
         add_notes_on_lttng(&notes, summary);
     else if (summary->coverage.watch.slows_gc)
-        add_note(&notes, "gc_not_measured",
-                 must_strdup("Its GC is not measured. It pins many objects or allocates types with very long names, "
-                             "and a watch would make that slow. Start it with `clrwatch run` to have its GC measured."));
+        add_note(
+            &notes, "gc_not_measured",
+            must_strdup("Its GC is not measured. It pins many objects or allocates types with very long names, "
+                        "and a watch would make that slow. Start it with `clrwatch run` to have its GC measured."));
     if (!summary->identity.seen_from_start)
         add_note(&notes, "start_not_seen",
                  must_strdup("Its start was not recorded, so its totals begin when it was first seen."));

@@ -1,8 +1,8 @@
 #include "eventpipe/closer.h"
 
 #include "common/clock.h"
-#include "eventpipe/diagnostics.h"
 #include "eventpipe/closer_link.h"
+#include "eventpipe/diagnostics.h"
 
 #include <poll.h>
 #include <string.h>

@@ -82,7 +82,7 @@ pid_t closer_hand_over(struct closer_message message, int stream, int socket_fil
         end_closer();
     pid_t holder = (closer_pid || start_closer()) && send_message(message, stream, socket_file) ? closer_pid : 0;
     if (!holder)
-        fail(error, "cannot reach the closer, without which a frozen clrwatch could hold up the process's exit: %m");
+        fail(error, "cannot reach clrwatch-closer, without which a frozen clrwatch could hold up an exit: %m");
     pthread_mutex_unlock(&lock);
     return holder;
 }

@@ -1,8 +1,8 @@
 #include "eventpipe/diagnostics.h"
 
-#include "config/profile.h"
 #include "common/buffer.h"
 #include "common/cursor.h"
+#include "config/profile.h"
 #include "eventpipe/closer_link.h"
 #include "proc/proc.h"
 
