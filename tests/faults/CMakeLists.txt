@@ -9,3 +9,7 @@ target_link_libraries(die_in_tracepoint PRIVATE PkgConfig::TRACER ${CMAKE_DL_LIB
 
 add_library(clock_step MODULE clock_step.c)
 add_library(failing_malloc MODULE failing_malloc.c)
+
+add_library(glibc_on_musl MODULE glibc_on_musl.c)
+target_compile_options(glibc_on_musl PRIVATE -fvisibility=default -fno-stack-protector)
+target_link_options(glibc_on_musl PRIVATE -nostdlib -Wl,-z,undefs)

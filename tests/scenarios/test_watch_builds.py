@@ -22,6 +22,7 @@ HERE = Path(__file__).parent
 SOURCE = (HERE / "Checkout/Program.cs").read_text().splitlines()
 CULPRIT = 1 + next(index for index, line in enumerate(SOURCE) if line.endswith("// the culprit"))
 DEFAULT_STORM_DEADLINE = 400  # the rule waits until a process is two minutes old
+MUSL_8 = "8.0.34"  # a feed need not have the patch that the SDK would choose
 BUILDS = {
     "portable": ["-p:UseAppHost=false"],
     "single-file": ["-r", "linux-x64", "--self-contained", "-p:PublishSingleFile=true"],
@@ -52,18 +53,21 @@ def receiver():
 
 
 @pytest.fixture
-def daemon(without_lttng, sandbox, receiver):
-    return without_lttng(*configured(sandbox, f"[webhook]\nurl = {receiver.url}"))
+def daemon(serve, relay_ports, sandbox, receiver):
+    return serve(*relay_ports.flags, *configured(sandbox, f"[webhook]\nurl = {receiver.url}")).ready()
 
 
-def watch_known_work(daemon, program, pid, dynamic_methods=300):
+def watch_known_work(daemon, program, pid):
     program.ready()
     start_watching(daemon, pid)
     program.release()
     collections = int(program.read_line())
-    return watched_process(daemon, pid, lambda process: (
-        process["totals"]["jit"]["by_class"]["dynamic"], process["totals"]["gc"]["collections"]) ==
-        (dynamic_methods, collections))
+    return watched_process(daemon, pid, lambda process: process["totals"]["gc"]["collections"] == collections)
+
+
+def compiled_expressions(daemon, process):
+    causes = daemon.get(f"/api/v1/processes/{process['id']}/jit")["by_cause"]
+    return sum(row["methods"] for row in causes if row["cause"] == "expression")
 
 
 def start_container(sandbox, major):
@@ -82,13 +86,13 @@ def start_on_musl(sandbox, major):
     for name in "libstdc++.so.6", "libgcc_s.so.1":
         shutil.copy(f"/usr/lib/x86_64-linux-gnu/{name}", libraries)
     # The C++ library asks for glibc's loader, and gets the missing names in its place.
-    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-nostdlib", HERE / "glibc_on_musl.c", "-o",
-                    libraries / "ld-linux-x86-64.so.2"], check=True)
+    shutil.copy(BUILD / "tests/faults/libglibc_on_musl.so", libraries / "ld-linux-x86-64.so.2")
     # The newest launcher starts the older runtime too, so one host package is enough.
     published("musl", max(TESTED_VERSIONS))
     packages = Path(os.environ.get("NUGET_PACKAGES") or Path.home() / ".nuget/packages")
     launcher = max(packages.glob("microsoft.netcore.app.host.linux-musl-x64/*/runtimes/*/native/apphost"))
-    folder = published("musl", major, "-p:EnableAppHostPackDownload=false", f"-p:AppHostSourcePath={launcher}")
+    folder = published("musl", major, "-p:EnableAppHostPackDownload=false", f"-p:AppHostSourcePath={launcher}",
+                       *[f"-p:RuntimeFrameworkVersion={MUSL_8}"] * (major == 8))
     return sandbox.spawn(folder / "Checkout", env={"LD_LIBRARY_PATH": libraries}, kind=Workload)
 
 
@@ -113,6 +117,7 @@ def test_each_build_is_counted_exactly_and_its_storm_pages_with_the_line(daemon,
             process = watch_known_work(daemon, program, pid)
             assert (process["name"], process["totals"]["exceptions"]["thrown"]) == ("Checkout", 7), build
             assert process["runtime_version"].startswith(f"{major}.") and process["totals"]["complete"], build
+            assert compiled_expressions(daemon, process) == 300, build
             ids[build] = process["id"]
             program.release()
         assert "ld-musl" in Path(f"/proc/{musl.pid}/maps").read_text()
@@ -123,7 +128,7 @@ def test_each_build_is_counted_exactly_and_its_storm_pages_with_the_line(daemon,
 
 def test_native_aot_gives_its_collections_and_no_false_zero(daemon, sandbox, major):
     program = sandbox.spawn(published("aot", major) / "Checkout", kind=Workload)
-    process = watch_known_work(daemon, program, program.pid, dynamic_methods=0)
+    process = watch_known_work(daemon, program, program.pid)
     totals = process["totals"]
     assert process["runtime_version"].startswith(f"{major}.") and totals["gc"]["pause_seconds"] > 0
     assert {totals["exceptions"]["thrown"], totals["gc"]["allocated_bytes"], totals["contention"]["waits"]} == {None}

@@ -144,7 +144,7 @@ static const struct rule built_in[BUILT_IN_RULES] = {
         .name = "FeedDown", .kind = RULE_DAEMON, .severity = "page", .unit = "seconds",
         .description = "clrwatch is blind or lagging.",
         .for_ns = MINUTE, .resolve_after_ns = 30 * SECOND,
-        .advice = "No other alert can fire or resolve meanwhile. Run `clrwatch doctor` on the host." },
+        .advice = "No alert that needs LTTng can fire or resolve meanwhile. Run `clrwatch doctor` on the host." },
 };
 /* clang-format on */
 

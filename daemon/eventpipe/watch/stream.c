@@ -36,7 +36,7 @@ static void note_end(struct watch_stream *stream)
     if (!stream->stopped_ns)
         fail(&stream->attachment->problem, "%s",
              is_whole ? "its runtime has ended the session"
-                      : "its stream was cut, as happens when clrwatch is four seconds behind");
+                      : "its stream was cut, as by an exec(), or when clrwatch is four seconds behind");
     end_reading(stream);
 }
 

@@ -1,19 +1,22 @@
-/* Debian has no C++ library for musl, which .NET needs. Its library for glibc loads there too, given these few names.
- */
+/* Debian has no C++ library for musl, which .NET needs. The one for glibc loads there too, given these few names. */
+#include <dlfcn.h>
 #include <link.h>
 
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 char __libc_single_threaded;
 unsigned __cpu_model[4];
 
 /* .NET calls none of these. */
-void __cpu_indicator_init(void) __attribute__((alias("nothing")));
-void arc4random(void) __attribute__((alias("nothing")));
-void __strftime_l(void) __attribute__((alias("nothing")));
-void __cxa_thread_atexit_impl(void) __attribute__((alias("nothing")));
-
-static void nothing(void)
-{
-}
+#define UNCALLED(name)                                                                                                 \
+    void name(void);                                                                                                   \
+    void name(void)                                                                                                    \
+    {                                                                                                                  \
+    }
+UNCALLED(__cpu_indicator_init)
+UNCALLED(arc4random)
+UNCALLED(__strftime_l)
+UNCALLED(__cxa_thread_atexit_impl)
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 struct search {
     ElfW(Addr) address;
