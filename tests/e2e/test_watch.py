@@ -175,7 +175,7 @@ def test_a_process_is_among_the_unwatched_only_while_it_is_not_watched(without_l
     daemon, program = without_lttng(), plain()
     wait_for(is_listed)
     start_watching(daemon, program.pid)
-    assert not is_listed()
+    wait_for(lambda: not is_listed())
     daemon.request(ROUTE.format(pid=program.pid), "DELETE")
     wait_for(is_listed)
 
