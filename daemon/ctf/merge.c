@@ -2,7 +2,7 @@
 
 /* Each packet passes through the heap as its start, its events and its end, so loss is reported in its place in time.
  */
-enum head { HEAD_PACKET_START, HEAD_EVENT, HEAD_PACKET_END, HEAD_NOTHING };
+enum head { HEAD_GAP_START, HEAD_PACKET_START, HEAD_EVENT, HEAD_PACKET_END, HEAD_NOTHING };
 
 struct ctf_stream {
     struct ctf_merge *merge;
@@ -18,6 +18,7 @@ struct ctf_stream {
     size_t queued_bytes;
     struct ctf_packet_reader reader;
     struct ctf_loss pending_loss; /* reported at the packet's end */
+    struct ctf_packet_info previous; /* zeroed before the first packet, and once the gap after it has been reported */
 
     uint64_t watermark_ns;
     bool is_excused, has_ended;
@@ -82,14 +83,33 @@ static void remove_stream(struct ctf_stream *stream)
     free(stream);
 }
 
-/* Between packets: the head is the next packet's start, or the watermark. */
+static bool has_gap_between(const struct ctf_packet_info *previous, const struct ctf_packet_info *next)
+{
+    return previous->end_ns && previous->end_ns < MIN(next->begin_ns, next->end_ns) &&
+           (next->sequence > previous->sequence + 1 || next->events_discarded > previous->events_discarded);
+}
+
+/* Between packets: the head is the start of a gap, the next packet's start, or the watermark. */
 static void await_packet(struct ctf_stream *stream)
 {
-    stream->head = stream->first ? HEAD_PACKET_START : HEAD_NOTHING;
-    if (stream->first)
-        stream->head_ns = MIN(stream->first->info.begin_ns, stream->first->info.end_ns);
-    else
+    if (!stream->first) {
+        stream->head = HEAD_NOTHING;
         stream->head_ns = stream->is_excused ? UINT64_MAX : stream->watermark_ns;
+    } else if (has_gap_between(&stream->previous, &stream->first->info)) {
+        stream->head = HEAD_GAP_START;
+        stream->head_ns = stream->previous.end_ns;
+    } else {
+        stream->head = HEAD_PACKET_START;
+        stream->head_ns = MIN(stream->first->info.begin_ns, stream->first->info.end_ns);
+    }
+}
+
+/* A thread can move to another CPU during the gap, and its ends there must not be paired with starts from before it. */
+static void start_gap(struct ctf_stream *stream)
+{
+    stream->merge->sink->loss(stream->owner, &(struct ctf_loss){ stream->head_ns, stream->head_ns, 0, 0 });
+    stream->previous = (struct ctf_packet_info){ 0 };
+    await_packet(stream);
 }
 
 static bool is_cut(const struct ctf_packet *packet)
@@ -152,6 +172,7 @@ static void start_packet(struct ctf_stream *stream)
         stream->merge->sink->loss(stream->owner,
                                   &(struct ctf_loss){ gap.since_ns, stream->head_ns, 0, gap.packets_lost });
     stream->pending_loss = (struct ctf_loss){ gap.since_ns, info->end_ns, gap.events_discarded, 0 };
+    stream->previous = *info;
     ctf_packet_reader_start(&stream->reader, stream->first);
     stream->head = HEAD_EVENT;
     read_event(stream);
@@ -174,6 +195,8 @@ static void consume_head(struct ctf_stream *stream, uint64_t before_ns)
         pass_events(stream, before_ns);
     else if (stream->head == HEAD_PACKET_START)
         start_packet(stream);
+    else if (stream->head == HEAD_GAP_START)
+        start_gap(stream);
     else
         end_packet(stream);
 }

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import random
 from datetime import datetime, timedelta
 
@@ -210,7 +211,17 @@ def lose_packets(folder, every):
 
 @pytest.mark.sanitize
 def test_lost_events_take_operations_away_but_misplace_none(lttng, any_workload):
-    trace, _ = record(lttng, any_workload, "resolve", "xml:2", "lambda:20", "collect:150", subbuffer_size="4k",
+    """On one CPU, since nothing shows that a thread has been on another CPU and back within a packet that is lost."""
+    cpus = os.sched_getaffinity(0)
+
+    def start_on_one_cpu(*steps, **options):
+        os.sched_setaffinity(0, {min(cpus)})
+        try:
+            return any_workload(*steps, **options)
+        finally:
+            os.sched_setaffinity(0, cpus)
+
+    trace, _ = record(lttng, start_on_one_cpu, "resolve", "xml:2", "lambda:20", "collect:150", subbuffer_size="4k",
                       subbuffers=2048)
     truth = {identity_of(operation): set(map(identity_of, ancestors))
              for operation, ancestors in with_ancestors(timeline(trace)["operations"])}

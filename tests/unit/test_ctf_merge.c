@@ -211,7 +211,21 @@ TEST(a_gap_in_the_sequence_is_lost_packets)
     free(next_packet(a, 20, TIMES(15)));
     free(next_packet(a, 30, TIMES(25)));
     push(a, 40, TIMES(35));
-    assert_run("a5 a:loss(10..30 events=0 packets=2) a35 w40", a);
+    assert_run("a5 a:loss(10..10 events=0 packets=0) a:loss(10..30 events=0 packets=2) a35 w40", a);
+}
+
+TEST(the_start_of_a_gap_comes_before_what_other_streams_have_within_it)
+{
+    start_rig(2);
+    push(a, 10, TIMES(5));
+    push(b, 50, TIMES(15));
+    assert_run("a5 w10", a);
+    a->next.begin_ns = 20;
+    a->next.events_discarded = 7;
+    push(a, 30, TIMES(25));
+    assert_run("a:loss(10..10 events=0 packets=0) b15 a:loss(10..20 events=0 packets=0) a25 "
+               "a:loss(10..30 events=7 packets=0) w30",
+               a);
 }
 
 TEST(a_packet_that_is_sent_again_is_passed_over)
@@ -287,6 +301,7 @@ int main(void)
         cmocka_unit_test(an_event_from_a_shifted_clock_does_not_outstay_its_packet),
         cmocka_unit_test(discards_are_counted_once_and_reported_at_both_edges),
         cmocka_unit_test(a_gap_in_the_sequence_is_lost_packets),
+        cmocka_unit_test(the_start_of_a_gap_comes_before_what_other_streams_have_within_it),
         cmocka_unit_test(a_packet_that_is_sent_again_is_passed_over),
         cmocka_unit_test(damage_loses_the_rest_of_its_packet_only),
         cmocka_unit_test(a_stream_that_ends_in_a_cut_packet_has_a_loss_with_no_end),
