@@ -10,8 +10,10 @@ from support.daemon import assert_problem
 from support.dotnet import find_powershell
 from support.heap import (ask, gcdump_report, gcdump_rows, own_figures, run_steps, serve_with_token, start_leaks, take,
                           types_of)
+from support.live import status
 from support.paths import WORKLOADS
 from support.ports import free_port
+from support.watching import count_sessions, start_watching, watch_of, watched_process
 from support.workload import Workload, start_workload
 
 
@@ -94,3 +96,16 @@ def test_every_runtime_gives_a_graph_twice(sandbox, daemon, every_dotnet):
         graph = take(daemon, program)
         assert graph["complete"]
         assert types_of(graph)["Leaks.Subscriber"]["holders"][0]["root"]["field"] == "PriceChanged"
+
+
+def test_a_standing_session_counts_the_collections_and_gets_none_of_the_graph(sandbox, daemon, dotnet):
+    program = start_leaks(sandbox, dotnet, "links:1000000")
+    start_watching(daemon, program.pid)
+    watch_of(daemon, program.pid)
+    before, sessions = own_figures(program)["collections"], count_sessions(program.pid)
+    for _ in range(2):
+        assert take(daemon, program)["notes"] == []
+    added = own_figures(program)["collections"] - before
+    assert added == (2 if dotnet.major >= 10 else 4)
+    watched_process(daemon, program.pid, lambda seen: seen["totals"]["gc"]["collections"] == added)
+    assert status(daemon)["ingest"]["events"] < 1000 and count_sessions(program.pid) == sessions
