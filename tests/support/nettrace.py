@@ -6,6 +6,8 @@ import struct
 import subprocess
 from dataclasses import dataclass, field, replace
 
+import pytest
+
 from . import profiles
 from .dotnet import diagnostic_tool, newest_dotnet
 from .peers import peer
@@ -38,6 +40,14 @@ def trace_event_command(path):
 
 def trace_event_statistics(path):
     return json.loads(subprocess.run(trace_event_command(path), check=True, stdout=subprocess.PIPE).stdout)
+
+
+def assert_agrees_with_trace_event(path, process):
+    theirs, jit, gc = trace_event_statistics(path), process["totals"]["jit"], process["totals"]["gc"]
+    assert (jit["methods"] or 0) == theirs["methods"]
+    assert (jit["seconds"] or 0) == pytest.approx(theirs["jit_seconds"], abs=1e-6)
+    assert list(gc["by_generation"].values()) == theirs["collections"]
+    assert gc["pause_seconds"] == pytest.approx(theirs["pause_seconds"], abs=1e-6)
 
 
 @dataclass(frozen=True)
