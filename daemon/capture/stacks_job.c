@@ -65,7 +65,7 @@ static bool has_room_on_heap(const struct summary *summary, struct error *error)
     return !heap_is_too_full_for_session(summary->identity.host_pid, limit, &share) ||
            fail(error,
                 "it was not started, since the managed heap is at %.0f %% of its limit, and a capture could make the "
-                "process run out of memory. `clrwatch stacks` takes that risk",
+                "process run out of memory. `clrwatch stacks` goes on until the heap is full",
                 100 * share);
 }
 

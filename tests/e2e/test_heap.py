@@ -105,8 +105,11 @@ def test_a_process_at_131_of_134_mb_survives_and_shows_its_leak(sandbox, start_d
 
 
 def test_an_exhausted_heap_is_left_alone(sandbox, start_daemon, any_dotnet):
-    daemon, program = start_daemon(), start_leaks(sandbox, any_dotnet, "fill:1", env=HEAP_LIMIT)
+    daemon, program = start_daemon(), start_leaks(sandbox, any_dotnet, "blocks:1300", env=HEAP_LIMIT)
+    while not ask(daemon, program, "estimate").json()["refusal"]:
+        run_steps(program, "blocks:1")
     assert "run out of memory" in assert_problem(ask(daemon, program), 409)["detail"]
+    assert "run out of memory" in run_clrwatch("stacks", *daemon.client_flags, program.pid).stderr
 
 
 def test_past_the_memory_ceiling_only_counts_and_sizes_are_given(sandbox, start_daemon, any_dotnet):

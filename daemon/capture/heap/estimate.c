@@ -13,11 +13,6 @@
 #define LEAST_BUFFER (8 * MIB)
 #define LEAST_BUFFER_DIVISOR 8 /* enough for objects of about 400 bytes */
 
-/* For a session, the runtime allocates a few hundred KB on the heap itself. The GC's own tables count towards its
- * limit. */
-#define MANAGED_ROOM (512 * KIB)
-#define GC_TABLES_DIVISOR 64
-
 bool heap_estimate(uint32_t pid, const struct settings *settings, struct heap_estimate *ret, struct error *error)
 {
     AUTO_CLOSE int socket_file = diagnostics_find(pid, error);
@@ -48,7 +43,7 @@ bool heap_estimate(uint32_t pid, const struct settings *settings, struct heap_es
              size_format((double)headroom).text, size_format(2 * (double)least).text);
     else if (!knows_limit)
         fail(&ret->refusal, "the files that give its heap's limit could not be read in time");
-    else if (limit && (heap.committed_bytes ?: heap.used_bytes) + limit / GC_TABLES_DIVISOR + MANAGED_ROOM > limit)
+    else if (heap_is_exhausted(heap, limit))
         fail(&ret->refusal, "its heap has reached its limit of %s, so the graph could make it run out of memory",
              size_format((double)limit).text);
     return true;

@@ -8,6 +8,11 @@
 #define MAX_SMAPS (64 * MIB)
 #define MAX_SMALL_FILE (64 * KIB)
 
+/* For a session, the runtime allocates a few hundred KB on the heap itself. The GC's own tables count towards its
+ * limit. */
+#define MANAGED_ROOM (512 * KIB)
+#define GC_TABLES_DIVISOR 64
+
 /* Empty if it cannot be read. The caller frees it. */
 static char *read_text(const char *path, size_t limit)
 {
@@ -64,6 +69,11 @@ struct heap_extent heap_extent_of(uint32_t pid)
     uint64_t touched = (proc_status_number(pid, "RssAnon:", 10) + proc_status_number(pid, "VmSwap:", 10)) * KIB;
     uint64_t committed = committed_by_gc(pid);
     return (struct heap_extent){ committed, committed ? MIN(committed, touched) : touched };
+}
+
+bool heap_is_exhausted(struct heap_extent heap, uint64_t limit)
+{
+    return limit && (heap.committed_bytes ?: heap.used_bytes) + limit / GC_TABLES_DIVISOR + MANAGED_ROOM > limit;
 }
 
 struct headroom headroom_of(uint32_t pid)

@@ -11,6 +11,9 @@ struct heap_extent {
 
 struct heap_extent heap_extent_of(uint32_t pid);
 
+/* Whether it may lack the room that the start of a session takes. A limit of 0 is none. */
+bool heap_is_exhausted(struct heap_extent heap, uint64_t limit);
+
 struct headroom {
     uint64_t bytes;        /* the least that the host, its cgroup and those above it have left */
     uint64_t cgroup_limit; /* the smallest, or 0 */

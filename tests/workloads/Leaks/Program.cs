@@ -69,7 +69,6 @@ static class Program
             case "links": chain = new Link(chain); break;
             case "handles": GCHandle.Alloc(new Handled()); break;
             case "locals": locals.Add(new Local()); break;
-            case "fill": Exhaust(); break;
             case "blocks": AddBlock(); break;
             case "report": Report(); break;
             default: throw new ArgumentException($"no step is called {step}");
@@ -80,30 +79,6 @@ static class Program
     {
         Blocks.Add(new byte[100_000]);
         Array.Fill(Blocks[^1], (byte)1);
-    }
-
-    // Leaves no room at all below the heap's limit, so it says "ready" with what it has prepared, and does not return.
-    static void Exhaust()
-    {
-        Stream output = Console.OpenStandardOutput();
-        output.Write([]);
-        Action addLink = () => chain = new Link(chain);
-        Fill(AddBlock);
-        Fill(addLink);
-        output.Write("ready\n"u8);
-        Thread.Sleep(Timeout.Infinite);
-    }
-
-    static void Fill(Action allocate)
-    {
-        try
-        {
-            while (true)
-                allocate();
-        }
-        catch (OutOfMemoryException)
-        {
-        }
     }
 
     static void Report() => Console.WriteLine(
