@@ -87,14 +87,14 @@ static void close_source(void *object)
     free(source);
 }
 
-/* A process that is seen to start tells its own name and version, as it does to LTTng. */
+/* A process that is seen to start tells its own version, as it does to LTTng, and its name if it reports its loads. */
 static void identify(struct eventpipe_feed *feed, const struct nettrace_file *file)
 {
     struct eventpipe_identity identity = { .service = file->origin.service };
-    if (!file->shows_start) {
+    if (!file->shows_start || !(file->kinds & CLR_KIND(MODULE_LOAD)))
         identity.application = file->origin.application;
+    if (!file->shows_start)
         identity.runtime_version = file->runtime_version;
-    }
     eventpipe_feed_identify(feed, file->header.started_ns, &identity);
 }
 
