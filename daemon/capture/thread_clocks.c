@@ -17,6 +17,7 @@
 #define ALL_INTERVAL (20 * MILLISECOND)
 #define REST_PER_WORK 40 /* so each of the two sorts of reading takes at most 2.5 % of a CPU */
 #define BUSY_SHARE 0.75
+#define COMPILERS_REST (250 * MILLISECOND) /* with work waiting, it sleeps for 100 ms at a time */
 
 struct reading {
     uint64_t cpu_ns, queued_ns;
@@ -262,13 +263,27 @@ size_t thread_clocks_count(const struct thread_clocks *clocks)
     return clocks->count;
 }
 
+/* The runtime ends an idle compiler thread, so one that starts late also follows a rest. */
+static uint64_t cpu_before_rest(const struct thread_clocks *clocks, const struct thread *thread)
+{
+    if (thread->first_ns > clocks->threads[0].first_ns + COMPILERS_REST)
+        return 0;
+    for (size_t i = 0; i < thread->span_count; i++) {
+        const struct span *span = &thread->spans[i];
+        if (span->activity == ACTIVITY_ASLEEP && span->end_ns > span->start_ns + COMPILERS_REST)
+            return span->start_cpu_ns - thread->first.cpu_ns;
+    }
+    return thread->last.cpu_ns - thread->first.cpu_ns;
+}
+
 struct thread_usage thread_clocks_usage_at(const struct thread_clocks *clocks, size_t index)
 {
     const struct thread *thread = &clocks->threads[index];
     uint64_t cpu_ns = thread->last.cpu_ns - thread->first.cpu_ns, followed_ns = thread->read_ns - thread->first_ns;
     uint64_t queued_ns = minus_or_zero(thread->last.queued_ns, thread->first.queued_ns);
     return (struct thread_usage){ thread->id, thread->role, cpu_ns, followed_ns,
-                                  minus_or_zero(followed_ns, cpu_ns + queued_ns) };
+                                  minus_or_zero(followed_ns, cpu_ns + queued_ns),
+ thread->role == ROLE_COMPILER ? cpu_before_rest(clocks, thread) : 0 };
 }
 
 struct thread_usage thread_clocks_usage_of(const struct thread_clocks *clocks, uint64_t thread)

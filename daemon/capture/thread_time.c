@@ -5,7 +5,7 @@
 #define ASLEEP_SHARE_OF_A_WAIT 0.05 /* code that computes is found asleep too, on a page fault or in the compiler */
 #define MARGIN_OF_COUNTING 0.1      /* samples are not spread quite evenly over time */
 #define FULL_EFFORT (500 * MICROSECOND)
-#define COMPILING_FOR_SESSION (60 * MILLISECOND) /* the start of a first session was seen to cause 30 to 50 */
+#define COMPILING_FOR_SESSION (250 * MILLISECOND) /* the start of a first session was seen to cause 30 to 150 */
 #define LEAST_EFFORT 0.01
 #define PARTS 65536 /* of a sample, so that a whole number can hold a sum of shares */
 
@@ -137,7 +137,7 @@ static double running_share(struct thread_time *time, const struct sample *sampl
 static uint64_t cpu_ns_to_share(struct thread_usage usage)
 {
     if (usage.role == ROLE_COMPILER)
-        return minus_or_zero(usage.cpu_ns, COMPILING_FOR_SESSION);
+        return usage.cpu_ns - MIN(usage.opening_cpu_ns, COMPILING_FOR_SESSION);
     return usage.role == ROLE_EVENTPIPE ? 0 : usage.cpu_ns;
 }
 

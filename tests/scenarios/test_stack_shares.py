@@ -10,8 +10,6 @@ from support.ports import free_port
 from support.waits import callers_of, stacks_of, start_waits
 from support.workload import start_workload
 
-SETTLED = {"DOTNET_TieredCompilation": "0"}  # or else the compiler rightly has much of a young service's CPU time
-
 
 @pytest.mark.parametrize("step, method", [("compute:25000:75", "Compute"), ("compute:3000:9", "Compute"),
                                           ("compute:330:1", "Compute"), ("compress:25000:75", "Compress"),
@@ -25,13 +23,21 @@ def test_a_thread_that_works_a_quarter_of_the_time(sandbox, dotnet, step, method
 
 def test_a_service_that_is_mostly_idle(sandbox, dotnet):
     port, done = free_port(), threading.Event()
-    service = start_workload(sandbox, dotnet, port, program="Web", launcher=None, env=SETTLED).ready()
+    service = start_workload(sandbox, dotnet, port, program="Web", launcher=None).ready()
 
     def ask():
         connection = http.client.HTTPConnection("127.0.0.1", port)
         while not done.wait(0.06):
             connection.request("GET", "/primes/300000")
             connection.getresponse().read()
+
+    # Until its code has tiered up, the compiler rightly has much of a young service's CPU time.
+    connection = http.client.HTTPConnection("127.0.0.1", port)
+    for _ in range(400):
+        connection.request("GET", "/primes/1000")
+        connection.getresponse().read()
+        time.sleep(0.02)
+    connection.close()
 
     client = threading.Thread(target=ask)
     client.start()
