@@ -281,9 +281,12 @@ struct thread_usage thread_clocks_usage_at(const struct thread_clocks *clocks, s
     const struct thread *thread = &clocks->threads[index];
     uint64_t cpu_ns = thread->last.cpu_ns - thread->first.cpu_ns, followed_ns = thread->read_ns - thread->first_ns;
     uint64_t queued_ns = minus_or_zero(thread->last.queued_ns, thread->first.queued_ns);
-    return (struct thread_usage){ thread->id, thread->role, cpu_ns, followed_ns,
+    return (struct thread_usage){ thread->id,
+                                  thread->role,
+                                  cpu_ns,
+                                  followed_ns,
                                   minus_or_zero(followed_ns, cpu_ns + queued_ns),
- thread->role == ROLE_COMPILER ? cpu_before_rest(clocks, thread) : 0 };
+                                  thread->role == ROLE_COMPILER ? cpu_before_rest(clocks, thread) : 0 };
 }
 
 struct thread_usage thread_clocks_usage_of(const struct thread_clocks *clocks, uint64_t thread)

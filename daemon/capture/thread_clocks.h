@@ -43,7 +43,7 @@ struct thread_usage {
     enum thread_role role; /* by the name that the runtime has given it */
     uint64_t cpu_ns;
     uint64_t followed_ns, blocked_ns; /* the latter is the part in which it neither ran nor waited for a CPU */
-    uint64_t opening_cpu_ns; /* the compiler only: its part of cpu_ns before it first rested */
+    uint64_t opening_cpu_ns;          /* the compiler only: its part of cpu_ns before it first rested */
 };
 
 size_t thread_clocks_count(const struct thread_clocks *clocks);

@@ -17,7 +17,7 @@ struct ctf_stream {
     struct ctf_packet *first, *last; /* owned */
     size_t queued_bytes;
     struct ctf_packet_reader reader;
-    struct ctf_loss pending_loss; /* reported at the packet's end */
+    struct ctf_loss pending_loss;    /* reported at the packet's end */
     struct ctf_packet_info previous; /* zeroed before the first packet, and once the gap after it has been reported */
 
     uint64_t watermark_ns;
