@@ -26,10 +26,14 @@ static char *with_heap_advice(const struct detail *detail, const char *predicate
 
 char *find_memory_near_limit(const struct detail *detail)
 {
-    struct memory_room room = memory_room_of(&detail->view.summary->history.totals);
+    const struct figures *totals = &detail->view.summary->history.totals;
+    struct memory_room room = memory_room_of(totals);
     if (memory_room_share(room) <= NEAR_LIMIT)
         return NULL;
-    AUTO_FREE char *predicate = memory_room_text(room);
+    AUTO_FREE char *fullness = memory_room_text(room);
+    AUTO_FREE char *predicate = must_format(
+        "%s%s", fullness,
+        memory_share_is_confirmed(totals, NEAR_LIMIT) ? "" : ", although no full collection has confirmed this yet");
     return with_heap_advice(detail, predicate);
 }
 

@@ -89,6 +89,8 @@ enum aggregation {
     X(HEAP, "gc.heap_bytes", BYTES, LAST, HEAP_SIZES, "Size of the whole heap after the latest collection.")           \
     X(FRAGMENTED, "gc.fragmented_bytes", BYTES, LAST, EVENT(HEAP_HISTORY), "Free space within that size.")             \
     X(SURVIVED, "gc.survived_bytes", BYTES, LAST, HEAP_SIZES, "What the latest full collection found alive.")          \
+    X(LIVE_ESTIMATE, "gc.estimated_live_bytes", BYTES, LAST, HEAP_SIZES,                                               \
+      "What survived the latest full collection, plus as large a part of the growth since as survived last time.")     \
     X(COMMITTED, "gc.committed_bytes", BYTES, LAST, EVENT(COMMITTED),                                                  \
       "Memory that the GC held at the latest collection. From .NET 8.")                                                \
     X(HEAP_LIMIT, "gc.heap_limit_bytes", BYTES, LAST, SAMPLES, "The most that the GC may commit, if it has a limit.")  \

@@ -15,9 +15,8 @@ static uint64_t live_bytes(const struct figures *totals)
     return gauge_has_reading(totals, FIGURE_SURVIVED) ? MIN(figure_amount(totals, FIGURE_SURVIVED), heap) : heap;
 }
 
-struct memory_room memory_room_of(const struct figures *totals)
+static struct memory_room room_with(const struct figures *totals, uint64_t live)
 {
-    uint64_t live = live_bytes(totals);
     uint64_t held = MAX(figure_amount(totals, FIGURE_COMMITTED), figure_amount(totals, FIGURE_HEAP));
     /* The GC can give back only what is resident, so it never accounts for the live heap itself. */
     uint64_t used = figure_amount(totals, FIGURE_MEMORY_USED);
@@ -27,6 +26,17 @@ struct memory_room memory_room_of(const struct figures *totals)
     if (!heap.limit_bytes && !cgroup.limit_bytes)
         return (struct memory_room){ 0 };
     return heap.limit_bytes && memory_room_share(heap) >= memory_room_share(cgroup) ? heap : cgroup;
+}
+
+struct memory_room memory_room_of(const struct figures *totals)
+{
+    uint64_t estimate = MIN(figure_amount(totals, FIGURE_LIVE_ESTIMATE), figure_amount(totals, FIGURE_HEAP));
+    return room_with(totals, MAX(estimate, live_bytes(totals)));
+}
+
+bool memory_share_is_confirmed(const struct figures *totals, double share)
+{
+    return memory_room_share(room_with(totals, live_bytes(totals))) > share;
 }
 
 void floors_note(struct floors *floors, uint64_t time_ns, uint64_t survived_bytes, uint64_t period_ns,

@@ -12,6 +12,9 @@ struct memory_room {
 
 struct memory_room memory_room_of(const struct figures *totals);
 
+/* Whether more than that share is needed even without the growth that no full collection has examined yet. */
+bool memory_share_is_confirmed(const struct figures *totals, double share);
+
 static inline double memory_room_share(struct memory_room room)
 {
     return room.limit_bytes ? (double)room.needed_bytes / (double)room.limit_bytes : 0;

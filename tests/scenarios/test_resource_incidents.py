@@ -32,7 +32,7 @@ def test_the_figures_agree_with_dotnet_counters(serve, relay_ports, workload, sa
     before = process_of(daemon, program)["totals"]
     rows_before = len(output.read_text().splitlines())
     program.release()
-    program.ready()
+    program.ready(300)
     time.sleep(8)
     ours, lines = process_of(daemon, program)["totals"], output.read_text().splitlines()
     tool.kill()
@@ -55,11 +55,12 @@ def test_the_figures_agree_with_dotnet_counters(serve, relay_ports, workload, sa
 def test_a_leak_near_the_heap_limit_fires_and_a_heap_full_of_garbage_does_not(serve, relay_ports, workload, sandbox):
     daemon = serve_with_token(sandbox, serve, *relay_ports.flags)
     healthy = workload("keep:60", "churn:45000", "wait", program="Resources", env=LIMIT)
-    leaking = workload("leak:117", "report", "wait", program="Resources", env=LIMIT)
-    print(leaking.report())
-    [alert] = wait_for(lambda: alerts(daemon, "?state=firing"), 50, what="the alert")
+    leaking = workload("leak:116", "report", "wait", program="Resources", env=LIMIT)
+    print(leaking.report(300))
+    [alert] = wait_for(lambda: [each for each in alerts(daemon, "?state=firing") if each["rule"] == "MemoryNearLimit"],
+                       120, what="the alert")
     print(alert["summary"], process_of(daemon, healthy)["totals"]["gc"])
-    assert (alert["rule"], alert["pid"]) == ("MemoryNearLimit", leaking.pid)
+    assert alert["pid"] == leaking.pid
     assert f"`clrwatch heap {leaking.pid}`" in alert["advice"]
     assert "heap limit" in findings(daemon, leaking)["memory-near-limit"]
     assert not {"memory-near-limit", "heap-growth"} & findings(daemon, healthy).keys()

@@ -88,6 +88,24 @@ TEST(live_objects_near_the_heap_limit_fire_and_garbage_does_not)
     assert_state("MemoryNearLimit", "resolved");
 }
 
+TEST(growth_since_a_full_collection_counts_only_if_the_growth_before_it_survived)
+{
+    AUTO_SIMULATION struct simulation *s = simulation_new("");
+    set_level(s, FIGURE_HEAP_LIMIT, 134 * MB);
+    collect(s, 2, 37 * MB, 37 * MB);
+    collect(s, 1, 72 * MB, 0);
+    collect(s, 2, 74 * MB, 74 * MB);
+    collect(s, 1, 118 * MB, 0);
+    IDLE(40 * SECOND);
+    assert_state("MemoryNearLimit", "firing");
+    assert_false(simulated_alert(s, "MemoryNearLimit")->is_confirmed);
+
+    collect(s, 2, 80 * MB, 80 * MB);
+    collect(s, 1, 130 * MB, 0);
+    IDLE(3 * MINUTE);
+    assert_state("MemoryNearLimit", "resolved");
+}
+
 TEST(a_cgroup_full_of_native_memory_fires_and_one_full_of_garbage_does_not)
 {
     AUTO_SIMULATION struct simulation *s = simulation_new("");
@@ -193,6 +211,7 @@ int main(void)
         cmocka_unit_test(samples_past_the_ceiling_keep_their_sum),
         cmocka_unit_test(a_first_sample_after_a_restart_adds_only_what_is_new),
         cmocka_unit_test(live_objects_near_the_heap_limit_fire_and_garbage_does_not),
+        cmocka_unit_test(growth_since_a_full_collection_counts_only_if_the_growth_before_it_survived),
         cmocka_unit_test(a_cgroup_full_of_native_memory_fires_and_one_full_of_garbage_does_not),
         cmocka_unit_test(a_leak_fires_with_the_time_until_the_limit_and_resolves_when_it_stops),
         cmocka_unit_test(a_leak_of_a_megabyte_an_hour_fires_within_two_days),

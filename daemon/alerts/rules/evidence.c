@@ -155,6 +155,13 @@ struct alert *alert_about_crash_loop(const struct process *latest, const struct 
     return alert;
 }
 
+static bool is_confirmed(const struct moment *moment, const struct rule *rule, const struct leak *leak)
+{
+    if (rule->kind == RULE_MEMORY)
+        return memory_share_is_confirmed(&moment->process->tally.history.totals, rule->threshold);
+    return rule->kind != RULE_LEAK || leak_is_confirmed(leak);
+}
+
 struct alert *alert_about_process(const struct moment *moment, const struct rule *rule, const struct verdict *verdict,
                                   const struct leak *leak)
 {
@@ -163,7 +170,7 @@ struct alert *alert_about_process(const struct moment *moment, const struct rule
     struct alert *alert = alert_of_verdict(rule, identity->id, verdict, moment->end_ns + identity->clock_offset_ns);
     name_process(alert, identity);
     name_pid_in_advice(alert, identity);
-    alert->is_confirmed = rule->kind != RULE_LEAK || leak_is_confirmed(leak);
+    alert->is_confirmed = is_confirmed(moment, rule, leak);
     AUTO_FREE char *cause =
         rule_is_about_generated_code(rule) ? jit_evidence_add(alert, moment, rule, &verdict->reading) : NULL;
 

@@ -1011,6 +1011,7 @@ declare namespace Api {
       heap_bytes: (number | null);
       fragmented_bytes: (number | null);
       survived_bytes: (number | null);
+      estimated_live_bytes: (number | null);
       committed_bytes: (number | null);
       heap_limit_bytes: (number | null);
     };
@@ -1119,6 +1120,7 @@ declare namespace Api {
     gc_heap_bytes: (number | null);
     gc_fragmented_bytes: (number | null);
     gc_survived_bytes: (number | null);
+    gc_estimated_live_bytes: (number | null);
     gc_committed_bytes: (number | null);
     gc_heap_limit_bytes: (number | null);
     process_cpu_seconds: (number | null);
