@@ -6,96 +6,133 @@
 #include <string.h>
 
 #define MAX_CELLS (SERIES_PAGE_BUCKETS * SERIES_MAX_COLUMNS)
-#define MAX_VARINT 10
+#define LOG_WORDS 96
 
-/* Only the newest page is written to as a rule. The others are packed, since counters are mostly small or zero: each
- * cell is a varint, and a zero is followed by a byte that counts the zeros after it. */
-struct series_page {
-    uint64_t number; /* of the page since time 0 */
-    bool is_packed;
-    uint64_t cells[];
+/* An entry of the log starts on a word, so that its writer never touches a word that a copy reads. It has its length in
+ * words, its row's place in the page, and the packed row. */
+#define LENGTH_BITS 8
+#define PLACE_BITS 5
+#define MAX_ENTRY_WORDS ((LENGTH_BITS + PLACE_BITS + PACKED_ROW_MAX_BITS) / WORD_BITS + 1)
+
+_Static_assert(MAX_ENTRY_WORDS < 1 << LENGTH_BITS && SERIES_PAGE_BUCKETS <= 1 << PLACE_BITS, "both have to fit");
+
+/* A shared block. A page lies in the slot of its number modulo the count. */
+struct series_pages {
+    size_t count;
+    struct slot {
+        uint64_t number;       /* of the page since time 0 */
+        const uint64_t *words; /* owned; a shared block, or NULL */
+    } slots[];
 };
 
-static uint64_t page_number(const struct series_shape *shape, uint64_t time_ns)
+static void release_pages(void *block)
 {
-    return time_ns / shape->bucket_ns / SERIES_PAGE_BUCKETS;
+    const struct series_pages *pages = block;
+    for (size_t i = 0; i < pages->count; i++)
+        shared_unref(pages->slots[i].words);
 }
 
-static size_t cell_count(const struct series_shape *shape)
+/* Takes over the words, which may be NULL. */
+static void replace_page(struct series *series, uint64_t number, const uint64_t *words)
 {
-    return SERIES_PAGE_BUCKETS * shape->columns;
+    size_t count = series->shape->page_count, index = number % count;
+    struct series_pages *pages = shared_new(sizeof *pages + count * sizeof *pages->slots, release_pages);
+    pages->count = count;
+    for (size_t i = 0; series->pages && i < count; i++)
+        if (i != index)
+            pages->slots[i] = (struct slot){ series->pages->slots[i].number, shared_ref(series->pages->slots[i].words) };
+    pages->slots[index] = (struct slot){ number, words };
+    shared_unref(series->pages);
+    series->pages = pages;
 }
 
-static const uint64_t *cells_of(const struct series_shape *shape, const struct series_page *page, uint64_t *scratch)
+static bool is_in_log(const struct series *series, uint64_t number)
 {
-    if (!page->is_packed)
-        return page->cells;
-    const uint8_t *at = (const uint8_t *)page->cells;
-    memset(scratch, 0, cell_count(shape) * sizeof *scratch);
-    for (size_t i = 0; i < cell_count(shape); i++) {
-        uint64_t value = *at & 0x7F;
-        for (unsigned shift = 7; *at++ & 0x80; shift += 7)
-            value |= (uint64_t)(*at & 0x7F) << shift;
-        scratch[i] = value;
-        if (value == 0)
-            i += *at++;
+    return series->log && series->log_page == number;
+}
+
+/* The page that has this slot now. One that is only in the log so far has no words. Nor has an empty slot. */
+static struct slot page_in(const struct series *series, size_t index)
+{
+    struct slot slot = series->pages ? series->pages->slots[index] : (struct slot){ 0 };
+    if (series->log && series->log_page > slot.number && series->log_page % series->shape->page_count == index)
+        return (struct slot){ series->log_page, NULL };
+    return slot;
+}
+
+static bool holds_rows(const struct series *series, struct slot page, size_t index)
+{
+    return page.words || (is_in_log(series, page.number) && page.number % series->shape->page_count == index);
+}
+
+/* Fills in the rows of that page in [from, to), and leaves the other cells alone. */
+static void read_rows(const struct series *series, struct slot page, size_t from, size_t to, uint64_t *cells)
+{
+    size_t columns = series->shape->columns;
+    memset(cells + from * columns, 0, (to - from) * columns * sizeof *cells);
+    if (page.words)
+        unpack_page((struct bit_reader){ page.words, 0 }, cells, columns, from, to);
+    for (size_t at = 0; is_in_log(series, page.number) && at < series->log_words;) {
+        struct bit_reader entry = { series->log + at, 0 };
+        at += bits_take(&entry, LENGTH_BITS);
+        size_t place = bits_take(&entry, PLACE_BITS);
+        if (place < from || place >= to)
+            continue;
+        uint64_t row[SERIES_MAX_COLUMNS];
+        memset(row, 0, columns * sizeof *row);
+        unpack_row(entry, row);
+        series->shape->add_row(cells + place * columns, row);
     }
-    return scratch;
 }
 
-static void pack(const struct series_shape *shape, struct series_page **slot)
+static void drop_log(struct series *series)
 {
-    uint8_t bytes[MAX_CELLS * MAX_VARINT], *at = bytes;
-    for (size_t i = 0; i < cell_count(shape); i++) {
-        uint64_t value = (*slot)->cells[i];
-        for (; value >= 0x80; value >>= 7)
-            *at++ = (uint8_t)(value | 0x80);
-        *at++ = (uint8_t)value;
-        if (value == 0) {
-            uint8_t zeros = 0;
-            for (; zeros < UINT8_MAX && i + 1 < cell_count(shape) && (*slot)->cells[i + 1] == 0; i++)
-                zeros++;
-            *at++ = zeros;
-        }
-    }
-    struct series_page *packed = shared_new(sizeof *packed + (size_t)(at - bytes), NULL);
-    *packed = (struct series_page){ (*slot)->number, true };
-    memcpy(packed->cells, bytes, (size_t)(at - bytes));
-    shared_unref(*slot);
-    *slot = packed;
+    shared_unref(series->log);
+    series->log = NULL;
+    series->log_words = series->log_room = 0;
 }
 
-/* Makes the slot a page of that number that can be written to. */
-static void open_page(struct series *series, struct series_page **slot, uint64_t number)
+/* Folds the log into its page. */
+static void settle(struct series *series)
 {
-    const struct series_shape *shape = series->shape;
-    struct series_page *old = *slot;
-    bool goes_on = old && old->number == number;
-    if (goes_on && !old->is_packed && shared_is_private(old))
+    if (!series->log)
         return;
-    for (size_t i = 0; (!goes_on || old->is_packed) && i < shape->page_count; i++)
-        if (series->pages[i] && series->pages[i] != old && !series->pages[i]->is_packed)
-            pack(shape, &series->pages[i]);
+    uint64_t cells[MAX_CELLS], packed[PACKED_PAGE_MAX_BITS / WORD_BITS + 1];
+    read_rows(series, page_in(series, series->log_page % series->shape->page_count), 0, SERIES_PAGE_BUCKETS, cells);
+    struct bit_writer writer = { packed, 0 };
+    pack_page(&writer, cells, series->shape->columns);
+    size_t size = words_for(writer.position) * sizeof *packed;
+    replace_page(series, series->log_page, memcpy(shared_new(size, NULL), packed, size));
+    drop_log(series);
+}
 
-    *slot = shared_new(sizeof *old + cell_count(shape) * sizeof(uint64_t), NULL);
-    (*slot)->number = number;
-    if (goes_on)
-        memmove((*slot)->cells, cells_of(shape, old, (*slot)->cells), cell_count(shape) * sizeof(uint64_t));
-    shared_unref(old);
+/* Returns its length in words. */
+static uint32_t write_entry(uint64_t *entry, size_t place, const uint64_t *row, size_t columns)
+{
+    struct bit_writer writer = { entry, 0 };
+    bits_put(&writer, place << LENGTH_BITS, LENGTH_BITS + PLACE_BITS);
+    pack_row(&writer, row, columns);
+    entry[0] |= words_for(writer.position);
+    return (uint32_t)words_for(writer.position);
 }
 
 void series_add(struct series *series, uint64_t time_ns, const uint64_t *row)
 {
     const struct series_shape *shape = series->shape;
     assert(shape->columns <= SERIES_MAX_COLUMNS);
-    if (!series->pages)
-        series->pages = must_zalloc(shape->page_count * sizeof *series->pages);
-    uint64_t number = page_number(shape, time_ns);
-    struct series_page **slot = &series->pages[number % shape->page_count];
-    if (*slot && (*slot)->number > number)
+    uint64_t bucket = time_ns / shape->bucket_ns, number = bucket / SERIES_PAGE_BUCKETS, entry[MAX_ENTRY_WORDS];
+    if (!is_in_log(series, number) && page_in(series, number % shape->page_count).number > number)
         return;
-    open_page(series, slot, number);
-    shape->add_row((*slot)->cells + time_ns / shape->bucket_ns % SERIES_PAGE_BUCKETS * shape->columns, row);
+    uint32_t length = write_entry(entry, bucket % SERIES_PAGE_BUCKETS, row, shape->columns);
+    if (!is_in_log(series, number) || length > series->log_room) {
+        settle(series);
+        series->log_room = MAX(LOG_WORDS, length);
+        series->log = shared_new(series->log_room * sizeof *entry, NULL);
+        series->log_page = number;
+    }
+    memcpy(series->log + series->log_words, entry, length * sizeof *entry);
+    series->log_words += length;
+    series->log_room -= length;
 }
 
 static uint64_t first_bucket_from(const struct series_shape *shape, uint64_t time_ns)
@@ -106,19 +143,21 @@ static uint64_t first_bucket_from(const struct series_shape *shape, uint64_t tim
 void series_sum(const struct series *series, uint64_t from_ns, uint64_t to_ns, uint64_t *sum)
 {
     const struct series_shape *shape = series->shape;
-    uint64_t from = first_bucket_from(shape, from_ns), to = first_bucket_from(shape, to_ns), scratch[MAX_CELLS];
-    if (!series->pages || from >= to)
+    uint64_t from = first_bucket_from(shape, from_ns), to = first_bucket_from(shape, to_ns), cells[MAX_CELLS];
+    if (from >= to)
         return;
     /* A page lies in the slot of its number, so a short span need not look at the others. */
     uint64_t first_page = from / SERIES_PAGE_BUCKETS, pages = (to - 1) / SERIES_PAGE_BUCKETS - first_page + 1;
     for (size_t i = 0; i < MIN(pages, shape->page_count); i++) {
-        const struct series_page *page = series->pages[(first_page + i) % shape->page_count];
-        uint64_t first = page ? page->number * SERIES_PAGE_BUCKETS : 0;
-        if (!page || first >= to || first + SERIES_PAGE_BUCKETS <= from)
+        size_t index = (first_page + i) % shape->page_count;
+        struct slot page = page_in(series, index);
+        uint64_t first = page.number * SERIES_PAGE_BUCKETS;
+        if (!holds_rows(series, page, index) || first >= to || first + SERIES_PAGE_BUCKETS <= from)
             continue;
-        const uint64_t *cells = cells_of(shape, page, scratch);
-        for (uint64_t bucket = MAX(first, from); bucket < MIN(first + SERIES_PAGE_BUCKETS, to); bucket++)
-            shape->add_row(sum, cells + (bucket - first) * shape->columns);
+        size_t from_place = minus_or_zero(from, first), to_place = MIN(to - first, SERIES_PAGE_BUCKETS);
+        read_rows(series, page, from_place, to_place, cells);
+        for (size_t place = from_place; place < to_place; place++)
+            shape->add_row(sum, cells + place * shape->columns);
     }
 }
 
@@ -126,13 +165,15 @@ void series_visit(const struct series *series, void (*visit)(void *context, uint
                   void *context)
 {
     const struct series_shape *shape = series->shape;
-    uint64_t scratch[MAX_CELLS] = { 0 };
-    for (size_t i = 0; series->pages && i < shape->page_count; i++) {
-        const struct series_page *page = series->pages[i];
-        const uint64_t *cells = page ? cells_of(shape, page, scratch) : NULL;
-        for (size_t bucket = 0; cells && bucket < SERIES_PAGE_BUCKETS; bucket++)
-            visit(context, (page->number * SERIES_PAGE_BUCKETS + bucket) * shape->bucket_ns,
-                  cells + bucket * shape->columns);
+    uint64_t cells[MAX_CELLS];
+    for (size_t index = 0; index < shape->page_count; index++) {
+        struct slot page = page_in(series, index);
+        if (!holds_rows(series, page, index))
+            continue;
+        read_rows(series, page, 0, SERIES_PAGE_BUCKETS, cells);
+        for (size_t place = 0; place < SERIES_PAGE_BUCKETS; place++)
+            visit(context, (page.number * SERIES_PAGE_BUCKETS + place) * shape->bucket_ns,
+                  cells + place * shape->columns);
     }
 }
 
@@ -143,31 +184,33 @@ uint64_t series_span_ns(const struct series_shape *shape)
 
 bool series_trim(struct series *series, uint64_t now_ns)
 {
+    const struct series_shape *shape = series->shape;
+    uint64_t newest = now_ns / shape->bucket_ns / SERIES_PAGE_BUCKETS;
     bool trimmed = false;
-    uint64_t newest = page_number(series->shape, now_ns);
-    for (size_t i = 0; series->pages && i < series->shape->page_count; i++)
-        if (series->pages[i] && series->pages[i]->number + series->shape->page_count <= newest) {
-            shared_unref(series->pages[i]);
-            series->pages[i] = NULL;
-            trimmed = true;
-        }
+    for (size_t index = 0; index < shape->page_count; index++) {
+        struct slot page = page_in(series, index);
+        if (!holds_rows(series, page, index) || page.number + shape->page_count > newest)
+            continue;
+        if (is_in_log(series, page.number))
+            drop_log(series);
+        replace_page(series, page.number, NULL);
+        trimmed = true;
+    }
     return trimmed;
 }
 
 struct series series_share(const struct series *series)
 {
-    struct series copy = { .shape = series->shape };
-    if (series->pages)
-        copy.pages = must_zalloc(series->shape->page_count * sizeof *copy.pages);
-    for (size_t i = 0; copy.pages && i < series->shape->page_count; i++)
-        copy.pages[i] = shared_ref(series->pages[i]);
+    struct series copy = *series;
+    shared_ref(copy.pages);
+    shared_ref(copy.log);
+    copy.log_room = 0;
     return copy;
 }
 
 void series_clear(struct series *series)
 {
-    for (size_t i = 0; series->pages && i < series->shape->page_count; i++)
-        shared_unref(series->pages[i]);
-    free(series->pages);
+    drop_log(series);
+    shared_unref(series->pages);
     series->pages = NULL;
 }

@@ -1,18 +1,19 @@
 /* Rows of counters by time bucket, over a rolling span. Time is an argument.
  *
- * Buckets live in shared pages that are copied on write. A snapshot for another thread therefore costs a reference per
- * page, and a time with no events costs no memory.
+ * Buckets live in packed pages that never change, and a time with no events costs no memory. New rows are appended to a
+ * short log, which is folded into its page when it is full. So adding a row touches little memory, and a copy for
+ * another thread costs two references, however long the span is.
  *
- * A series belongs to one thread and holds a reference to each of its pages. Its shape is borrowed, and outlives it.
+ * A series belongs to one thread. Its shape is borrowed, and outlives it.
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "common/packing.h"
 
-#define SERIES_PAGE_BUCKETS 6
-#define SERIES_MAX_COLUMNS 128
+#include <stdbool.h>
+
+#define SERIES_PAGE_BUCKETS PACKED_PAGE_ROWS
+#define SERIES_MAX_COLUMNS PACKED_MAX_COLUMNS
 
 struct series_shape {
     uint64_t bucket_ns;
@@ -21,9 +22,13 @@ struct series_shape {
     void (*add_row)(uint64_t *sum, const uint64_t *row);
 };
 
+/* Zero all but the shape. */
 struct series {
     const struct series_shape *shape;
-    struct series_page **pages; /* owned; NULL while empty */
+    const struct series_pages *pages; /* owned; NULL while empty */
+    uint64_t *log;                    /* owned; NULL if all rows are in the pages */
+    uint64_t log_page;                /* the number of the page that its rows belong to */
+    uint32_t log_words, log_room;     /* used and free; a copy has no room, so that a log has one writer */
 };
 
 /* A row older than the span is left out. */
