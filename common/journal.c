@@ -8,7 +8,9 @@
 
 #define FIRST_CHUNK KIB /* small, as most journals stay short */
 #define FULL_CHUNK (SLAB_BLOCK - sizeof(struct journal_chunk))
+#define SMALL_CHUNK (4 * KIB)
 #define CHUNK_GROWTH 4
+#define CHUNKS_IN_SHARE 8
 #define SPARE_RANK (JOURNAL_RANKS - 1)
 
 /* Another thread reads only the data and the capacity. */
@@ -150,16 +152,36 @@ void journal_pool_trim(struct journal_pool *pool)
 
 void journal_pool_charge(struct journal_pool *pool, size_t *charged, size_t bytes)
 {
-    if (bytes != *charged)
-        charge(pool, bytes - *charged);
+    if (bytes == *charged)
+        return;
+    charge(pool, bytes - *charged);
+    atomic_fetch_add_explicit(&pool->budget->charged, bytes - *charged, memory_order_relaxed);
+    atomic_fetch_add_explicit(&pool->budget->payers, (size_t)(bytes > 0) - (*charged > 0), memory_order_relaxed);
     *charged = bytes;
+}
+
+/* A chunk is evicted as a whole, and each journal's last one is partly empty. With many owners, a full chunk would be
+ * more than the share of each. */
+static bool is_crowded(const struct journal_budget *budget)
+{
+    return atomic_load_explicit(&budget->payers, memory_order_relaxed) * CHUNKS_IN_SHARE * FULL_CHUNK >
+           atomic_load_explicit(&budget->limit, memory_order_relaxed);
+}
+
+static size_t next_capacity(const struct journal *journal)
+{
+    size_t capacity = MIN(journal->last ? CHUNK_GROWTH * journal->last->capacity : FIRST_CHUNK, FULL_CHUNK);
+    if (capacity <= SMALL_CHUNK || bytes_of(journal->owner) >= CHUNKS_IN_SHARE * FULL_CHUNK ||
+        !is_crowded(journal->owner->pool->budget))
+        return capacity;
+    slab_release_one(); /* or the blocks of less crowded times would lie idle */
+    return SMALL_CHUNK;
 }
 
 void journal_add_chunk(struct journal *journal, size_t record_size)
 {
     assert(record_size <= JOURNAL_MAX_RECORD);
-    size_t capacity =
-        MAX(MIN(journal->last ? CHUNK_GROWTH * journal->last->capacity : FIRST_CHUNK, FULL_CHUNK), record_size);
+    size_t capacity = MAX(next_capacity(journal), record_size);
     if (journal->last)
         journal->last->size = (size_t)(journal->free_at - journal->last->data);
     while (journal->first && journal->bytes + capacity > journal->limit)

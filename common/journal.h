@@ -23,6 +23,7 @@ enum journal_worth { JOURNAL_PASSING, JOURNAL_LASTING, JOURNAL_ESSENTIAL, JOURNA
 struct journal_budget {
     size_t ceiling, pool_count;
     atomic_size_t limit, used;               /* the limit may move, up to the ceiling */
+    atomic_size_t charged, payers;           /* the part that is not records, and how many it is charged to */
     atomic_uint owner_counts[JOURNAL_RANKS]; /* in all pools */
 };
 

@@ -2,11 +2,12 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define HUGE_PAGE (2 * MIB)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static void *free_blocks; /* each starts with the address of the next */
+static void *free_blocks, *released_blocks; /* each starts with the address of the next */
 static char *page;
 static size_t page_used = HUGE_PAGE;
 
@@ -23,14 +24,24 @@ static void *cut_block(void)
     return page + page_used - SLAB_BLOCK;
 }
 
+static void *pop(void **list)
+{
+    void *block = *list;
+    if (block)
+        *list = *(void **)block;
+    return block;
+}
+
+static void push(void **list, void *block)
+{
+    *(void **)block = *list;
+    *list = block;
+}
+
 void *slab_take(void)
 {
     pthread_mutex_lock(&lock);
-    void *block = free_blocks;
-    if (block)
-        free_blocks = *(void **)block;
-    else
-        block = cut_block();
+    void *block = pop(&free_blocks) ?: pop(&released_blocks) ?: cut_block();
     pthread_mutex_unlock(&lock);
     return block;
 }
@@ -38,7 +49,19 @@ void *slab_take(void)
 void slab_give_back(void *block)
 {
     pthread_mutex_lock(&lock);
-    *(void **)block = free_blocks;
-    free_blocks = block;
+    push(&free_blocks, block);
+    pthread_mutex_unlock(&lock);
+}
+
+void slab_release_one(void)
+{
+    size_t kept = (size_t)getpagesize(); /* for the list */
+    pthread_mutex_lock(&lock);
+    char *block = kept < SLAB_BLOCK ? pop(&free_blocks) : NULL;
+    if (block) {
+        madvise(block - (uintptr_t)block % HUGE_PAGE, HUGE_PAGE, MADV_NOHUGEPAGE); /* or the kernel fills it again */
+        madvise(block + kept, SLAB_BLOCK - kept, MADV_DONTNEED);
+        push(&released_blocks, block);
+    }
     pthread_mutex_unlock(&lock);
 }

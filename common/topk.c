@@ -36,7 +36,7 @@ struct topk_row *topk_row(struct topk *table, uint64_t key, uint32_t limit)
     uint32_t at = 0;
     while (at < table->count && table->rows[at].key != key)
         at++;
-    if (at == table->count && at && at >= limit)
+    if (at == table->count && at && at >= MIN(limit, table->cap ?: limit))
         at = replace_lightest(table, key);
     else if (at == table->count)
         APPEND(table->rows, table->count, (struct topk_row){ .key = key });
@@ -88,6 +88,13 @@ void topk_shorten(struct topk *table, uint32_t count)
         evict(table, &table->rows[--table->count]);
     table->rows = must(reallocarray(table->rows, count, sizeof *table->rows));
     table->last = 0;
+}
+
+void topk_cap(struct topk *table, uint32_t count)
+{
+    table->cap = count;
+    if (count)
+        topk_shorten(table, count);
 }
 
 size_t topk_bytes(const struct topk *table)

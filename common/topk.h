@@ -25,6 +25,7 @@ struct topk_row {
 struct topk {
     struct topk_row *rows; /* owned */
     uint32_t count, last;
+    uint32_t cap; /* a lower limit than its callers ask for; 0 if it has none */
     uint64_t others[TOPK_SUMS];
 };
 
@@ -39,6 +40,9 @@ void topk_sort(struct topk *table, size_t sum);
 
 /* Sorts by weight, and moves all but that many rows, a power of two, into `others`. */
 void topk_shorten(struct topk *table, uint32_t count);
+
+/* Shortens it likewise, and keeps it that short. A count of 0 lifts the cap. */
+void topk_cap(struct topk *table, uint32_t count);
 
 size_t topk_bytes(const struct topk *table); /* an estimate */
 void topk_clear(struct topk *table);

@@ -24,7 +24,7 @@ foreach(source IN LISTS unit_tests)
     set_tests_properties(${name} PROPERTIES TIMEOUT ${timeout_seconds})
 endforeach()
 
-# Each tools/*.c is a program for the end-to-end tests.
+# Each tools/*.c is a program for the end-to-end tests or the benchmarks.
 file(GLOB tools CONFIGURE_DEPENDS tools/*.c)
 foreach(source IN LISTS tools)
     get_filename_component(name ${source} NAME_WE)

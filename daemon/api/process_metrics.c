@@ -75,7 +75,7 @@ static void write_histograms(struct exposition *e, const struct subjects *subjec
                      "GC pauses, by the oldest generation collected, or none.");
     EACH_MEASURING(subject, subjects, ASPECT_GC_PAUSES)
         for (size_t i = 0; i < PAUSE_GENERATIONS; i++) {
-            const struct histogram *pauses = &subject->summary->distributions.pauses[i];
+            const struct histogram *pauses = distributions_pauses(&subject->summary->distributions, i);
             AUTO_FREE char *label = label_list("generation", pause_generation_name(i), NULL);
             if (i != NO_GENERATION || pauses->sum_ns) /* most processes never have one */
                 exposition_histogram(e, subject->labels, label, pauses);

@@ -39,11 +39,16 @@ static struct cache_slot *make_room(struct cache *cache, size_t size)
     }
 }
 
-void cache_store(struct cache *cache, struct cache_key key, struct prepared_answer *prepared)
+void cache_drop_older(struct cache *cache, struct cache_key key)
 {
     for (struct cache_slot *slot = cache->slots; slot < cache->slots + CACHE_SLOTS; slot++)
-        if (slot->key.series == key.series && slot->key.version < key.version) /* nobody can ask for it again */
+        if (slot->key.series == key.series && slot->key.version < key.version)
             vacate(slot);
+}
+
+void cache_store(struct cache *cache, struct cache_key key, struct prepared_answer *prepared)
+{
+    cache_drop_older(cache, key);
     struct cache_slot *slot = make_room(cache, prepared_answer_bytes(prepared));
     *slot = (struct cache_slot){ key, ++cache->clock, shared_ref(prepared) };
 }

@@ -22,6 +22,9 @@ struct prepared_answer *cache_find(struct cache *cache, struct cache_key key);
 void cache_store(struct cache *cache, struct cache_key key, struct prepared_answer *prepared);
 void cache_clear(struct cache *cache);
 
+/* Drops the answers of earlier versions in the key's series, which nobody can ask for again. */
+void cache_drop_older(struct cache *cache, struct cache_key key);
+
 /* An idle answer has no readers, so that evicting it frees its memory. False if there is none. */
 size_t cache_idle_bytes(const struct cache *cache);
 bool cache_evict_idle(struct cache *cache);

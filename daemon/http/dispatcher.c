@@ -134,6 +134,7 @@ static void begin_turn(struct dispatcher *dispatcher, struct order *first)
         clients_hold_answer(dispatcher->clients, cached);
         renderer_compress(dispatcher->renderer, cached);
     } else {
+        cache_drop_older(&dispatcher->cache, key); /* first, so that the old and the new are not both in memory */
         renderer_render(dispatcher->renderer, first->request, wants_gzip);
     }
 }

@@ -16,11 +16,13 @@ static struct topk *bucket_at(struct families *families, uint64_t time_ns)
     size_t at = number % RECENT_FAMILY_BUCKETS;
     if (number > families->bucket_numbers[at]) {
         /* Most rows of a table that has overflowed are names that came once. */
+        uint32_t cap = families->earlier.cap, kept = MIN(KEPT_OF_CROWDED_BUCKET, cap / 2 ?: UINT32_MAX);
         for (struct topk *ended = families->buckets; ended < families->buckets + RECENT_FAMILY_BUCKETS; ended++)
             if (ended->others[SUM_METHODS])
-                topk_shorten(ended, KEPT_OF_CROWDED_BUCKET);
+                topk_shorten(ended, kept);
         topk_merge(&families->earlier, &families->buckets[at], MAX_IN_LIFE);
         topk_clear(&families->buckets[at]);
+        topk_cap(&families->buckets[at], cap);
         families->bucket_numbers[at] = number;
     }
     return &families->buckets[at];
@@ -100,6 +102,13 @@ struct topk families_since(const struct families *families, uint64_t since_ns)
             topk_merge(&sum, &families->buckets[i], UINT32_MAX);
     topk_sort(&sum, SUM_METHODS);
     return sum;
+}
+
+void families_cap(struct families *families, uint32_t rows)
+{
+    topk_cap(&families->earlier, rows);
+    for (size_t i = 0; i < RECENT_FAMILY_BUCKETS; i++)
+        topk_cap(&families->buckets[i], rows);
 }
 
 size_t families_bytes(const struct families *families)

@@ -24,5 +24,8 @@ void families_add_first(struct families *families, uint64_t time_ns, const struc
 /* Largest first. The time is at most a minute back, or 0 for the whole life. */
 struct topk families_since(const struct families *families, uint64_t since_ns);
 
+/* As topk_cap(), for each of its tables. */
+void families_cap(struct families *families, uint32_t rows);
+
 size_t families_bytes(const struct families *families);
 void families_clear(struct families *families);

@@ -174,7 +174,7 @@ void gc_restarted(struct process *process, const struct clr_event *event, uint64
     row[FIGURE_PAUSES]++;
     row[FIGURE_PAUSE_TIME] += pause_ns;
     row[FIGURE_PAUSE_MAX] = MAX(row[FIGURE_PAUSE_MAX], pause_ns);
-    histogram_add(&process->distributions.pauses[charge_pause(gc, &start, pause_ns)], pause_ns);
+    histogram_add(distributions_open_pauses(&process->distributions, charge_pause(gc, &start, pause_ns)), pause_ns);
     if (gc->background.body.has_heap) /* the GC can announce a background collection, and then do it all in the pause */
         finish(process, &gc->background);
     if (gc->blocking.stage == COLLECTION_ENDED)

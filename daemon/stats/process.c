@@ -31,9 +31,12 @@ void process_free(struct process *process)
     usage_clear(&process->usage);
     exceptions_clear(&process->exceptions);
     supplement_clear(&process->supplement);
-    journal_pool_charge(&process->context->pool, &process->table_bytes, 0);
+    journal_pool_charge(&process->context->pool, &process->table_room.charged_bytes, 0);
     shared_unref(process->verdicts);
+    if (process->repeats.before)
+        distributions_clear(process->repeats.before);
     free(process->repeats.before);
+    distributions_clear(&process->distributions);
     history_clear(&process->tally.history);
     free(process);
 }
@@ -103,7 +106,7 @@ void process_resume(struct process *process, const struct process_memory *memory
 {
     process->coverage = *memory->coverage;
     process->tally.history = history_share(memory->history);
-    process->distributions = *memory->distributions;
+    process->distributions = distributions_share(memory->distributions);
     process->modules = *memory->modules;
     *memory->modules = (struct modules){ 0 };
     process->verdicts = shared_ref(memory->verdicts);
@@ -113,7 +116,7 @@ void process_resume(struct process *process, const struct process_memory *memory
     process_set_exit(process, memory->exit_ns);
 
     process->repeats.before = must_zalloc(sizeof *process->repeats.before);
-    *process->repeats.before = process->distributions;
+    *process->repeats.before = distributions_share(&process->distributions);
     process->repeats.until_ns = memory->repeats_until_ns;
     process->lacks_detail = true;
 }
@@ -161,13 +164,6 @@ void process_note_gap(struct process *process, uint64_t since_ns, uint64_t until
     process_forget_starts(process);
 }
 
-static void charge_tables(struct process *process)
-{
-    journal_pool_charge(&process->context->pool, &process->table_bytes,
-                        modules_bytes(&process->modules) + jit_bytes(&process->jit) + loader_bytes(&process->loader) +
-                            heap_bytes(&process->heap) + exceptions_bytes(&process->exceptions));
-}
-
 void process_advance(struct process *process, uint64_t now_ns)
 {
     usage_advance(process, now_ns);
@@ -183,7 +179,7 @@ void process_advance(struct process *process, uint64_t now_ns)
         observer->bucket_ended(observer->context, process, process->observed_ns += HISTORY_BUCKET);
     process->observed_ns = last_end_ns;
     jit_give_up_before(process, minus_or_zero(now_ns, LONGEST_COMPILATION));
-    charge_tables(process);
+    table_room_settle(process);
 }
 
 void process_end(struct process *process, uint64_t time_ns)
@@ -198,7 +194,7 @@ void process_end(struct process *process, uint64_t time_ns)
     id_map_clear(&process->loader.types);
     id_map_clear(&process->heap.handle_kinds);
     journals_close(&process->journals);
-    charge_tables(process);
+    table_room_settle(process);
 }
 
 static bool would_report_exit(const struct coverage *coverage)
@@ -306,6 +302,7 @@ RARE static uint64_t *row_after_restart(struct process *process, uint64_t time_n
 {
     if (process_has_counted(process, time_ns))
         return process->context->unread_row.of;
+    distributions_clear(&process->distributions);
     process->distributions = *process->repeats.before;
     free(process->repeats.before);
     process->repeats.before = NULL;

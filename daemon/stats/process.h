@@ -16,6 +16,7 @@
 #include "stats/names.h"
 #include "stats/observer.h"
 #include "stats/supplement.h"
+#include "stats/table_room.h"
 #include "stats/tally.h"
 #include "stats/thread_pool.h"
 #include "stats/usage.h"
@@ -49,7 +50,7 @@ struct process {
     struct exceptions exceptions;
     struct thread_pool thread_pool;
     struct supplement supplement;
-    size_t table_bytes; /* as charged to the budget */
+    struct table_room table_room;
 
     uint64_t exit_ns;      /* its end as first known; 0 until then */
     uint64_t unwatched_ns; /* since when its events have not been recorded; 0 while they are */

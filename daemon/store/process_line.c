@@ -114,8 +114,12 @@ static void code_distributions(const struct codec *parent, struct distributions 
     struct codec pauses = codec_part(parent, "pauses"), causes = codec_part(parent, "causes");
     struct codec heap = codec_part(parent, "heap");
     code_histogram(parent, "jit", &distributions->jit);
-    for (size_t i = 0; i < COUNT_OF(distributions->pauses); i++)
-        code_histogram(&pauses, pause_generation_name(i), &distributions->pauses[i]);
+    for (size_t i = 0; i < COUNT_OF(distributions->pauses); i++) {
+        struct histogram histogram = *distributions_pauses(distributions, i);
+        code_histogram(&pauses, pause_generation_name(i), &histogram);
+        if (parent->is_reading && histogram_count_up_to(&histogram, UINT64_MAX))
+            *distributions_open_pauses(distributions, i) = histogram;
+    }
     for (unsigned cause = 0; cause < UNBOUNDED_CAUSE_COUNT; cause++)
         codec_integers(&causes, cause_name(cause), distributions->causes[cause], TOPK_SUMS);
     CODE_ARRAY(&heap, &distributions->heap, size);

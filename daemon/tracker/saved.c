@@ -14,6 +14,7 @@ struct saved_process *saved_process_new(void)
 void saved_process_free(struct saved_process *saved)
 {
     history_clear(&saved->summary.history);
+    distributions_clear(&saved->summary.distributions);
     modules_clear(&saved->modules);
     shared_unref(saved->verdicts);
     free(saved);

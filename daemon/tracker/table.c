@@ -348,7 +348,9 @@ void tracked_set_watch(struct tracked *tracked, uint32_t trace_id)
 
 static void release_summary(void *block)
 {
-    history_clear(&((struct summary *)block)->history);
+    struct summary *summary = block;
+    history_clear(&summary->history);
+    distributions_clear(&summary->distributions);
 }
 
 const struct summary *tracked_summary(struct tracked *tracked)
@@ -359,7 +361,7 @@ const struct summary *tracked_summary(struct tracked *tracked)
         struct summary *summary = shared_new(sizeof *summary, release_summary);
         tally_fold(&process->tally);
         *summary = (struct summary){ process->identity, process->coverage, history_share(&process->tally.history),
-                                     *process_distributions(process) };
+                                     distributions_share(process_distributions(process)) };
         enum presence presence = tracked->watch.presence;
         summary->coverage.is_in_proc = presence == PRESENCE_FOUND && !process->exit_ns;
         summary->coverage.is_hidden =

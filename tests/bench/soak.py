@@ -7,14 +7,17 @@ from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 
 from .host import Emitter, await_events, describe_loss, has_lost, watched_host
-from .meters import MB, descriptors, disk_bytes, resident_bytes
+from .meters import MB, cpu_seconds, descriptors, disk_bytes, resident_bytes
 from .table import Row
 
 Sample = namedtuple("Sample", "memory descriptors disk")
 
 SECONDS = int(os.environ.get("CLRWATCH_SOAK_SECONDS", 300))  # the tables take four minutes to fill
 SCRAPE_SECONDS = 15
-FLAT = 1.05  # the last quarter's highest value over that of the quarter before
+FLAT = 1.05  # a later highest value over an earlier one
+STILL = 1.01  # the same, for the few minutes after the history has filled
+TARGET_BYTES = 128 * MB
+HISTORY_FULL_SECONDS = 3800  # an hour, and the oldest page of the history
 
 
 def scrape(daemon):
@@ -29,12 +32,16 @@ def soak(**load):
         emitter = Emitter(sandbox, **load)
         emitter.release()
         fired = pool.submit(emitter.finish)
+        began = time.monotonic()
         while not fired.done():
-            time.sleep(1)
+            time.sleep(max(0, began + len(samples) + 1 - time.monotonic()))
             samples.append(Sample(resident_bytes(pid), descriptors(pid), disk_bytes(sandbox.home())))
             if len(samples) % SCRAPE_SECONDS == 0:
                 scrape(daemon)
-                print(f"  {len(samples)} s: {samples[-1]}", file=sys.stderr)
+                memory, open_files, disk = samples[-1]
+                print(f"  {len(samples)} s: {memory / MB:.1f} MB resident, {resident_bytes(pid, peak=True) / MB:.1f} MB at "
+                      f"the peak, {open_files} descriptors, {disk / MB:.0f} MB on disk, {cpu_seconds(pid):.0f} s of CPU",
+                      file=sys.stderr, flush=True)
         counters = await_events(daemon, fired.result())
         scrape(daemon)
         return samples, resident_bytes(pid, peak=True), fired.result(), counters
@@ -52,6 +59,14 @@ def is_flat(quarters):
     return quarters[3] <= quarters[2] * FLAT
 
 
+def is_level(samples):
+    """Memory may grow while the history fills. A run that outlasts that has to stay near where it then was."""
+    memory = [sample.memory for sample in samples]
+    if len(memory) <= HISTORY_FULL_SECONDS:
+        return is_flat(highest_by_quarter(memory))
+    return max(memory[HISTORY_FULL_SECONDS:]) <= max(memory[:HISTORY_FULL_SECONDS]) * STILL
+
+
 def measure(quick):
     processes, short_lived, methods, seconds = (100, 500, 200_000, 8) if quick else (1000, 20_000, 10_000_000, SECONDS)
     samples, peak, fired, counters = soak(processes=processes, short_lived=short_lived, methods=methods,
@@ -62,7 +77,7 @@ def measure(quick):
               f"{counters['events']:,} events read; {describe_loss(counters)}", f"{fired:,} fired", "all read",
               counters["events"] == fired and not has_lost(counters))
     yield Row("Soak: resident memory, highest in each quarter", f"{course(memory, MB)} MB; peak {peak / MB:.0f} MB",
-              target="levels off under 256 MB", met=is_flat(memory) and peak < 256 * MB)
+              target=f"levels off under {TARGET_BYTES / MB:.0f} MB", met=is_level(samples) and peak < TARGET_BYTES)
     yield Row("Soak: descriptors, likewise", course(open_files), target="flat", met=is_flat(open_files))
     yield Row("Soak: disk, likewise", f"{course(disk, MB)} MB", target="flat", met=is_flat(disk))
 

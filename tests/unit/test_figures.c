@@ -65,7 +65,7 @@ static void collect_on_heaps(struct simulation *s, uint32_t heaps)
 
 static uint64_t pauses_of(const struct simulation *s, size_t generation)
 {
-    return histogram_count_up_to(&s->process->distributions.pauses[generation], UINT64_MAX);
+    return histogram_count_up_to(distributions_pauses(&s->process->distributions, generation), UINT64_MAX);
 }
 
 TEST(the_gc_can_give_up_heaps)

@@ -57,12 +57,12 @@ static json_t *collection_json(const void *detail, const void *item)
 
 static json_t *pauses_json(const struct detail *detail)
 {
-    const struct histogram *by_generation = detail->view.summary->distributions.pauses;
     struct histogram all = { 0 };
     json_t *generations = json_object();
     for (size_t i = 0; i < PAUSE_GENERATIONS; i++) {
-        histogram_merge(&all, &by_generation[i]);
-        json_object_set_new(generations, pause_generation_name(i), percentiles_json(&by_generation[i]));
+        const struct histogram *pauses = distributions_pauses(&detail->view.summary->distributions, i);
+        histogram_merge(&all, pauses);
+        json_object_set_new(generations, pause_generation_name(i), percentiles_json(pauses));
     }
     uint64_t watched_ns = minus_or_zero(detail->view.end_ns, detail->view.summary->identity.first_seen_ns);
     /* clang-format off */
