@@ -3,6 +3,8 @@
 #include "common/base.h"
 #include "common/hash.h"
 
+#define MANY_SLOTS 256 /* each process has several small maps, and a large one is costly to move */
+
 static size_t home_of(const struct id_map *map, uint64_t id)
 {
     unsigned __int128 product = (unsigned __int128)(id ^ hash_seed) * 0x9E3779B97F4A7C15U;
@@ -19,7 +21,7 @@ static struct id_slot *slot_of(const struct id_map *map, uint64_t id)
 
 static void grow(struct id_map *map)
 {
-    struct id_map larger = { .capacity = map->capacity ? 4 * map->capacity : 16, .count = map->count };
+    struct id_map larger = { .capacity = MAX((map->capacity < MANY_SLOTS ? 2 : 4) * map->capacity, 16), .count = map->count };
     /* Written now: a fresh page that is first read and then written faults twice, and interrupts the other threads. */
     larger.slots = must(malloc(id_map_bytes(&larger)));
     explicit_bzero(larger.slots, id_map_bytes(&larger));

@@ -11,6 +11,7 @@
 #define SMALL_CHUNK (4 * KIB)
 #define CHUNK_GROWTH 4
 #define CHUNKS_IN_SHARE 8
+#define LEAST_PART_FOR_RECORDS 4
 #define SPARE_RANK (JOURNAL_RANKS - 1)
 
 /* Another thread reads only the data and the capacity. */
@@ -131,6 +132,8 @@ static struct journal_owner *next_to_give_way(const struct journal_pool *pool)
     const struct journal_budget *budget = pool->budget;
     size_t limit = atomic_load_explicit(&budget->limit, memory_order_relaxed);
     size_t used = atomic_load_explicit(&budget->used, memory_order_relaxed);
+    size_t charged = atomic_load_explicit(&budget->charged, memory_order_relaxed);
+    used = minus_or_zero(used, minus_or_zero(charged, limit - limit / LEAST_PART_FOR_RECORDS));
     if (used <= limit)
         return NULL;
     /* Another pool's thread may be busy or asleep, and memory must not grow without end meanwhile. */

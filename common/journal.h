@@ -88,7 +88,8 @@ void journal_clear(struct journal *journal); /* not an eviction: it starts anew 
 /* From now on it gives way before all that are not spare, and after those that became so earlier. */
 void journal_owner_set_spare(struct journal_owner *owner);
 
-/* Counts other memory against the budget, by the change since `*charged`. Records give way to it. */
+/* Counts other memory against the budget, by the change since `*charged`. Records give way to it, but keep a
+ * quarter of the limit. */
 void journal_pool_charge(struct journal_pool *pool, size_t *charged, size_t bytes);
 
 /* Evicts while the budget is exceeded and it is the turn of an owner in this pool. Another pool's growth can cause

@@ -28,6 +28,7 @@ enum refusal {
 struct reply {
     const char *content_type;
     struct buffer body;
+    size_t text_size;      /* as in struct answer */
     const char *file_name; /* for a download; else NULL */
     const char *caveat;    /* why a body that has no room to say so is incomplete; else NULL */
 

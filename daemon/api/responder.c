@@ -34,7 +34,7 @@ static struct answer answer_from(struct reply *reply)
     struct buffer body = reply->body;
     reply->body = (struct buffer){ 0 };
     return (
-        struct answer){ status, reply->content_type, (char *)body.block, body.size, reply->file_name, reply->caveat };
+        struct answer){ status, reply->content_type, (char *)body.block, body.size, reply->text_size, reply->file_name, reply->caveat };
 }
 
 static void resume(struct query *query)

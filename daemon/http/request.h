@@ -19,6 +19,7 @@ struct answer {
     const char *content_type;
     char *body; /* owned */
     size_t size;
+    size_t text_size;      /* if the body is kept only as gzip, its size without that; else 0 */
     const char *file_name; /* for a download; else NULL */
     const char *caveat;    /* why a body that has no room to say so is incomplete; else NULL */
 };

@@ -1,5 +1,8 @@
 #include "http/response.h"
 
+#include "http/gzip.h"
+
+#define UNPACKING_STEP (16 * KIB)
 #define CONTENT_POLICY                                                                                                 \
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri "     \
     "'none'; "                                                                                                         \
@@ -43,14 +46,40 @@ static bool is_known_to_client(struct MHD_Connection *connection, const struct p
     return tags && (text_equal(tags, "*") || strstr(tags, prepared->tag + strlen("W/")));
 }
 
+static ssize_t read_unpacked(void *reader, uint64_t position, char *text, size_t room)
+{
+    (void)position;
+    return (ssize_t)gzip_read(reader, text, room) ?: MHD_CONTENT_READER_END_WITH_ERROR; /* it knows where the end is */
+}
+
+static void free_reader(void *reader)
+{
+    gzip_reader_free(reader);
+}
+
+/* Such a response keeps its place in the text, and so serves only one client. */
+static bool is_unpacked_as_sent(const struct answer *answer, bool is_gzipped)
+{
+    return answer->text_size && !is_gzipped;
+}
+
+static struct MHD_Response *body_of(const struct prepared_answer *prepared, bool is_gzipped)
+{
+    const struct answer *answer = &prepared->answer;
+    if (is_unpacked_as_sent(answer, is_gzipped))
+        return MHD_create_response_from_callback(answer->text_size, UNPACKING_STEP, read_unpacked,
+                                                 gzip_reader_new(answer->body, answer->size), free_reader);
+    if (is_gzipped && !answer->text_size)
+        return MHD_create_response_from_buffer(prepared->gzipped.size, prepared->gzipped.block, MHD_RESPMEM_PERSISTENT);
+    return MHD_create_response_from_buffer(answer->size, answer->body, MHD_RESPMEM_PERSISTENT);
+}
+
 /* It borrows the answer's body. NULL if it cannot be made whole. */
 static struct MHD_Response *response_new(struct resource resource, const struct prepared_answer *prepared,
                                          bool is_gzipped)
 {
     const struct answer *answer = &prepared->answer;
-    struct MHD_Response *response = must(MHD_create_response_from_buffer(
-        is_gzipped ? prepared->gzipped.size : answer->size, is_gzipped ? (void *)prepared->gzipped.block : answer->body,
-        MHD_RESPMEM_PERSISTENT));
+    struct MHD_Response *response = must(body_of(prepared, is_gzipped));
     add(&response, "Content-Type", answer->content_type);
     add(&response, "Content-Encoding", is_gzipped ? "gzip" : NULL);
     add(&response, "ETag", is_tagged(resource, prepared) ? prepared->tag : NULL);
@@ -77,14 +106,15 @@ enum MHD_Result response_queue(struct MHD_Connection *connection, struct resourc
     unsigned status = is_tagged(resource, prepared) && is_known_to_client(connection, prepared)
                           ? MHD_HTTP_NOT_MODIFIED
                           : prepared->answer.status;
-    bool is_gzipped = prepared->gzipped.size && request_takes_gzip(connection);
-    if (!shared_origin) {
+    bool is_gzipped = (prepared->gzipped.size || prepared->answer.text_size) && request_takes_gzip(connection);
+    if (!shared_origin && !is_unpacked_as_sent(&prepared->answer, is_gzipped)) {
         struct MHD_Response **kept = &prepared->responses[is_gzipped];
         *kept = *kept ?: response_new(resource, prepared, is_gzipped);
         return *kept ? MHD_queue_response(connection, status, *kept) : MHD_NO;
     }
     struct MHD_Response *response = response_new(resource, prepared, is_gzipped);
-    add_sharing(&response, shared_origin);
+    if (shared_origin)
+        add_sharing(&response, shared_origin);
     if (!response)
         return MHD_NO;
     enum MHD_Result result = MHD_queue_response(connection, status, response);

@@ -15,7 +15,7 @@ size_t quota_max_processes(const struct quota *quota);
 uint64_t quota_keep_exited_ns(const struct quota *quota);
 struct journal_budget *quota_detail_budget(struct quota *quota);
 
-/* A new process raises the detail budget, and asks the other workers for room if it is one too many. */
+/* A new process moves the default budget for detail, and asks the other workers for room if it is one too many. */
 void quota_add_process(struct quota *quota);
 void quota_remove_process(struct quota *quota);
 void quota_add_exited(struct quota *quota);

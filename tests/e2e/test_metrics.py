@@ -1,10 +1,13 @@
 """/metrics and the shipped rules, against real Prometheus."""
 
+import gzip
 import re
 
 import pytest
 import yaml
 
+from bench.host import Emitter
+from support.daemon import exchange
 from support.live import processes
 from support.paths import DATA, ROOT
 from support.peers import peer
@@ -12,6 +15,7 @@ from support.ports import free_port
 from support.prometheus import Prometheus, metric, promtool, samples
 from support.recordings import EXITED, KILLED, STORMS
 from support.views import replace_in_events
+from support.waiting import wait_for
 from support.workload import Workload
 
 RULES = ROOT / "config/prometheus/clrwatch.rules.yml"
@@ -111,3 +115,25 @@ def test_the_opentelemetry_rules_give_the_series_that_its_own_packages_export(se
 
 def test_the_opentelemetry_rules_count_nothing_twice():
     assert "SUCCESS" in promtool("test", "rules", DATA / "opentelemetry-rules.test.yml")
+
+
+@pytest.mark.sanitize
+def test_a_scrape_that_is_too_long_to_keep_as_text_is_whole_with_and_without_gzip(serve, sandbox, relay_ports):
+    daemon, count = serve(*relay_ports.flags).ready(), 300
+    emitter = Emitter(sandbox, count, methods=200 * count, seconds=1)
+    emitter.release()
+    emitter.finish()
+
+    def methods(text):
+        return re.findall(r"^clrwatch_jit_methods_total{.*} (\d+)$", text, re.M)
+
+    wait_for(lambda: methods(daemon.request("/metrics").text) == ["200"] * count, what="all methods")
+    with daemon.connect() as connection:
+        assert exchange(connection, "/metrics", "HEAD").status == 200
+        first, second = (exchange(connection, "/metrics") for _ in range(2))
+        packed = exchange(connection, "/metrics", headers={"Accept-Encoding": "gzip"})
+    assert (first.headers["Content-Encoding"], packed.headers["Content-Encoding"]) == (None, "gzip")
+    for text in (first.text, second.text, gzip.decompress(packed.body).decode()):
+        assert len(text) > 3 * 2**20 and methods(text) == ["200"] * count
+        assert text.splitlines()[-1].startswith('clrwatch_processes{state="unknown"}')
+    assert promtool("check", "metrics", text=second.text) == ""

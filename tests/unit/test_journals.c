@@ -130,6 +130,67 @@ static void assert_text(const struct entry *entry, size_t index, struct raw_text
     assert_string_equal(kept, given);
 }
 
+TEST(records_keep_a_quarter_of_the_budget_and_a_crowd_shares_it)
+{
+    static struct tenant tenants[200];
+    static size_t charged[COUNT_OF(tenants)];
+    struct journal_budget budget = { .ceiling = 16 * MIB, .limit = 16 * MIB, .pool_count = 1 };
+    struct journal_pool pool = { .budget = &budget };
+    uint64_t seed = 1;
+    for (size_t i = 0; i < COUNT_OF(tenants); i++) {
+        tenant_init(&tenants[i], &pool);
+        journal_pool_charge(&pool, &charged[i], MIB);
+    }
+    for (size_t i = 0; i < 100 * COUNT_OF(tenants); i++)
+        add_records(&tenants[i % COUNT_OF(tenants)].journals[JOURNAL_LASTING], 10, &seed);
+
+    size_t quarter = budget.limit / 4, share = quarter / COUNT_OF(tenants);
+    assert_in_range(budget.used - budget.charged, quarter - share, quarter);
+    for (size_t i = 0; i < COUNT_OF(tenants); i++)
+        assert_in_range(tenants[i].journals[JOURNAL_LASTING].bytes, share / 2, 2 * share);
+    for (size_t i = 0; i < COUNT_OF(tenants); i++) {
+        tenant_clear(&tenants[i]);
+        journal_pool_charge(&pool, &charged[i], 0);
+    }
+    assert_int_equal(budget.used | budget.charged | budget.payers, 0);
+}
+
+/* For ten seconds, a third of the methods are of one family, and each of the others is of its own. */
+static void compile_unlike_names(struct simulation *s, uint64_t *seed)
+{
+    for (size_t i = 0; i < 300; i++) {
+        char name[12] = { 0 };
+        for (size_t at = 0; at < sizeof name - 1; at++)
+            name[at] = (char)('g' + random_below(seed, 20));
+        simulate_method(s, i % 3 ? name : "Heavy", METHOD_DYNAMIC, MICROSECOND);
+    }
+    simulate(s, HISTORY_BUCKET, (struct behaviour){ 0 });
+}
+
+TEST(tables_shorten_while_room_is_short_and_keep_their_totals_and_what_is_heavy)
+{
+    AUTO_SIMULATION struct simulation *s = simulation_new("");
+    const struct families *families = &s->process->jit.families;
+    uint64_t seed = 1;
+    size_t bytes[3];
+    for (size_t phase = 0; phase < COUNT_OF(bytes); phase++) {
+        s->budget.limit = phase == 1 ? 16 * KIB : s->budget.ceiling;
+        for (size_t i = 0; i < 20; i++)
+            compile_unlike_names(s, &seed);
+        bytes[phase] = families_bytes(families);
+
+        CLEANUP(topk_clear) struct topk all = families_since(families, 0);
+        uint64_t sum = all.others[SUM_METHODS];
+        for (size_t i = 0; i < all.count; i++)
+            sum += all.rows[i].sums[SUM_METHODS];
+        assert_int_equal(sum, (phase + 1) * 20 * 300);
+        assert_string_equal(all.rows[0].name, "Heavy");
+        assert_int_equal(all.rows[0].sums[SUM_METHODS], sum / 3);
+    }
+    assert_true(bytes[1] < bytes[0] / 2);
+    assert_int_equal(bytes[2], bytes[0]);
+}
+
 TEST(compact_names_come_back_whole_and_take_less_room)
 {
     static uint16_t units[40][120];
@@ -204,6 +265,8 @@ int main(void)
         cmocka_unit_test(records_give_way_by_their_worth_and_a_copy_outlives_them),
         cmocka_unit_test(nobody_below_its_share_gives_way_on_any_worker),
         cmocka_unit_test(a_spare_owner_goes_first_and_a_sleeping_worker_leaves_memory_bounded),
+        cmocka_unit_test(records_keep_a_quarter_of_the_budget_and_a_crowd_shares_it),
+        cmocka_unit_test(tables_shorten_while_room_is_short_and_keep_their_totals_and_what_is_heavy),
         cmocka_unit_test(compact_names_come_back_whole_and_take_less_room),
         cmocka_unit_test(the_applications_method_outlasts_endless_framework_code_instantiations_and_modules),
     };

@@ -120,6 +120,72 @@ TEST(a_packed_page_keeps_values_of_any_size_and_any_run_of_zeros)
     }
 }
 
+enum { MIXED_COLUMNS = 30, MIXED_BUCKETS = 10 * SERIES_PAGE_BUCKETS };
+
+/* A sum, a peak and a gauge in turn. For the last, the order of the rows matters. */
+static void add_mixed_row(uint64_t *sum, const uint64_t *row)
+{
+    for (size_t i = 0; i < MIXED_COLUMNS; i++)
+        sum[i] = i % 3 == 0 ? sum[i] + row[i] : i % 3 == 1 ? MAX(sum[i], row[i]) : row[i] ?: sum[i];
+}
+
+struct twin {
+    struct series series;
+    uint64_t plain[MIXED_BUCKETS][MIXED_COLUMNS];
+};
+
+static void note_row(void *plain, uint64_t time_ns, const uint64_t *row)
+{
+    add_mixed_row((uint64_t *)plain + time_ns / BUCKET * MIXED_COLUMNS, row);
+}
+
+static void assert_alike(const struct twin *twin)
+{
+    uint64_t visited[MIXED_BUCKETS][MIXED_COLUMNS] = { 0 };
+    series_visit(&twin->series, note_row, visited);
+    assert_memory_equal(visited, twin->plain, sizeof visited);
+}
+
+/* Each column has a base, a step and a spread of its own, which are what the packing makes use of. */
+static void add_to_twin(struct twin *twin, uint64_t bucket, uint64_t columns_seed, uint64_t *seed)
+{
+    uint64_t row[MIXED_COLUMNS] = { 0 };
+    for (size_t i = 0; i < MIXED_COLUMNS; i++) {
+        uint64_t base = UINT64_MAX >> random_below(&columns_seed, 64), shift = random_below(&columns_seed, 64);
+        uint64_t spread = UINT64_C(1) << random_below(&columns_seed, 63), rarity = 1 + random_below(&columns_seed, 4);
+        row[i] = random_below(seed, rarity) ? 0 : base + (random_below(seed, spread) << shift);
+    }
+    series_add(&twin->series, bucket * BUCKET, row);
+    add_mixed_row(twin->plain[bucket], row);
+}
+
+TEST(copies_and_their_original_each_go_on_like_a_plain_array)
+{
+    static const struct series_shape mixed = { BUCKET, MIXED_BUCKETS / SERIES_PAGE_BUCKETS, MIXED_COLUMNS,
+                                               add_mixed_row };
+    static struct twin twins[3];
+    for (uint64_t round = 1; round <= 30; round++) {
+        uint64_t seed = round;
+        for (size_t i = 0; i < COUNT_OF(twins); i++)
+            twins[i] = (struct twin){ .series.shape = &mixed };
+        for (uint64_t now = 0; now < MIXED_BUCKETS; now += random_below(&seed, 4) == 0) {
+            struct twin *twin = &twins[random_below(&seed, 4) ? 0 : random_below(&seed, COUNT_OF(twins))];
+            add_to_twin(twin, now - (random_below(&seed, 10) ? 0 : random_below(&seed, now + 1)), round, &seed);
+            struct twin *other = &twins[random_below(&seed, COUNT_OF(twins))];
+            if (other == twin || random_below(&seed, 10))
+                continue;
+            assert_alike(other);
+            series_clear(&other->series);
+            *other = *twin;
+            other->series = series_share(&twin->series);
+        }
+        for (size_t i = 0; i < COUNT_OF(twins); i++) {
+            assert_alike(&twins[i]);
+            series_clear(&twins[i].series);
+        }
+    }
+}
+
 TEST(a_shared_copy_keeps_its_moment)
 {
     struct series series = { .shape = &shape };
@@ -181,6 +247,7 @@ int main(void)
         cmocka_unit_test(the_end_of_time_does_not_wrap),
         cmocka_unit_test(any_range_within_the_span_equals_a_plain_array),
         cmocka_unit_test(a_packed_page_keeps_values_of_any_size_and_any_run_of_zeros),
+        cmocka_unit_test(copies_and_their_original_each_go_on_like_a_plain_array),
         cmocka_unit_test(a_shared_copy_keeps_its_moment),
         cmocka_unit_test(another_thread_reads_snapshots_while_the_series_grows),
     };
