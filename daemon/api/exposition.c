@@ -3,13 +3,10 @@
 #include "common/base.h"
 #include "common/clock.h"
 #include "common/text.h"
-#include "http/gzip.h"
 
 #include <stdarg.h>
 
 #define EXACT_INTEGERS 9e15
-#define MAX_PLAIN_BYTES (3 * MIB)
-#define COMPRESSION_STEP (64 * KIB)
 
 /* Each is an edge of the histogram, so the counts are exact. */
 static const struct {
@@ -52,31 +49,6 @@ static void append_number(struct buffer *out, double value)
     buffer_append(out, start, (size_t)(digits + sizeof digits - start));
 }
 
-/* A long answer for HTTP is kept only compressed, which takes less than a tenth of the memory. */
-static void claim_memory(struct exposition *e)
-{
-    if (e->query->claim && e->out.size >= (e->earlier ? COMPRESSION_STEP : MAX_PLAIN_BYTES)) {
-        e->earlier = e->earlier ?: gzip_writer_new();
-        gzip_write(e->earlier, buffer_data(&e->out), e->out.size);
-        buffer_clear(&e->out);
-    }
-    /* A scrape is never cut short; max_metric_processes is its limit. */
-    query_claim(e->query, &e->out, e->earlier ? gzip_written_bytes(e->earlier) : 0);
-}
-
-void exposition_reply(struct exposition *e)
-{
-    size_t text_size = 0;
-    if (e->earlier) {
-        gzip_write(e->earlier, buffer_data(&e->out), e->out.size);
-        buffer_clear(&e->out);
-        e->out = gzip_finish(e->earlier, &text_size);
-        e->earlier = NULL;
-    }
-    reply_buffer(e->query, "text/plain; version=0.0.4; charset=utf-8", &e->out);
-    e->query->reply.text_size = text_size;
-}
-
 static void write_sample(struct exposition *e, const char *suffix, const char *const lists[3], double value)
 {
     buffer_append_text(&e->out, e->metric);
@@ -90,8 +62,8 @@ static void write_sample(struct exposition *e, const char *suffix, const char *c
         }
     buffer_append(&e->out, "}", has_labels);
     append_number(&e->out, value);
-    if (e->query)
-        claim_memory(e);
+    if (e->query) /* a scrape is never cut short; max_metric_processes is its limit */
+        query_claim_and_compress(e->query, &e->out);
 }
 
 void exposition_sample(struct exposition *e, const char *labels, const char *more, double value)

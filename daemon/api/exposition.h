@@ -9,12 +9,8 @@
 struct exposition {
     struct query *query; /* that its memory is claimed for; may be NULL */
     struct buffer out;
-    struct gzip_writer *earlier; /* owned; what came before `out` in a long answer, and else NULL */
     char metric[128]; /* the one that samples now belong to */
 };
-
-/* Makes all that has been written the answer to its query. */
-void exposition_reply(struct exposition *e);
 
 /* `name` is without the prefix clrwatch_. */
 void exposition_begin(struct exposition *e, const char *name, const char *type, const char *help);

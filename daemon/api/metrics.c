@@ -201,7 +201,7 @@ static void show_metrics(struct query *query)
     write_kept_results(&e, api->kept_results);
     write_unwatched(&e, api->discovery, &roster);
     write_self(&e, api, &roster);
-    exposition_reply(&e);
+    reply_buffer(query, "text/plain; version=0.0.4; charset=utf-8", &e.out);
 }
 
 const struct route route_metrics = {

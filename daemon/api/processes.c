@@ -204,7 +204,7 @@ static void list_processes(struct query *query)
             add_trend(process, ranking[i].view, trends);
         buffer_append_text(&out, i > page.first ? "," : "");
         json_append(&out, process);
-        if (!query_claim(query, &out, 0)) {
+        if (!query_claim_and_compress(query, &out)) {
             reply_too_large(query, "use limit and offset");
             return;
         }

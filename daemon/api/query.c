@@ -2,11 +2,35 @@
 
 #include <assert.h>
 #include <stdarg.h>
+#include "http/gzip.h"
+
+#define MAX_PLAIN_BYTES (3 * MIB)
+#define COMPRESSION_STEP (64 * KIB)
+
+static void compress_body(struct query *query, struct buffer *body)
+{
+    query->compressed = query->compressed ?: gzip_writer_new();
+    gzip_write(query->compressed, buffer_data(body), body->size);
+    buffer_clear(body);
+}
+
+static struct buffer take_compressed(struct query *query)
+{
+    struct buffer body = gzip_finish(query->compressed);
+    query->compressed = NULL;
+    return body;
+}
 
 void reply_buffer(struct query *query, const char *content_type, struct buffer *body)
 {
+    size_t text_size = 0;
+    if (query->compressed) {
+        compress_body(query, body);
+        text_size = gzip_text_bytes(query->compressed);
+        *body = take_compressed(query);
+    }
     buffer_shrink(body);
-    query->reply = (struct reply){ .content_type = content_type, .body = *body };
+    query->reply = (struct reply){ .content_type = content_type, .body = *body, .text_size = text_size };
     *body = (struct buffer){ 0 };
 }
 
@@ -18,6 +42,16 @@ bool query_claim(struct query *query, struct buffer *body, size_t other_bytes)
         return true;
     query->claim(query->context, bytes);
     return bytes <= MAX_ANSWER_BYTES;
+}
+
+bool query_claim_and_compress(struct query *query, struct buffer *body)
+{
+    if (query->claim && body->size >= (query->compressed ? COMPRESSION_STEP : MAX_PLAIN_BYTES))
+        compress_body(query, body);
+    if (!query->compressed)
+        return query_claim(query, body, 0);
+    query_claim(query, body, gzip_written_bytes(query->compressed));
+    return gzip_text_bytes(query->compressed) + body->size <= MAX_ANSWER_BYTES;
 }
 
 struct json_body {
@@ -244,6 +278,8 @@ void query_start(struct query *query)
 
 void query_clear(struct query *query)
 {
+    if (query->compressed) /* the answer was refused halfway */
+        free(take_compressed(query).block);
     json_decref(query->input);
     buffer_clear(&query->reply.body);
     free(query->reply.problem);

@@ -53,6 +53,7 @@ struct query {
     void (*resume)(struct query *query);        /* for a route's start() */
     void (*claim)(void *context, size_t bytes); /* NULL where memory has no budget, as in a report */
     void *context;                              /* of whoever set those two */
+    struct gzip_writer *compressed; /* owned; the beginning of a long body, or NULL */
     struct reply reply;
 };
 
@@ -118,6 +119,10 @@ void query_run_on_process(struct query *query, const struct process_view *proces
 /* A handler that builds a long body calls this as it goes, with what else it holds apart from JSON values. It may wait
  * until there is room. False once that is more than one answer should take. */
 bool query_claim(struct query *query, struct buffer *body, size_t other_bytes);
+
+/* The same for a handler that only appends to its body. Of a long answer for HTTP, it moves the text so far into gzip,
+ * which takes less than a tenth of the memory. reply_buffer() joins the rest to that. */
+bool query_claim_and_compress(struct query *query, struct buffer *body);
 
 /* Each takes over the body. */
 void reply_json(struct query *query, json_t *body);

@@ -46,12 +46,16 @@ size_t gzip_written_bytes(const struct gzip_writer *writer)
     return writer->out.size;
 }
 
-struct buffer gzip_finish(struct gzip_writer *writer, size_t *ret_text_size)
+size_t gzip_text_bytes(const struct gzip_writer *writer)
+{
+    return writer->stream.total_in;
+}
+
+struct buffer gzip_finish(struct gzip_writer *writer)
 {
     compress_input(writer, Z_FINISH);
     struct buffer out = writer->out;
     buffer_shrink(&out);
-    *ret_text_size = writer->stream.total_in;
     deflateEnd(&writer->stream);
     free(writer);
     return out;

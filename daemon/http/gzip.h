@@ -9,9 +9,10 @@ struct gzip_writer;
 struct gzip_writer *gzip_writer_new(void);
 void gzip_write(struct gzip_writer *writer, const void *text, size_t size);
 size_t gzip_written_bytes(const struct gzip_writer *writer); /* compressed, so far */
+size_t gzip_text_bytes(const struct gzip_writer *writer);
 
 /* Frees the writer. The buffer is the caller's. */
-struct buffer gzip_finish(struct gzip_writer *writer, size_t *ret_text_size);
+struct buffer gzip_finish(struct gzip_writer *writer);
 
 struct gzip_reader;
 

@@ -41,5 +41,5 @@ struct buffer prepared_answer_gzip(const struct prepared_answer *prepared,
         on_growth(context, gzip_written_bytes(writer) + GZIP_STEP);
         gzip_write(writer, answer->body + done, MIN(answer->size - done, GZIP_STEP));
     }
-    return gzip_finish(writer, &(size_t){ 0 });
+    return gzip_finish(writer);
 }

@@ -12,6 +12,7 @@
 struct subject {
     char id[sizeof((struct identity){ 0 }.id)];
     struct meter *meter; /* owned */
+    unsigned worker;
     uint64_t round;      /* the last in which its process was alive */
     UT_hash_handle hh;
 };
@@ -62,22 +63,31 @@ static void forget_absent(struct sampler *sampler)
     }
 }
 
-/* Returns whether any process is busy. */
-static bool look_at_all(struct sampler *sampler)
+/* The roster is let go before the readings, since it keeps an old copy of each process's figures in memory. */
+static void update_subjects(struct sampler *sampler)
 {
     CLEANUP(roster_clear) struct roster roster = stats_roster(sampler->stats);
-    bool is_any_busy = false;
     sampler->round++;
-    for (size_t i = 0; i < roster.count && !sampler->is_stopping; i++) {
+    for (size_t i = 0; i < roster.count; i++) {
         const struct process_view *view = roster.views[i];
         if (!view->summary->coverage.is_in_proc)
             continue;
         struct subject *subject = subject_for(sampler, &view->summary->identity);
-        struct destination to = { sampler->stats, view->worker };
+        subject->worker = view->worker;
         subject->round = sampler->round;
-        is_any_busy |= meter_look(subject->meter, (struct sample_sink){ offer, &to });
     }
     forget_absent(sampler);
+}
+
+/* Returns whether any process is busy. */
+static bool look_at_all(struct sampler *sampler)
+{
+    bool is_any_busy = false;
+    update_subjects(sampler);
+    for (struct subject *subject = sampler->subjects; subject && !sampler->is_stopping; subject = subject->hh.next) {
+        struct destination to = { sampler->stats, subject->worker };
+        is_any_busy |= meter_look(subject->meter, (struct sample_sink){ offer, &to });
+    }
     return is_any_busy;
 }
 

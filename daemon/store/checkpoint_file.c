@@ -75,7 +75,7 @@ static bool write_lines(gzFile file, struct stats *stats, struct ingest *ingest,
 {
     /* The reader's position first: if it is the older, a restart can only find too little loss, never invent any. */
     AUTO_UNREF const struct ingest_position *position = shelf_get(&ingest->position);
-    CLEANUP(roster_clear) struct roster roster = stats_roster(stats);
+    struct roster roster = stats_roster(stats);
     struct codec c = { json_pack("{s:i, s:I, s:o, s:o}", "clrwatch_checkpoint", CHECKPOINT_FORMAT, "written_unix_ns",
                                  (json_int_t)clock_ns(CLOCK_REALTIME), "alerts", alerts_json(alerts), "unsent",
                                  unsent_json(unsent)),
@@ -83,10 +83,18 @@ static bool write_lines(gzFile file, struct stats *stats, struct ingest *ingest,
     code_columns(&c, &(struct columns){ 0 });
     code_position(&c, (struct ingest_position *)position);
     write_counted(&c, &roster);
+
+    /* The writing takes seconds, for which the roster would keep an old copy of each process's figures in memory. */
+    AUTO_FREE struct process_address *addresses = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < roster.count; i++)
+        APPEND(addresses, count, process_address_of(roster.views[i]));
+    roster_clear(&roster);
+
     if (!write_line(file, c.object))
         return false;
-    for (size_t i = 0; i < roster.count; i++) {
-        AUTO_UNREF const struct detail *detail = stats_ask_and_wait(stats, roster.views[i], NULL);
+    for (size_t i = 0; i < count; i++) {
+        AUTO_UNREF const struct detail *detail = stats_ask_at(stats, addresses[i], NULL);
         if (detail && !write_line(file, process_line_write(detail)))
             return false;
     }

@@ -71,19 +71,31 @@ static void post_answer(struct question *question)
     sem_post(question->context);
 }
 
-const struct detail *stats_ask_and_wait(struct stats *stats, const struct process_view *view,
-                                        const struct rundown *rundown)
+struct process_address process_address_of(const struct process_view *view)
+{
+    struct process_address address = { .worker = view->worker };
+    FORMAT(address.id, "%s", view->summary->identity.id);
+    return address;
+}
+
+const struct detail *stats_ask_at(struct stats *stats, struct process_address address, const struct rundown *rundown)
 {
     sem_t answered;
     sem_init(&answered, 0, 0);
     struct question question = { .answered = post_answer, .context = &answered, .rundown = rundown };
-    FORMAT(question.process_id, "%s", view->summary->identity.id);
-    tracker_ask(stats->trackers[view->worker], &question);
-    pipeline_wake(stats->pipeline, view->worker);
+    FORMAT(question.process_id, "%s", address.id);
+    tracker_ask(stats->trackers[address.worker], &question);
+    pipeline_wake(stats->pipeline, address.worker);
     while (sem_wait(&answered) < 0)
         continue;
     sem_destroy(&answered);
     return question.detail;
+}
+
+const struct detail *stats_ask_and_wait(struct stats *stats, const struct process_view *view,
+                                        const struct rundown *rundown)
+{
+    return stats_ask_at(stats, process_address_of(view), rundown);
 }
 
 bool stats_offer_sample(struct stats *stats, unsigned worker, struct usage_sample *sample)

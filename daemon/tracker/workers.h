@@ -49,7 +49,15 @@ struct detail_memory {
 };
 struct detail_memory stats_detail_memory(struct stats *stats);
 
+/* Says whom to ask, and keeps no snapshot in memory. */
+struct process_address {
+    char id[sizeof((struct identity){ 0 }.id)];
+    unsigned worker;
+};
+struct process_address process_address_of(const struct process_view *view);
+
 /* Asks the process's worker for its detail, so it is not for the main loop. A new reference, or NULL if the process has
  * gone. The rundown may be NULL. */
+const struct detail *stats_ask_at(struct stats *stats, struct process_address address, const struct rundown *rundown);
 const struct detail *stats_ask_and_wait(struct stats *stats, const struct process_view *view,
                                         const struct rundown *rundown);
