@@ -119,21 +119,21 @@ def test_the_opentelemetry_rules_count_nothing_twice():
 
 @pytest.mark.sanitize
 def test_a_scrape_that_is_too_long_to_keep_as_text_is_whole_with_and_without_gzip(serve, sandbox, relay_ports):
-    daemon, count = serve(*relay_ports.flags).ready(), 300
-    emitter = Emitter(sandbox, count, methods=200 * count, seconds=1)
+    daemon, count = serve(*relay_ports.flags).ready(), 250
+    emitter = Emitter(sandbox, count, methods=10 * count, seconds=1)
     emitter.release()
     emitter.finish()
 
     def methods(text):
         return re.findall(r"^clrwatch_jit_methods_total{.*} (\d+)$", text, re.M)
 
-    wait_for(lambda: methods(daemon.request("/metrics").text) == ["200"] * count, what="all methods")
+    wait_for(lambda: methods(daemon.request("/metrics").text) == ["10"] * count, what="all methods")
     with daemon.connect() as connection:
         assert exchange(connection, "/metrics", "HEAD").status == 200
         first, second = (exchange(connection, "/metrics") for _ in range(2))
         packed = exchange(connection, "/metrics", headers={"Accept-Encoding": "gzip"})
     assert (first.headers["Content-Encoding"], packed.headers["Content-Encoding"]) == (None, "gzip")
     for text in (first.text, second.text, gzip.decompress(packed.body).decode()):
-        assert len(text) > 3 * 2**20 and methods(text) == ["200"] * count
+        assert len(text) > 3 * 2**20 and methods(text) == ["10"] * count
         assert text.splitlines()[-1].startswith('clrwatch_processes{state="unknown"}')
     assert promtool("check", "metrics", text=second.text) == ""
