@@ -21,7 +21,8 @@ static struct id_slot *slot_of(const struct id_map *map, uint64_t id)
 
 static void grow(struct id_map *map)
 {
-    struct id_map larger = { .capacity = MAX((map->capacity < MANY_SLOTS ? 2 : 4) * map->capacity, 16), .count = map->count };
+    struct id_map larger = { .capacity = MAX((map->capacity < MANY_SLOTS ? 2 : 4) * map->capacity, 16),
+                             .count = map->count };
     /* Written now: a fresh page that is first read and then written faults twice, and interrupts the other threads. */
     larger.slots = must(malloc(id_map_bytes(&larger)));
     explicit_bzero(larger.slots, id_map_bytes(&larger));

@@ -5,12 +5,13 @@
 /* Both forms are a list of the columns that are not all zero. Each item starts with a 1, and a 0 ends the list.
  *
  *     of a row:   1 | index | value
- *     of a page:  1 | index | least | shift | width | code of row 0 | code of row 1 | ...
+ *     of a page:  1 | index | has zeros | [a bit for each row] | least | varies | [shift | width | codes]
  *
- * The code 0 is a zero, and any other stands for least + ((code - 1) << shift). A gauge that is seldom read, or that
- * moves in whole pages of memory, thus stays narrow. Codes have one width, so any row can be read without the others.
+ * Each row that is not zero has a code, which stands for least + (code << shift). A gauge that is seldom read, or that
+ * moves in whole pages of memory, thus takes little. Codes have one width, so any row can be read without the others.
  */
 #define INDEX_BITS 7
+#define ALL_ROWS ((UINT64_C(1) << PACKED_PAGE_ROWS) - 1)
 
 _Static_assert(PACKED_MAX_COLUMNS <= 1 << INDEX_BITS, "an index has to fit");
 
@@ -39,21 +40,31 @@ void unpack_row(struct bit_reader reader, uint64_t *row)
 
 static void pack_column(struct bit_writer *writer, const uint64_t *cells, size_t stride)
 {
-    uint64_t least = UINT64_MAX, most = 0, varying = 0;
+    uint64_t values[PACKED_PAGE_ROWS], least = UINT64_MAX, most = 0, varying = 0, rows = 0;
+    size_t count = 0;
     for (size_t row = 0; row < PACKED_PAGE_ROWS; row++) {
-        least = MIN(least, cells[row * stride] ?: UINT64_MAX);
-        most = MAX(most, cells[row * stride]);
+        values[count] = cells[row * stride];
+        rows |= (uint64_t)(values[count] != 0) << row;
+        count += values[count] != 0;
     }
-    for (size_t row = 0; row < PACKED_PAGE_ROWS; row++)
-        varying |= minus_or_zero(cells[row * stride], least);
-    unsigned shift = varying ? (unsigned)__builtin_ctzll(varying) : 0;
-    unsigned width = bits_needed(((most - least) >> shift) + 1);
+    for (size_t i = 0; i < count; i++) {
+        least = MIN(least, values[i]);
+        most = MAX(most, values[i]);
+        varying |= values[i] - values[0];
+    }
+    unsigned shift = varying ? (unsigned)__builtin_ctzll(varying) : 0, width = bits_needed((most - least) >> shift);
 
+    bits_put(writer, rows != ALL_ROWS, 1);
+    if (rows != ALL_ROWS)
+        bits_put(writer, rows, PACKED_PAGE_ROWS);
     bits_put_sized(writer, least);
+    bits_put(writer, width > 0, 1);
+    if (!width)
+        return;
     bits_put(writer, shift, WIDTH_BITS);
     bits_put(writer, width - 1, WIDTH_BITS);
-    for (size_t row = 0; row < PACKED_PAGE_ROWS; row++)
-        bits_put(writer, cells[row * stride] ? ((cells[row * stride] - least) >> shift) + 1 : 0, width);
+    for (size_t i = 0; i < count; i++)
+        bits_put(writer, (values[i] - least) >> shift, width);
 }
 
 void pack_page(struct bit_writer *writer, const uint64_t *cells, size_t columns)
@@ -71,17 +82,23 @@ void pack_page(struct bit_writer *writer, const uint64_t *cells, size_t columns)
     bits_put(writer, 0, 1);
 }
 
+static size_t count_below(uint64_t rows, size_t row)
+{
+    return (size_t)__builtin_popcountll(rows & ((UINT64_C(1) << row) - 1));
+}
+
 void unpack_page(struct bit_reader reader, uint64_t *cells, size_t columns, size_t from, size_t to)
 {
     while (bits_take(&reader, 1)) {
         size_t column = bits_take(&reader, INDEX_BITS);
-        uint64_t least = bits_take_sized(&reader), shift = bits_take(&reader, WIDTH_BITS);
-        unsigned width = (unsigned)bits_take(&reader, WIDTH_BITS) + 1;
-        reader.position += from * width;
-        for (size_t row = from; row < to; row++) {
-            uint64_t code = bits_take(&reader, width);
-            cells[row * columns + column] = code ? least + ((code - 1) << shift) : 0;
-        }
-        reader.position += (PACKED_PAGE_ROWS - to) * width;
+        uint64_t rows = bits_take(&reader, 1) ? bits_take(&reader, PACKED_PAGE_ROWS) : ALL_ROWS;
+        uint64_t least = bits_take_sized(&reader), varies = bits_take(&reader, 1);
+        uint64_t shift = varies ? bits_take(&reader, WIDTH_BITS) : 0;
+        unsigned width = varies ? (unsigned)bits_take(&reader, WIDTH_BITS) + 1 : 0;
+        struct bit_reader codes = { reader.words, reader.position + count_below(rows, from) * width };
+        for (size_t row = from; row < to; row++)
+            if (rows >> row & 1)
+                cells[row * columns + column] = least + (width ? bits_take(&codes, width) << shift : 0);
+        reader.position += count_below(rows, PACKED_PAGE_ROWS) * width;
     }
 }

@@ -9,7 +9,7 @@
 
 /* Each cell or column has its index and its widths besides its numbers. */
 #define PACKED_ROW_MAX_BITS (PACKED_MAX_COLUMNS * (WORD_BITS + 14) + 1)
-#define PACKED_PAGE_MAX_BITS (PACKED_MAX_COLUMNS * ((PACKED_PAGE_ROWS + 1) * WORD_BITS + 26) + 1)
+#define PACKED_PAGE_MAX_BITS (PACKED_MAX_COLUMNS * ((PACKED_PAGE_ROWS + 1) * (WORD_BITS + 1) + 28) + 1)
 
 void pack_row(struct bit_writer *writer, const uint64_t *row, size_t columns);
 void unpack_row(struct bit_reader reader, uint64_t *row); /* into a zeroed row */

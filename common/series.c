@@ -40,7 +40,8 @@ static void replace_page(struct series *series, uint64_t number, const uint64_t 
     pages->count = count;
     for (size_t i = 0; series->pages && i < count; i++)
         if (i != index)
-            pages->slots[i] = (struct slot){ series->pages->slots[i].number, shared_ref(series->pages->slots[i].words) };
+            pages->slots[i] =
+                (struct slot){ series->pages->slots[i].number, shared_ref(series->pages->slots[i].words) };
     pages->slots[index] = (struct slot){ number, words };
     shared_unref(series->pages);
     series->pages = pages;

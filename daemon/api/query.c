@@ -1,8 +1,8 @@
 #include "api/query.h"
 
+#include "http/gzip.h"
 #include <assert.h>
 #include <stdarg.h>
-#include "http/gzip.h"
 
 #define MAX_PLAIN_BYTES (3 * MIB)
 #define COMPRESSION_STEP (64 * KIB)

@@ -53,7 +53,7 @@ struct query {
     void (*resume)(struct query *query);        /* for a route's start() */
     void (*claim)(void *context, size_t bytes); /* NULL where memory has no budget, as in a report */
     void *context;                              /* of whoever set those two */
-    struct gzip_writer *compressed; /* owned; the beginning of a long body, or NULL */
+    struct gzip_writer *compressed;             /* owned; the beginning of a long body, or NULL */
     struct reply reply;
 };
 

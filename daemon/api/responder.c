@@ -33,8 +33,8 @@ static struct answer answer_from(struct reply *reply)
         return problem_answer(status, reply->problem, NULL, NULL);
     struct buffer body = reply->body;
     reply->body = (struct buffer){ 0 };
-    return (
-        struct answer){ status, reply->content_type, (char *)body.block, body.size, reply->text_size, reply->file_name, reply->caveat };
+    return (struct answer){ status,           reply->content_type, (char *)body.block, body.size,
+                            reply->text_size, reply->file_name,    reply->caveat };
 }
 
 static void resume(struct query *query)

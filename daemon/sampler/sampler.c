@@ -13,7 +13,7 @@ struct subject {
     char id[sizeof((struct identity){ 0 }.id)];
     struct meter *meter; /* owned */
     unsigned worker;
-    uint64_t round;      /* the last in which its process was alive */
+    uint64_t round; /* the last in which its process was alive */
     UT_hash_handle hh;
 };
 
@@ -64,7 +64,7 @@ static void forget_absent(struct sampler *sampler)
 }
 
 /* The roster is let go before the readings, since it keeps an old copy of each process's figures in memory. */
-static void update_subjects(struct sampler *sampler)
+static void note_present(struct sampler *sampler)
 {
     CLEANUP(roster_clear) struct roster roster = stats_roster(sampler->stats);
     sampler->round++;
@@ -76,18 +76,19 @@ static void update_subjects(struct sampler *sampler)
         subject->worker = view->worker;
         subject->round = sampler->round;
     }
-    forget_absent(sampler);
 }
 
 /* Returns whether any process is busy. */
 static bool look_at_all(struct sampler *sampler)
 {
     bool is_any_busy = false;
-    update_subjects(sampler);
+    note_present(sampler);
     for (struct subject *subject = sampler->subjects; subject && !sampler->is_stopping; subject = subject->hh.next) {
         struct destination to = { sampler->stats, subject->worker };
-        is_any_busy |= meter_look(subject->meter, (struct sample_sink){ offer, &to });
+        if (subject->round == sampler->round)
+            is_any_busy |= meter_look(subject->meter, (struct sample_sink){ offer, &to });
     }
+    forget_absent(sampler);
     return is_any_busy;
 }
 

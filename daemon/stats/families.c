@@ -16,7 +16,7 @@ static struct topk *bucket_at(struct families *families, uint64_t time_ns)
     size_t at = number % RECENT_FAMILY_BUCKETS;
     if (number > families->bucket_numbers[at]) {
         /* Most rows of a table that has overflowed are names that came once. */
-        uint32_t cap = families->earlier.cap, kept = MIN(KEPT_OF_CROWDED_BUCKET, cap / 2 ?: UINT32_MAX);
+        uint32_t cap = families->earlier.cap, kept = MIN(KEPT_OF_CROWDED_BUCKET, cap / 4 ?: UINT32_MAX);
         for (struct topk *ended = families->buckets; ended < families->buckets + RECENT_FAMILY_BUCKETS; ended++)
             if (ended->others[SUM_METHODS])
                 topk_shorten(ended, kept);

@@ -6,7 +6,8 @@
 #define MOST_DETAIL (48 * MIB)
 #define DETAIL_PER_PROCESS MIB
 
-/* Figures and history take more with each process. On a crowded host, the default for detail makes up for some of it. */
+/* Figures and history take more with each process. On a crowded host, the default for detail makes up for some of it.
+ */
 #define CROWD 256
 #define LESS_DETAIL_PER_PROCESS (32 * KIB)
 #define DETAIL_IN_CROWD (24 * MIB)
