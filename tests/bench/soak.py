@@ -12,7 +12,8 @@ from .table import Row
 
 Sample = namedtuple("Sample", "memory descriptors disk")
 
-SECONDS = int(os.environ.get("CLRWATCH_SOAK_SECONDS", 300))  # the tables take four minutes to fill
+USUAL_SECONDS = 300  # the tables take four minutes to fill
+SECONDS = int(os.environ.get("CLRWATCH_SOAK_SECONDS", USUAL_SECONDS))
 SCRAPE_SECONDS = 15
 FLAT = 1.05  # a later highest value over an earlier one
 STILL = 1.01  # the same, for the few minutes after the history has filled
@@ -69,6 +70,8 @@ def is_level(samples):
 
 def measure(quick):
     processes, short_lived, methods, seconds = (100, 500, 200_000, 8) if quick else (1000, 20_000, 10_000_000, SECONDS)
+    if not quick and seconds < USUAL_SECONDS:  # a shorter run keeps the usual pace
+        short_lived, methods = (count * seconds // USUAL_SECONDS for count in (short_lived, methods))
     samples, peak, fired, counters = soak(processes=processes, short_lived=short_lived, methods=methods,
                                           seconds=seconds)
     memory, open_files, disk = map(highest_by_quarter, zip(*samples))
