@@ -12,8 +12,8 @@ from .table import Row, describe_machine, markdown
 
 # Each is a module whose measure(quick) yields rows.
 MEASURES = ("throughput", "nettrace", "storm", "many_cpus", "scaling", "idle", "many_pids", "latency", "http_rate",
-            "incidents", "full_hour", "soak", "service_cost", "fleet_memory", "event_cost", "capture_cost", "pause_cost",
-            "heap_graph")
+            "incidents", "full_hour", "soak", "service_cost", "fleet_memory", "event_cost", "capture_cost",
+            "pause_cost", "heap_graph")
 LONGEST_MEASURE_SECONDS = 600 + soak.SECONDS
 
 

@@ -40,8 +40,9 @@ def soak(**load):
             if len(samples) % SCRAPE_SECONDS == 0:
                 scrape(daemon)
                 memory, open_files, disk = samples[-1]
-                print(f"  {len(samples)} s: {memory / MB:.1f} MB resident, {resident_bytes(pid, peak=True) / MB:.1f} MB at "
-                      f"the peak, {open_files} descriptors, {disk / MB:.0f} MB on disk, {cpu_seconds(pid):.0f} s of CPU",
+                peak = resident_bytes(pid, peak=True)
+                print(f"  {len(samples)} s: {memory / MB:.1f} MB resident, {peak / MB:.1f} MB at the peak, "
+                      f"{open_files} descriptors, {disk / MB:.0f} MB on disk, {cpu_seconds(pid):.0f} s of CPU",
                       file=sys.stderr, flush=True)
         counters = await_events(daemon, fired.result())
         scrape(daemon)
