@@ -124,7 +124,7 @@ unsigned emit_method(uint64_t serial)
     if (compiled % METHODS_PER_TICK == 0)
         FIRE(GCAllocationTick_V4, name);
     if (compiled % METHODS_PER_EXCEPTION == 0)
-        FIRE(ExceptionThrown_V1, name);
+        FIRE(ExceptionCatchStart, name);
     if (compiled % METHODS_PER_COLLECTION == 0)
         fired += emit_collection(compiled / METHODS_PER_COLLECTION);
     return fired;

@@ -58,9 +58,8 @@ LTTNG_UST_TRACEPOINT_EVENT(DotNETRuntime, GCAllocationTick_V4, LTTNG_UST_TP_ARGS
                         lttng_ust_field_integer(uint64_t, AllocationAmount64, 100000)
                         lttng_ust_field_string(TypeName, type)))
 
-LTTNG_UST_TRACEPOINT_EVENT(DotNETRuntime, ExceptionThrown_V1, LTTNG_UST_TP_ARGS(const char *, type),
-    LTTNG_UST_TP_FIELDS(lttng_ust_field_string(ExceptionType, type)
-                        lttng_ust_field_string(ExceptionMessage, "synthetic")))
+LTTNG_UST_TRACEPOINT_EVENT(DotNETRuntime, ExceptionCatchStart, LTTNG_UST_TP_ARGS(const char *, method),
+    LTTNG_UST_TP_FIELDS(lttng_ust_field_string(MethodName, method)))
 /* NOLINTEND */
 /* clang-format on */
 
