@@ -98,6 +98,18 @@ def test_a_list_says_why_it_may_lack_rows(page, proxy, detailed):
     page.await_text("dd[data-key=Failed]", "None that clrwatch knows of")
 
 
+def test_an_alert_without_callers_leads_to_the_capture_that_explains_it(page, proxy, storms):
+    between = proxy(storms)
+    between.edits["alerts"] = lambda answer: answer["alerts"][0].update(
+        state="firing", rule="LockContention", causes=[])
+    page.open(between.url)
+    page.click(".alert a", "Capture stacks")
+    page.await_text("section", "Lock waits", "No capture of this kind")
+    page.click("nav a", "Charts")
+    page.click("summary", "could not be made")
+    page.await_text("details", "It needs")
+
+
 def test_the_worst_storm_comes_first_and_a_resolved_one_keeps_its_caller(page, proxy, storms):
     def with_callers(answer):
         for number, alert in enumerate(answer["alerts"]):

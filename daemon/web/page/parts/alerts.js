@@ -14,7 +14,9 @@ const MAX_CARDS = 2;
  * The capture that explains a rule, where that is not one of compilations.
  * @type {Record<string, string>}
  */
-const CAPTURES = { ThreadPoolStarvation: "wall", LockContention: "contention" };
+const CAPTURES = { ThreadPoolStarvation: "wall", LockContention: "contention", ExceptionStorm: "exceptions",
+  CpuThrottled: "cpu", GcPressure: "allocations" };
+const HEAP_RULES = ["HeapGrowth", "MemoryNearLimit"];
 
 /** @param {Alert} alert */
 function subject({ process_id: id, name, service, pid, host }) {
@@ -32,17 +34,28 @@ function incidentOf({ incident_id: id }) {
   return id && h("a", { href: incidentLink(id) }, "Incident");
 }
 
+/**
+ * Without any, the way to get them.
+ * @param {Alert} alert
+ */
+function callersOf({ callers, callers_problem: problem, causes, process_id: id, rule, state }) {
+  const kind = CAPTURES[rule] || "jit";
+  if (callers && callers.length) return callerLines(callers, id, kind);
+  return [problem && h("span.muted", {}, prose(problem), " "),
+    id && state === "firing" && (problem || rule in CAPTURES || causes.length > 0) &&
+      h("a", { href: stacksLink(id, { kind }) }, "Capture stacks")];
+}
+
 /** @param {Alert} alert @returns {[string, Content][]} */
 export function evidenceOf(alert) {
-  const { callers, causes, process_id: id } = alert, kind = CAPTURES[alert.rule] || "jit";
+  const { causes, process_id: id } = alert;
   const weighty = causes.filter(({ methods }) => methods >= causes[0].methods / 20).slice(0, 3);
   return [
     ["Compiling", weighty.map(({ family, cause, methods, sample }) => h("div", {},
       h("code", { title: sample }, h("strong", {}, family)), ` ${words(cause)}, ${counted(methods, "method")}`))],
-    ["Called from", callers && callers.length ? callerLines(callers, id, kind) : id && alert.callers_problem ? [
-      h("span.muted", {}, prose(alert.callers_problem), " "),
-      alert.state === "firing" && h("a", { href: stacksLink(id, { kind }) }, "Capture stacks"),
-    ] : null],
+    ["Called from", callersOf(alert)],
+    ["Held by", id && alert.state === "firing" && HEAP_RULES.includes(alert.rule) &&
+      h("a", { href: processLink(id, "heap") }, "Take a heap graph")],
     ["Advice", prose(alert.advice)],
   ];
 }

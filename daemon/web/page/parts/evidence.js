@@ -1,7 +1,7 @@
 // The tables that both a process's tabs and an incident show.
 
 import { h } from "../core/dom.js";
-import { bytes, clock, seconds, sumOf, words } from "../core/format.js";
+import { bytes, clock, counted, seconds, sumOf, words } from "../core/format.js";
 import { card, muted, prose } from "./blocks.js";
 import { listOf } from "./lists.js";
 import { code, codeName, figure, minor, tableCard, term, time, whyMissing } from "./table.js";
@@ -54,9 +54,20 @@ export function rootsCard({ by_source: sources, full_collection: full, missing }
 }
 
 /** @param {Api.Findings} view */
-export function findingsCard({ findings, missing = [] }) {
+function uncheckedList({ not_checked: others, needs_profile: profiles }) {
+  const reasons = [...Object.entries(others),
+    ...Object.entries(profiles).map(([check, profile]) => [check, `It needs the profile ${profile}.`])];
+  return reasons.length > 0 && h("details.muted", {},
+    h("summary", {}, `${counted(reasons.length, "check")} could not be made`),
+    reasons.map(([check, why]) => h("p", {}, h("a", { href: `docs/findings.md#${check}` }, check), ": ", prose(why))));
+}
+
+/** @param {Api.Findings} view */
+export function findingsCard(view) {
+  const { findings, missing } = view;
   return card("Findings", findings.length ? findings.map(finding => h("p", {},
     h("a", { href: `docs/findings.md#${finding.code}` }, h("strong", {}, finding.title)), h("br"),
     prose(finding.evidence)))
-    : [muted(missing.length ? "None in what clrwatch knows of." : "None."), whyMissing(missing)]);
+    : [muted(missing.length ? "None in what clrwatch knows of." : "None."), whyMissing(missing)],
+  uncheckedList(view));
 }

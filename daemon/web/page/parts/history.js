@@ -58,9 +58,8 @@ export const RESOURCES = optional([
 export const THREADS = optional([
   { title: "Workers of the thread pool", format: count, kind: "held",
     series: [["idle ones included", "thread_pool_workers", 0]] },
-  { title: "Workers added a second", format: count, series: [
-    ["for starvation", "thread_pool_starvation_adjustments", 3],
-    ["for blocking on tasks", "thread_pool_blocking_adjustments", 4]] },
+  { title: "Work waits for the pool to grow", format: count,
+    series: [["times a second", "thread_pool_growth_steps", 4]] },
   { title: "Waiting for locks", format: percent, series: [["summed over threads", "contention_seconds", 3]] },
 ]);
 

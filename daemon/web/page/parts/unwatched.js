@@ -28,13 +28,11 @@ export function unwatchedProcesses() {
   return {
     element,
     /** @param {Status} status */
-    async refresh({ mode, watching: list }) {
+    async refresh({ mode }) {
       if (mode === "replay") return;
       const { processes, hidden } = /** @type {Api.UnwatchedProcesses} */ (await ask("unwatched"));
-      // That list is of the daemon's last look at the host, which may be older than a watch.
-      const rows = processes.filter(({ pid }) =>
-        !list || !list.watches.some(watch => watch.host_pid === pid && watch.state === "running"));
-      show(element, rows.length > 0 && tableCard(table, listOf(table, rows), {
+      const list = listOf(table, processes);
+      show(element, processes.length > 0 && tableCard(table, list, {
         about: watching.status("Connecting…", "Watch needs no restart, and counts from then on."),
         below: hidden && muted(prose(hidden)) }));
     },

@@ -3,7 +3,7 @@
 import { stacksLink } from "../core/address.js";
 import { act } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { bytes, clock, count, percent, seconds } from "../core/format.js";
+import { bytes, clock, count, counted, percent, seconds } from "../core/format.js";
 import { card, facts, muted, prose } from "../parts/blocks.js";
 import { action } from "../parts/controls.js";
 import { CPU, RESOURCES, THREADS } from "../parts/history.js";
@@ -58,9 +58,8 @@ function threadsCard(process, controls) {
   const unmeasured = process.watched ? "None has started, ended or gone idle during the watch" : "Not measured";
   return card("Thread pool and locks", facts([
     ["Workers", (process.watched || process.state === "exited") && ifKnown(pool.workers, count) || unmeasured],
-    ["Added in the last minute", recent.starvation_adjustments !== null &&
-      [`${count(recent.starvation_adjustments)} for starvation, `,
-        `${count(recent.blocking_adjustments)} for blocking on tasks`]],
+    ["Had to grow", recent.growth_steps !== null && [`${counted(recent.growth_steps, "time")} in the last minute, `,
+      `${count(recent.blocking_adjustments)} for blocking on tasks`]],
     ["Lock waits", contention.waits === null ? "Not measured"
       : `${count(contention.waits)}, for ${seconds(contention.seconds)} in all`],
   ]), controls, h("p.bar", {}, capture("cpu", "What uses the CPU?"), capture("wall", "Where do threads wait?"),
