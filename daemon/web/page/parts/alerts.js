@@ -20,7 +20,8 @@ const HEAP_RULES = ["HeapGrowth", "MemoryNearLimit"];
 
 /** @param {Alert} alert */
 function subject({ process_id: id, name, service, pid, host }) {
-  return id ? h("a", { href: processLink(id) }, named(nameOf({ name, service })), ` (pid ${pid})`)
+  return id ? h("a", { href: processLink(id) }, named(nameOf({ name, service })), " ",
+    h("span.item", {}, `(pid ${pid})`))
     : `clrwatch on ${host}`;
 }
 
