@@ -89,6 +89,7 @@ def test_leaks_failures_the_longest_pause_and_what_keeps_memory_alive(page, repl
 def test_a_list_says_why_it_may_lack_rows(page, proxy, detailed):
     def after_a_restart(jit):
         jit.update(families=[], missing=["restart"])
+        jit["failed"].update(count=0, recent=[])
         jit["pages"]["families"].update(total=0, unfiltered=0, missing=["restart"])
 
     between = proxy(detailed)
