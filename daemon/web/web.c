@@ -48,12 +48,12 @@ static void show_file(struct query *query)
         reply_problem(query, REFUSAL_NOT_FOUND, "the page has no such file");
 }
 
-/* Alerts and findings link to these, so that the links work wherever the daemon does. */
+/* Alerts and findings link to it, and it is built in so that the links work wherever the daemon does. */
 static void show_manual(struct query *query)
 {
     const char *name = query->path_word, *body = text_ends_with(name, ".md") ? text_of(name) : NULL;
     if (!body) {
-        reply_problem(query, REFUSAL_NOT_FOUND, "only runbook.md and findings.md are built in");
+        reply_problem(query, REFUSAL_NOT_FOUND, "the manual has no such page");
         return;
     }
     AUTO_FREE char *page = must_format("<!doctype html><html lang=en><meta charset=utf-8><title>clrwatch: %s</title>"
@@ -84,7 +84,7 @@ static const struct route manual_route = {
     BUILT_IN,
     .path = "/docs/{page}",
     .handle = show_manual,
-    .summary = "runbook.md and findings.md.",
+    .summary = "The manual, such as runbook.md.",
     .other_types = "text/html",
 };
 

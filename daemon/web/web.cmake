@@ -1,10 +1,11 @@
-# Builds the page, its chart library and two pages of the manual into the program.
+# Builds the page, its chart library and the manual into the program.
 find_program(LOWDOWN lowdown REQUIRED)
 find_file(DYGRAPHS dygraph.min.js PATHS /usr/share/javascript/dygraphs REQUIRED)
 
 file(GLOB_RECURSE web_files CONFIGURE_DEPENDS web/page/*.html web/page/*.css web/page/*.js)
 list(APPEND web_files ${DYGRAPHS})
-foreach(page runbook.md findings.md)
+file(GLOB manual RELATIVE ${PROJECT_SOURCE_DIR}/docs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+foreach(page IN LISTS manual)
     add_custom_command(OUTPUT ${page} DEPENDS ${PROJECT_SOURCE_DIR}/docs/${page}
                        COMMAND ${LOWDOWN} -o ${page} ${PROJECT_SOURCE_DIR}/docs/${page})
     list(APPEND web_files ${CMAKE_CURRENT_BINARY_DIR}/${page})

@@ -77,5 +77,7 @@ def test_the_manual_follows_the_theme_and_leads_back(page, detailed, manual):
     dark = background()
     page.driver.get(f"{detailed.url}/docs/{manual}")
     assert background() == dark != light
+    links = page.run("return [...document.links].filter(link => link.origin === origin).map(link => link.pathname)")
+    assert {detailed.request(path).status for path in set(links)} == {200}
     page.follow("header a", "Processes")
     page.await_text("td", "Workload")
