@@ -120,7 +120,7 @@ def test_each_build_is_counted_exactly_and_its_storm_pages_with_the_line(daemon,
             assert compiled_expressions(daemon, process) == 300, build
             ids[build] = process["id"]
             program.release()
-        assert "ld-musl" in Path(f"/proc/{musl.pid}/maps").read_text()
+        assert "musl/libc.so" in Path(f"/proc/{musl.pid}/maps").read_text()
         wait_for(paged_with_the_line, DEFAULT_STORM_DEADLINE, until=lambda builds: builds == set(programs))
     finally:
         container.remove()

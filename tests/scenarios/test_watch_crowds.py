@@ -13,7 +13,7 @@ from support.watching import await_sessions, count_sessions, start_watching, uni
 
 def test_beside_dotnet_counters_neither_is_disturbed(without_lttng, sandbox, workload):
     daemon, output = without_lttng(), sandbox.folder / "counters.csv"
-    program = workload("ready", "wait", "emit:500", "throw:9", "wait", launcher=None).ready()
+    program = workload("ready", "wait", "lambda:500", "throw:9", "wait", launcher=None).ready()
     counters = sandbox.spawn(*diagnostic_tool("dotnet-counters"), "collect", "--process-id", program.pid, "--counters",
                              "EventCounters\\System.Runtime", "--format", "csv", "--output", output)
 
@@ -26,7 +26,9 @@ def test_beside_dotnet_counters_neither_is_disturbed(without_lttng, sandbox, wor
     program.release()
     wait_for(lambda: sum(exception_counts()) == 9)
     process = wait_for(lambda: daemon.get(f"/api/v1/processes/{process_id}"), until=has_thrown(9))
-    assert process["totals"]["jit"]["by_class"]["dynamic"] == 500 and process["totals"]["complete"]
+    causes = daemon.get(f"/api/v1/processes/{process_id}/jit")["by_cause"]
+    assert sum(row["methods"] for row in causes if row["cause"] == "expression") == 500
+    assert process["totals"]["complete"]
 
     daemon.stop()
     readings = len(exception_counts())

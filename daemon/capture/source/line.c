@@ -1,5 +1,6 @@
 #include "capture/source/line.h"
 
+#include "capture/source/bundle.h"
 #include "common/clock.h"
 #include "common/shared.h"
 #include "common/thread.h"
@@ -109,8 +110,9 @@ static struct source_line search_files(const struct process_files *files, const 
     CLEANUP(buffer_clear) struct buffer image = { 0 };
     CLEANUP(buffer_clear) struct buffer symbols = { 0 };
     const char *path = query->assembly_path;
-    bool has_assembly = text_file_name(path) != path && read_file(files, path, &image, &assembly_error) &&
-                        assembly_open(&assembly, bytes_of(&image), query->pdb_id, &assembly_error);
+    bool has_image = (text_file_name(path) != path && read_file(files, path, &image, &assembly_error)) ||
+                     (!image.size && bundle_read(files, text_file_name(path), MAX_FILE_BYTES, &image));
+    bool has_assembly = has_image && assembly_open(&assembly, bytes_of(&image), query->pdb_id, &assembly_error);
 
     if (has_assembly && assembly.embedded_pdb.size) {
         if (assembly_inflate_pdb(&assembly, MAX_FILE_BYTES, &symbols, &pdb_error) &&

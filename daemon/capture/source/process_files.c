@@ -23,7 +23,7 @@ struct process_files {
     size_t group_count;
     bool reads_everything;
     bool is_of_recording;
-    char program_folder[PATH_MAX];
+    char program[PATH_MAX], program_folder[PATH_MAX];
 };
 
 /* The folders from the root down to where a path has led so far, and then the file. Going back along them, and never
@@ -81,8 +81,10 @@ struct process_files *process_files_open(uint32_t host_pid)
     if (files->root < 0 || !read_credentials(files, host_pid))
         return NULL;
     char *folder = files->program_folder;
-    if (readlink(proc_path(host_pid, "exe").text, folder, sizeof files->program_folder - 1) > 0)
+    if (readlink(proc_path(host_pid, "exe").text, files->program, sizeof files->program - 1) > 0) {
+        FORMAT(files->program_folder, "%s", files->program);
         *(strrchr(folder, '/') ?: folder) = '\0';
+    }
     return shared_ref(files);
 }
 
@@ -91,6 +93,7 @@ struct process_files *process_files_of_recording(const char *folder)
     struct process_files *files = process_files_open((uint32_t)getpid());
     if (files) {
         files->is_of_recording = true;
+        *files->program = '\0';
         FORMAT(files->program_folder, "%s", folder);
     }
     return files;
@@ -216,7 +219,9 @@ static int walk_path(struct walk *walk, const struct process_files *files, const
     return 0;
 }
 
-static int read_path(const struct process_files *files, const char *path, size_t max_bytes, struct buffer *out)
+/* With a start, it reads only a part of the file. */
+static int read_path(const struct process_files *files, const char *path, const int64_t *start, size_t max_bytes,
+                     struct buffer *out)
 {
     CLEANUP(walk_clear) struct walk walk = { 0 };
     int result = walk_path(&walk, files, path), found = walk_position(&walk, files);
@@ -229,9 +234,11 @@ static int read_path(const struct process_files *files, const char *path, size_t
         return -ENODEV;
     if (!is_allowed(files, found, R_OK))
         return -EACCES;
-    size_t size = (size_t)status.st_size;
-    if (size > max_bytes)
+    off_t offset = !start ? 0 : *start < 0 ? MAX(status.st_size + *start, 0) : MIN(*start, status.st_size);
+    size_t size = (size_t)(status.st_size - offset);
+    if (size > max_bytes && !start)
         return -EFBIG;
+    size = MIN(size, max_bytes);
 
     /* The files of /proc and of tracefs claim to be empty, and opening or reading some of them has effects. */
     uint8_t *room = buffer_room(out, size + 1);
@@ -241,7 +248,7 @@ static int read_path(const struct process_files *files, const char *path, size_t
     if (fd < 0)
         return -errno;
     while (out->size < size) {
-        ssize_t length = read(fd, room + out->size, size - out->size);
+        ssize_t length = pread(fd, room + out->size, size - out->size, offset + (off_t)out->size);
         if (length <= 0)
             return length < 0 ? -errno : 0;
         out->size += (size_t)length;
@@ -251,9 +258,14 @@ static int read_path(const struct process_files *files, const char *path, size_t
 
 int process_files_read(const struct process_files *files, const char *path, size_t max_bytes, struct buffer *out)
 {
-    int result = read_path(files, path, max_bytes, out);
+    int result = read_path(files, path, NULL, max_bytes, out);
     if (!files->is_of_recording || (result != -ENOENT && result != -ENOTDIR && result != -EACCES))
         return result;
     AUTO_FREE char *beside = must_format("%s/%s", files->program_folder, text_file_name(path));
-    return read_path(files, beside, max_bytes, out);
+    return read_path(files, beside, NULL, max_bytes, out);
+}
+
+int process_files_read_program(const struct process_files *files, int64_t start, size_t max_bytes, struct buffer *out)
+{
+    return read_path(files, files->program, &start, max_bytes, out);
 }

@@ -21,3 +21,6 @@ const char *process_files_program_folder(const struct process_files *files);
 /* Fills an empty buffer, which the caller clears. Returns 0 or a negative errno: EACCES if the process could not read
  * the file, EFBIG if it is over the limit, and ENODEV if it is not a regular file. */
 int process_files_read(const struct process_files *files, const char *path, size_t max_bytes, struct buffer *out);
+
+/* The same for a part of its program's file. A negative start counts from the end. */
+int process_files_read_program(const struct process_files *files, int64_t start, size_t max_bytes, struct buffer *out);
