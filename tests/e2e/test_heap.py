@@ -5,13 +5,11 @@ import json
 import pytest
 
 from support.daemon import assert_problem
-from support.heap import (ask, gcdump_report, gcdump_rows, own_figures, run_steps, serve_with_token, start_leaks, take,
-                          types_of)
+from support.heap import EVERY_LEAK, ask, own_figures, run_steps, serve_with_token, start_leaks, take, types_of
 from support.live import FAST, frozen, process_of, status
 from support.openapi import Description
 from support.recordings import EXITED, run_clrwatch
 
-EVERY_LEAK = "sessions:3000", "attach:40", "subscribers:500", "links:50000", "handles:70", "locals:90"
 HEAP_LIMIT = {"DOTNET_GCHeapHardLimit": "8000000"}  # 134 MB
 SERVER_GC = {"DOTNET_gcServer": "1", "DOTNET_GCDynamicAdaptationMode": "0"}
 
@@ -49,15 +47,6 @@ def test_each_leak_of_an_untraced_process_leads_to_its_root(sandbox, start_daemo
         "System.Action", "Leaks.Subscriber"]
     assert types["Leaks.Subscriber"]["retained_bytes"] == 500 * (24 + 424)
     assert types["Leaks.Link"]["retained_bytes"] == types["Leaks.Link"]["bytes"] == 50000 * 24
-
-
-def test_counts_and_sizes_agree_with_gcdump(sandbox, start_daemon, dotnet):
-    daemon, program = start_daemon(), start_leaks(sandbox, dotnet, *EVERY_LEAK)
-    theirs = {name: (count, count * size) for name, count, size in gcdump_rows(gcdump_report(sandbox, program))
-              if name.startswith("Leaks.") and "[" not in name}
-    ours = types_of(take(daemon, program))
-    assert len(theirs) == 6
-    assert {name: (ours[name]["count"], ours[name]["bytes"]) for name in theirs} == theirs
 
 
 @pytest.mark.sanitize

@@ -132,8 +132,8 @@ def test_a_file_of_32_bit_windows(recorded, stream, tmp_path):
     assert result["ingest"]["events_malformed"] == 0
     ours, theirs = view(path, "gc")["allocation"], view(recorded, "gc")["allocation"]
     assert ours["sampled_types"] == theirs["sampled_types"]
-    for kind, same in zip(ours["by_kind"], theirs["by_kind"]):
-        assert kind == pytest.approx(same, rel=1e-5)  # the clock of Windows is coarser, which shows in the rates
+    # The rates differ, since the copy has no sequence points and so ends sooner, with its last event.
+    assert [kind["bytes"] for kind in ours["by_kind"]] == [kind["bytes"] for kind in theirs["by_kind"]]
     assert storm_in(result)["callers"][0]["module"] == "Workload.dll"
 
 

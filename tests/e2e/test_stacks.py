@@ -36,9 +36,11 @@ def post(daemon, process, query="", headers=None):
 
 
 def capture(daemon, process, query="", at_least=1, headers=None):
-    """Captures again until there is enough, since a busy machine can starve the program for a whole capture."""
+    """Captures again, and for longer, until there is enough. A busy machine can starve the program."""
+    durations = iter(["", "duration=1s", "duration=3s"])
+
     def once():
-        response = post(daemon, process, query, headers)
+        response = post(daemon, process, "&".join(filter(None, [query, next(durations, "duration=8s")])), headers)
         assert response.status == 200, response.text
         return response.json()
 
@@ -100,9 +102,9 @@ def test_a_capture_without_callers_says_why(watch, sandbox, any_workload):
     assert "no event" in capture(daemon, process, "kind=exceptions", at_least=0)["callers_problem"]
 
 
-def test_two_culprits_are_ranked_by_their_shares(watch, workload):
+def test_two_culprits_are_ranked_by_their_shares(watch, any_workload):
     daemon = watch()
-    major, minor = capture(daemon, storming(daemon, workload("culprits:200/s:600")), at_least=100)["callers"][:2]
+    major, minor = capture(daemon, storming(daemon, any_workload("culprits:200/s:600")), at_least=100)["callers"][:2]
     assert (major["method"], minor["method"]) == ("Workload.Culprits.Major", "Workload.Culprits.Minor")
     assert major["share"] / minor["share"] == pytest.approx(3, rel=0.25)
 
@@ -198,9 +200,9 @@ def test_by_default_an_alert_only_says_how_to_get_callers(watch, sandbox, any_wo
 
 @pytest.mark.sanitize
 @pytest.mark.parametrize("fate", ["exits", "is killed", "is stopped", "outlives clrwatch"])
-def test_what_happens_mid_capture_costs_only_that_capture(watch, workload, fate):
+def test_what_happens_mid_capture_costs_only_that_capture(watch, any_workload, fate):
     daemon = watch()
-    program = workload("lambda:30", "wait")
+    program = any_workload("lambda:30", "wait")
     process = storming(daemon, program)
     with ThreadPoolExecutor() as pool, contextlib.ExitStack() as thaw:
         answer = pool.submit(post, daemon, process, "duration=1s" if fate == "is stopped" else "duration=30s")

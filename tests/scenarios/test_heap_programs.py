@@ -8,8 +8,8 @@ import pytest
 from support.cgroups import limited
 from support.daemon import assert_problem
 from support.dotnet import find_powershell
-from support.heap import (ask, gcdump_report, gcdump_rows, own_figures, run_steps, serve_with_token, start_leaks, take,
-                          types_of)
+from support.heap import (EVERY_LEAK, ask, gcdump_report, gcdump_rows, own_figures, run_steps, serve_with_token,
+                          start_leaks, take, types_of)
 from support.live import status
 from support.paths import WORKLOADS
 from support.ports import free_port
@@ -20,6 +20,15 @@ from support.workload import Workload, start_workload
 @pytest.fixture
 def daemon(sandbox, serve, relay_ports):
     return serve_with_token(sandbox, serve, *relay_ports.flags)
+
+
+def test_counts_and_sizes_agree_with_gcdump(sandbox, daemon, dotnet):
+    program = start_leaks(sandbox, dotnet, *EVERY_LEAK)
+    theirs = {name: (count, count * size) for name, count, size in gcdump_rows(gcdump_report(sandbox, program))
+              if name.startswith("Leaks.") and "[" not in name}
+    ours = types_of(take(daemon, program))
+    assert len(theirs) == 6
+    assert {name: (ours[name]["count"], ours[name]["bytes"]) for name in theirs} == theirs
 
 
 def assert_agrees_with_gcdump(sandbox, daemon, program):

@@ -7,6 +7,7 @@ from .dotnet import diagnostic_tool
 from .workload import start_workload
 
 TOKEN = "open-sesame"
+EVERY_LEAK = "sessions:3000", "attach:40", "subscribers:500", "links:50000", "handles:70", "locals:90"
 
 
 def serve_with_token(sandbox, serve, *flags):
