@@ -107,7 +107,7 @@ static int heaviest_first(const void *left, const void *right)
 
 /* The methods with which code waits or compiles are thin wrappers that get inlined, so the next frame often has
  * another name than the call in the source. Monitor.Enter may have no frame at all. */
-static enum call_effect effect_of(enum stack_kind kind, const struct frame *callee)
+static enum call_effect effect_of(enum stack_kind kind, const struct frame *callee, bool has_il_range)
 {
     const char *type = callee && callee->type ? callee->type : "";
     if (kind == STACKS_CONTENTION)
@@ -115,7 +115,10 @@ static enum call_effect effect_of(enum stack_kind kind, const struct frame *call
     if (kind == STACKS_WALL && (text_starts_with(type, "System.Threading.") ||
                                 text_starts_with(type, "System.Runtime.CompilerServices.TaskAwaiter")))
         return EFFECT_WAITS;
-    return kind == STACKS_JIT && text_starts_with(type, "System.Linq.Expressions.") ? EFFECT_COMPILES : EFFECT_UNKNOWN;
+    /* Once it is optimised, the compiler of expressions leaves by a tail call, and so has no frame. */
+    bool may_compile = text_starts_with(type, "System.Linq.Expressions.") ||
+                       text_equal(type, "System.Reflection.Emit.DynamicMethod") || (!*type && has_il_range);
+    return kind == STACKS_JIT && may_compile ? EFFECT_COMPILES : EFFECT_UNKNOWN;
 }
 
 static struct source_line line_of(const struct blame *blame, enum stack_kind kind, struct symbols *symbols,
@@ -139,7 +142,7 @@ static struct source_line line_of(const struct blame *blame, enum stack_kind kin
         FORMAT(query.callee_type, "%s", callee->type);
         FORMAT(query.callee_method, "%s", callee->method);
     }
-    query.effect = effect_of(kind, callee);
+    query.effect = effect_of(kind, callee, query.has_il_range);
     return line_find(files, &query, deadline_ns, cancel_fd);
 }
 

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from support.ports import free_port
-from support.waits import callers_of, stacks_of, start_waits
+from support.waits import callers_of, line_of, place, stacks_of, start_waits
 from support.workload import start_workload
 
 
@@ -55,3 +55,10 @@ def test_a_large_process_is_not_listed_unasked(sandbox, dotnet):
     program = start_waits(sandbox, dotnet, f"methods:{60_000 if dotnet.major == 8 else 220_000}", "storm:5")
     result = stacks_of(program, "jit", duration="1s")
     assert (result["rundown"], result["remedy"], result["complete"]) == (False, "rundown", False)
+
+
+def test_the_line_of_a_storm_holds_while_the_compiler_of_expressions_tiers_up(sandbox, dotnet):
+    """For a while the frame below the caller is DynamicMethod.CreateDelegate."""
+    program = start_waits(sandbox, dotnet, "storm:5")
+    found = [callers_of(stacks_of(program, "jit", duration="1s")).get("Waits.Work.Storm") for _ in range(6)]
+    assert {place(caller) for caller in found if caller} == {line_of("storm")}
