@@ -18,12 +18,17 @@ struct watch_stream {
     ev_io readable;       /* stopped at the stream's end */
     uint64_t promised_ns; /* every older event has come */
     uint64_t stopped_ns;  /* when we asked for that end; 0 if we have not */
+    unsigned ended_turn;  /* of the loop, in which reading ended */
 };
 
+/* The socket stays open for one more turn of the loop. libev takes it out of epoll only at its next event, and closing
+ * would not do that while the closer has a duplicate. */
 static void end_reading(struct watch_stream *stream)
 {
     ev_io_stop(reader_loop(stream->reader), &stream->readable);
-    eventpipe_close(&stream->attachment->session);
+    stream->ended_turn = ev_iteration(reader_loop(stream->reader));
+    eventpipe_stop(&stream->attachment->session);
+    shutdown(stream->readable.fd, SHUT_RDWR);
 }
 
 static void note_end(struct watch_stream *stream)
@@ -76,7 +81,9 @@ bool watch_stream_tick(struct watch_stream *stream)
         stream->stopped_ns = now_ns;
         eventpipe_stop(&stream->attachment->session);
     }
-    return ev_is_active(&stream->readable) && (!stream->stopped_ns || now_ns - stream->stopped_ns < STOP_PATIENCE);
+    if (ev_is_active(&stream->readable) && stream->stopped_ns && now_ns - stream->stopped_ns >= STOP_PATIENCE)
+        end_reading(stream);
+    return ev_is_active(&stream->readable) || stream->ended_turn == ev_iteration(reader_loop(stream->reader));
 }
 
 static struct eventpipe_feed *open_feed(struct ingest *ingest, const struct attachment *attachment)
@@ -149,6 +156,7 @@ struct watch_stream *watch_stream_open(struct reader *reader, struct attachment 
 void watch_stream_close(struct watch_stream *stream)
 {
     end_reading(stream);
+    eventpipe_close(&stream->attachment->session);
     eventpipe_feed_close(stream->feed);
     stream->attachment->has_ended = true;
     free(stream);
