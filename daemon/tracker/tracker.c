@@ -16,6 +16,7 @@
 
 #define SHORTEST_PUBLISH_INTERVAL (50 * MILLISECOND)
 #define LONGEST_PUBLISH_INTERVAL (250 * MILLISECOND)
+#define MANY_PROCESSES 64 /* on one worker; fewer stay in the CPU's cache */
 #define MAX_UNREAD_SAMPLES 65536
 #define EXIT_POLL_INTERVAL (100 * MILLISECOND)
 
@@ -129,6 +130,8 @@ RARE static struct tracked *process_for(struct tracker *tracker, const struct tr
     case ATTRIBUTION_NEW:
         return add_process(tracker, trace, record, start_ticks);
     case ATTRIBUTION_SAME:
+        if (table_count(tracker->table) >= MANY_PROCESSES)
+            process_prefetch(known->process);
         if (known->trace != trace && !known->has_exited) /* the trace has been opened again */
             table_move(tracker->table, known, trace);
         return known;

@@ -14,6 +14,16 @@ def cpu_seconds(pid):
     return time.clock_gettime(~pid << 3 | 2)  # the clock that clock_getcpuclockid(3) names
 
 
+def thread_cpu_seconds(pid, name):
+    """The CPU time of its present threads of that name."""
+    total = 0
+    for task in Path(f"/proc/{pid}/task").iterdir():
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            if (task / "comm").read_text().strip() == name:
+                total += int((task / "schedstat").read_text().split()[0]) / 1e9
+    return total
+
+
 def _status_number(folder, key):
     return int(re.search(rf"^{key}:\s*(\d+)", (folder / "status").read_text(), re.MULTILINE)[1])
 
