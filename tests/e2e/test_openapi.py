@@ -27,6 +27,8 @@ def check_every_route(daemon):
             continue  # few of these daemons have one; test_incidents.py checks it
         if route.startswith("/api/v1/heap/"):
             continue  # test_heap.py checks them
+        if route.endswith("/stacks/latest"):
+            continue  # it needs a capture first, which test_stacks.py takes
         for query in queries(methods["get"]) if "get" in methods else []:
             query = "?a={id}&b={id}".format(**words) if route == "/api/v1/compare" else query
             response = daemon.request(route.format(**words) + query)
@@ -52,7 +54,7 @@ def test_the_answers_for_a_live_process(serve, sandbox, relay_ports, any_workloa
     process_of(daemon, any_workload("lambda", "collect", "throw", "wait", profile="detailed"), has_thrown(1))
     unanswered = {route for route in Description(daemon).paths if "/heap/" not in route} - check_every_route(daemon)
     # These are tested elsewhere.
-    assert {route.split("/")[-1] for route in unanswered} == {"dump-roots", "stacks", "{id}", "{pid}"}
+    assert {route.split("/")[-1] for route in unanswered} == {"dump-roots", "stacks", "latest", "{id}", "{pid}"}
 
 
 def test_the_check_notices_a_field_too_many_and_one_too_few(serve):
