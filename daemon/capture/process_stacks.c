@@ -9,16 +9,6 @@
 #include "common/shared.h"
 #include "eventpipe/diagnostics.h"
 
-/* Even a person's request must not end the process. */
-static bool has_room_on_heap(uint32_t pid, struct error *error)
-{
-    uint64_t limit = 0;
-    heap_limit_await(pid, headroom_of(pid).cgroup_limit, &limit);
-    return !limit || !heap_is_exhausted(heap_extent_of(pid), limit) ||
-           fail(error, "its heap has reached its limit of %s, so a capture could make it run out of memory",
-                size_format((double)limit).text);
-}
-
 static bool find_runtime_major(const struct identity *identity, unsigned *ret, struct error *error)
 {
     struct runtime_description description;
@@ -34,7 +24,7 @@ bool process_stacks_capture(struct process_stacks *stacks, const struct identity
                             int cancel_fd, struct error *error)
 {
     uint32_t pid = identity->host_pid;
-    if (!has_room_on_heap(pid, error) || !find_runtime_major(identity, &stacks->runtime_major, error))
+    if (!heap_has_room_for_session(pid, error) || !find_runtime_major(identity, &stacks->runtime_major, error))
         return false;
     stacks->mappings = mappings_read(pid);
     stacks->files = process_files_open(pid);

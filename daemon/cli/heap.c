@@ -2,11 +2,15 @@
 
 #include "capture/heap/growth.h"
 #include "cli/amount.h"
+#include "cli/capture_here.h"
 #include "cli/heap_text.h"
 #include "common/clock.h"
 #include "common/log.h"
+#include "config/url.h"
 
 #define PATIENCE (25 * MINUTE) /* longer than the daemon's own */
+
+enum { STATUS_NO_TOKEN = 401, STATUS_FORBIDDEN = 403, STATUS_NOT_POSSIBLE = 409 };
 
 struct style {
     bool is_json;
@@ -53,16 +57,49 @@ static int compare_files(char *const *paths, struct style style)
     return print(growth, style, heap_print_growth);
 }
 
-/* NULL after it has said why. */
-static json_t *ask(struct api_client *client, const char *method, const char *pid, const char *what)
+/* Who answers for a process: the daemon, which keeps its graphs for --growth and the page, or else this command. */
+struct asker {
+    const struct invocation *invocation;
+    struct api_client *client;
+    uint32_t pid;
+    bool is_here;
+};
+
+static json_t *ask_daemon(struct asker *asker, const char *method, const char *what, struct error *error)
 {
-    struct error error;
-    AUTO_FREE char *path = must_format("/api/v1/heap/%s/%s", pid, what);
-    AUTO_FREE char *body = client_request(client, method, path, PATIENCE, &error);
+    AUTO_FREE char *path = must_format("/api/v1/heap/%u/%s", asker->pid, what);
+    AUTO_FREE char *body = client_request(asker->client, method, path, PATIENCE, error);
     json_t *answer = body ? json_loads(body, 0, NULL) : NULL;
-    if (!answer)
-        log_error("%s", body ? "the answer is not clrwatch's" : error.text);
+    if (body && !answer)
+        fail(error, "the answer is not clrwatch's");
     return answer;
+}
+
+/* A daemon that is absent, or may not reach the process, leaves it to this user's own rights. */
+static json_t *ask_estimate(struct asker *asker, struct error *error)
+{
+    json_t *estimate = ask_daemon(asker, "GET", "estimate", error);
+    long status = client_status(asker->client);
+    asker->is_here = url_is_loopback(client_url(asker->client)) &&
+                     (!status || status == STATUS_NO_TOKEN || status == STATUS_NOT_POSSIBLE);
+    return asker->is_here ? heap_estimate_here(asker->invocation, asker->pid, error) : estimate;
+}
+
+/* So does one without a token, which pauses no process for anybody. */
+static json_t *ask_graph(struct asker *asker, struct error *error)
+{
+    if (!asker->is_here) {
+        json_t *graph = ask_daemon(asker, "POST", "graph", error);
+        if (client_status(asker->client) != STATUS_FORBIDDEN || !url_is_loopback(client_url(asker->client)))
+            return graph;
+    }
+    return heap_graph_here(asker->invocation, asker->pid, error);
+}
+
+static int report_failure(const char *what, const struct error *error)
+{
+    log_error("%s: %s", what, error->text);
+    return EXIT_FAILURE;
 }
 
 /* The caller frees it. */
@@ -88,41 +125,45 @@ static void print_estimate(const json_t *estimate, size_t rows)
         printf("It would be refused: %s.\n", refusal);
 }
 
-static int take_graph(struct api_client *client, const char *pid, const json_t *estimate, struct style style)
+static int take_graph(struct asker *asker, const json_t *estimate, struct style style)
 {
+    struct error error;
     if (*json_text_at(estimate, "refusal")) {
-        log_error("cannot take the heap graph: %s", json_text_at(estimate, "refusal"));
-        return EXIT_FAILURE;
+        fail(&error, "%s", json_text_at(estimate, "refusal"));
+        return report_failure("cannot take the heap graph", &error);
     }
     AUTO_FREE char *warning = estimate_text(estimate);
     log_info("%s", warning);
-    json_auto_t *graph = ask(client, "POST", pid, "graph");
+    json_auto_t *graph = ask_graph(asker, &error);
     if (!graph)
-        return EXIT_FAILURE;
+        return report_failure("no heap graph", &error);
     const json_t *pause = json_object_get(graph, "pause_seconds");
     if (style.is_json && json_is_number(pause))
         log_info("The process was paused for %s.", seconds_text(json_number_value(pause)).text);
     return print(graph, style, heap_print_graph);
 }
 
-static int ask_daemon(const struct invocation *invocation, struct style style)
+static int show_process(const struct invocation *invocation, uint32_t pid, struct style style)
 {
-    const char *pid = invocation->operands[0];
     struct error error;
     AUTO_CLIENT struct api_client *client = client_new(invocation, &error);
-    if (!client) {
-        log_error("%s", error.text);
-        return EXIT_FAILURE;
-    }
+    if (!client)
+        return report_failure("cannot ask the daemon", &error);
+    struct asker asker = { .invocation = invocation, .client = client, .pid = pid };
     if (invocation_option(invocation, "growth")) {
-        json_auto_t *growth = ask(client, "GET", pid, "growth");
-        return growth ? print(growth, style, heap_print_growth) : EXIT_FAILURE;
-    }
-    json_auto_t *estimate = ask(client, "GET", pid, "estimate");
-    if (!estimate)
+        json_auto_t *growth = ask_daemon(&asker, "GET", "growth", &error);
+        if (growth)
+            return print(growth, style, heap_print_growth);
+        log_error("%s. Only a daemon with a token keeps graphs; otherwise save two with --format json, and give both "
+                  "files",
+                  error.text);
         return EXIT_FAILURE;
+    }
+    json_auto_t *estimate = ask_estimate(&asker, &error);
+    if (!estimate)
+        return report_failure("cannot reach the heap", &error);
     return invocation_option(invocation, "estimate") ? print(estimate, style, print_estimate)
-                                                     : take_graph(client, pid, estimate, style);
+                                                     : take_graph(&asker, estimate, style);
 }
 
 static int heap(struct invocation *invocation)
@@ -141,9 +182,10 @@ static int heap(struct invocation *invocation)
         return usage_error(command, "give only one of --estimate, --growth and two files");
     if (has_files)
         return compare_files(invocation->operands, style);
-    if (!text_to_number(invocation->operands[0], &(uint64_t){ 0 }))
+    uint64_t pid;
+    if (!text_to_number(invocation->operands[0], &pid) || !pid || pid > INT32_MAX)
         return usage_error(command, "\"%s\": expected a pid, or two files to compare", invocation->operands[0]);
-    return ask_daemon(invocation, style);
+    return show_process(invocation, (uint32_t)pid, style);
 }
 
 const struct command command_heap = {
@@ -154,8 +196,7 @@ const struct command command_heap = {
     .max_operands = 2,
     .options = { { "format", "text|json", "Default: text." },
                  { "top", "COUNT", "How many types the text shows. Default: 10." },
-                 { "estimate", NULL,
-                   "Only say what it would cost. Taking a graph pauses the process, and needs the token." },
+                 { "estimate", NULL, "Only say what it would cost. Taking a graph pauses the process." },
                  { "growth", NULL, "Take none, and compare the latest two that the daemon has taken." },
                  CLIENT_OPTIONS },
     .run = heap,

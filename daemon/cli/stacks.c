@@ -4,7 +4,7 @@
 #include "capture/speedscope.h"
 #include "capture/stacks_job.h"
 #include "capture/stacks_text.h"
-#include "cli/stacks_here.h"
+#include "cli/capture_here.h"
 #include "common/buffer_text.h"
 #include "common/log.h"
 #include "config/url.h"

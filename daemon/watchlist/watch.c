@@ -74,17 +74,19 @@ static bool can_bear_full_rundown(const struct attachment *attachment)
 
 static bool has_room_on_heap(struct attachment *attachment)
 {
+    if (attachment->order.is_requested)
+        return heap_has_room_for_session(attachment->order.host_pid, &attachment->problem);
     double share;
     return !heap_is_too_full_for_session(attachment->order.host_pid, 0, &share) ||
            fail(&attachment->problem, "its managed heap is nearly full, and the start of a session could make it run "
-                                      "out of memory. `clrwatch watch` takes that risk");
+                                      "out of memory. `clrwatch watch` tries until the heap is exhausted");
 }
 
 static void *run_opener(void *argument)
 {
     struct watch *watch = argument;
     struct attachment *attachment = watch->attachment;
-    if (attachment->order.is_requested || has_room_on_heap(attachment))
+    if (has_room_on_heap(attachment))
         attachment_open(attachment);
     if (attachment->session.is_open && !attachment->order.is_supplement)
         attachment_list_modules(attachment, !attachment->session.is_as_requested && !watch->sessions &&

@@ -8,6 +8,7 @@ from support.daemon import assert_problem
 from support.heap import EVERY_LEAK, ask, own_figures, run_steps, serve_with_token, start_leaks, take, types_of
 from support.live import FAST, frozen, process_of, status
 from support.openapi import Description
+from support.ports import free_port
 from support.recordings import EXITED, run_clrwatch
 
 HEAP_LIMIT = {"DOTNET_GCHeapHardLimit": "8000000"}  # 134 MB
@@ -98,7 +99,8 @@ def test_an_exhausted_heap_is_left_alone(sandbox, start_daemon, any_dotnet):
     while not ask(daemon, program, "estimate").json()["refusal"]:
         run_steps(program, "blocks:1")
     assert "run out of memory" in assert_problem(ask(daemon, program), 409)["detail"]
-    assert "run out of memory" in run_clrwatch("stacks", *daemon.client_flags, program.pid).stderr
+    for command in "stacks", "watch":
+        assert "run out of memory" in run_clrwatch(command, *daemon.client_flags, program.pid).stderr
 
 
 def test_past_the_memory_ceiling_only_counts_and_sizes_are_given(sandbox, start_daemon, any_dotnet):
@@ -123,9 +125,15 @@ def test_nothing_is_collected_for_an_estimate_or_a_refusal(sandbox, serve, start
     assert own_figures(program)["collections"] == before
 
 
-def test_it_needs_a_token(sandbox, serve, relay_ports, any_dotnet):
-    daemon, program = serve(*relay_ports.flags).ready(), start_leaks(sandbox, any_dotnet)
+def test_without_a_token_the_daemon_refuses_and_the_command_uses_its_users_rights(sandbox, serve, relay_ports,
+                                                                                  any_dotnet):
+    daemon, program = serve(*relay_ports.flags).ready(), start_leaks(sandbox, any_dotnet, "links:50000")
     assert "token" in assert_problem(ask(daemon, program), 403)["detail"]
+    for url in daemon.url, f"http://127.0.0.1:{free_port()}":
+        result = run_clrwatch("heap", "--url", url, program.pid)
+        assert result.returncode == 0 and "static field chain" in result.stdout, result.stderr
+        assert "expect a pause" in result.stderr
+    assert "--format json" in run_clrwatch("heap", "--growth", "--url", daemon.url, program.pid).stderr
 
 
 def test_a_stopped_process_is_not_asked_and_a_second_graph_has_to_wait(sandbox, start_daemon, any_dotnet):

@@ -10,7 +10,6 @@ import pytest
 from support import cgroups
 from support.advice import findings, follow
 from support.dotnet import diagnostic_tool, newest_dotnet
-from support.heap import serve_with_token
 from support.live import alerts, process_of
 from support.waiting import wait_for
 
@@ -53,7 +52,7 @@ def test_the_figures_agree_with_dotnet_counters(serve, relay_ports, workload, sa
 
 
 def test_a_leak_near_the_heap_limit_fires_and_a_heap_full_of_garbage_does_not(serve, relay_ports, workload, sandbox):
-    daemon = serve_with_token(sandbox, serve, *relay_ports.flags)
+    daemon = serve(*relay_ports.flags).ready()
     healthy = workload("keep:60", "churn:45000", "wait", program="Resources", env=LIMIT)
     leaking = workload("leak:116", "report", "wait", program="Resources", env=LIMIT)
     print(leaking.report(300))
@@ -65,7 +64,7 @@ def test_a_leak_near_the_heap_limit_fires_and_a_heap_full_of_garbage_does_not(se
     assert "heap limit" in findings(daemon, leaking)["memory-near-limit"]
     assert not {"memory-near-limit", "heap-growth"} & findings(daemon, healthy).keys()
     assert [each["pid"] for each in alerts(daemon) if each["rule"] == "MemoryNearLimit"] == [leaking.pid]
-    root = follow(sandbox, alert["advice"], *daemon.client_flags)["roots"][0]
+    root = follow(sandbox, alert["advice"], "--url", daemon.url)["roots"][0]
     print(root)
     assert "kept" in str(root) and leaking.running
 

@@ -91,7 +91,7 @@ static bool take_dump(struct job_context *context, uint32_t pid, const struct he
     CLEANUP(nettrace_clear) struct nettrace reader = { .on_event = heap_dump_add, .context = dump };
     *ret_shortfall = read_stream(&reader, session.stream, context->cancel_fd, monotonic_ns() + patience_ns);
     if (reader.has_ended)
-        reset_keywords(pid, context->cancel_fd, &(struct error){ "" });
+        eventpipe_drop_stale_keywords(pid);
     return dump->objects_seen || fail(error, "its runtime sent no objects. %s",
                                       *ret_shortfall ?: "It may be starting, or in a region without collections.");
 }
@@ -102,9 +102,8 @@ static uint64_t start_ticks_of(uint32_t pid)
     return proc_read_stat(pid, &stat) ? stat.of[STAT_START] : 0;
 }
 
-static json_t *run(struct job_context *context, const void *order, struct error *error)
+json_t *heap_take(struct job_context *context, uint32_t pid, struct error *error)
 {
-    uint32_t pid = *(const uint32_t *)order;
     uint64_t start_ticks = start_ticks_of(pid);
     struct heap_estimate estimate;
     if (!heap_estimate(pid, context->settings, &estimate, error))
@@ -141,6 +140,11 @@ static json_t *run(struct job_context *context, const void *order, struct error 
     /* clang-format on */
     json_object_update_new(result, heap_summary_json(&dump, shortfall));
     return result;
+}
+
+static json_t *run(struct job_context *context, const void *order, struct error *error)
+{
+    return heap_take(context, *(const uint32_t *)order, error);
 }
 
 void heap_submit(struct capturer *capturer, uint32_t host_pid, capture_done *done, void *context)

@@ -174,3 +174,12 @@ bool heap_is_too_full_for_session(uint32_t pid, uint64_t limit_bytes, double *re
     *ret_share = limit_bytes ? (double)heap_extent_of(pid).used_bytes / (double)limit_bytes : 0;
     return *ret_share >= FULL_SHARE;
 }
+
+bool heap_has_room_for_session(uint32_t pid, struct error *error)
+{
+    uint64_t limit = 0;
+    heap_limit_await(pid, headroom_of(pid).cgroup_limit, &limit);
+    return !limit || !heap_is_exhausted(heap_extent_of(pid), limit) ||
+           fail(error, "its heap has reached its limit of %s, so a session could make it run out of memory",
+                size_format((double)limit).text);
+}

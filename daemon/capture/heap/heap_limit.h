@@ -2,6 +2,7 @@
  * the environment, runtimeconfig.json and the cgroup. Any thread may call these. */
 #pragma once
 
+#include "common/base.h"
 #include "common/json.h"
 
 struct heap_settings {
@@ -30,3 +31,6 @@ bool heap_limit_await(uint32_t pid, uint64_t cgroup_bytes, uint64_t *ret);
 /* The start of an EventPipe session runs managed code, and .NET 9 has aborted when that found no memory. So none is
  * started unasked while this holds. Give 0 for a limit that is not known yet; the call may then block likewise. */
 bool heap_is_too_full_for_session(uint32_t pid, uint64_t limit_bytes, double *ret_share);
+
+/* False once the heap is exhausted, when even a person's request is refused. It may block likewise. */
+bool heap_has_room_for_session(uint32_t pid, struct error *error);
