@@ -46,3 +46,14 @@ int main(int argc, char **argv)
         return usage_error(NULL, "unknown command \"%s\"", argv[1]);
     return finish_output();
 }
+
+#ifdef __SANITIZE_THREAD__
+/* libev takes a descriptor out of epoll only when it reports an event that nobody waits for. That can happen after it
+ * has been closed, while a child that is being started still has a copy. Another thread may have its number by then,
+ * which libev is built to tolerate. */
+const char *__tsan_default_suppressions(void);
+const char *__tsan_default_suppressions(void)
+{
+    return "race:epoll_ctl\n";
+}
+#endif

@@ -1,6 +1,6 @@
 #include "lttng/recording/mapped_packet.h"
 
-#include "common/log.h"
+#include "common/text.h"
 
 #include <signal.h>
 #include <sys/mman.h>
@@ -12,20 +12,20 @@ struct mapping {
     struct ctf_packet packet;
     uint8_t *start;
     size_t size;
-    const char *path; /* borrowed */
+    char *fault_message; /* made beforehand, since a signal handler may not allocate */
     struct mapping *prev, *next;
 };
 
 static struct mapping *mappings;
 
-/* The fault comes from our own reading of a packet, which never happens inside the log or while the list changes. */
+/* The fault comes from our own reading of a packet, which never happens while the list changes. */
 static void on_bus_error(int number, siginfo_t *info, void *context)
 {
     (void)context;
     const struct mapping *mapping;
     DL_FOREACH(mappings, mapping)
         if ((uintptr_t)info->si_addr - (uintptr_t)mapping->start < mapping->size) {
-            log_error("%s was cut short while it was being read; read a copy of the recording", mapping->path);
+            (void)!write(STDERR_FILENO, mapping->fault_message, strlen(mapping->fault_message));
             _exit(EXIT_FAILURE);
         }
     signal(number, SIG_DFL);
@@ -50,6 +50,7 @@ static void unmap(struct ctf_packet *packet)
     struct mapping *mapping = (struct mapping *)packet;
     DL_DELETE(mappings, mapping);
     munmap(mapping->start, mapping->size);
+    free(mapping->fault_message);
     free(mapping);
 }
 
@@ -73,11 +74,13 @@ struct ctf_packet *mapped_packet_new(const struct recording *recording, const st
         return NULL;
     }
     catch_bus_errors();
+    AUTO_FREE char *path = text_printable(file->path);
     struct mapping *mapping = must_zalloc(sizeof *mapping);
     *mapping = (struct mapping){ .packet = { .data = start + lead, .size = size, .release = unmap },
                                  .start = start,
-                                 .size = mapped_size,
-                                 .path = file->path };
+                                 .size = mapped_size };
+    mapping->fault_message =
+        must_format("clrwatch: error: %s was cut short while it was being read; read a copy of the recording\n", path);
     DL_APPEND(mappings, mapping);
     return &mapping->packet;
 }
