@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "config/url.h"
+#include "discovery/search.h"
 
 #define PATIENCE (25 * MINUTE) /* longer than the daemon's own */
 
@@ -80,8 +81,9 @@ static json_t *ask_estimate(struct asker *asker, struct error *error)
 {
     json_t *estimate = ask_daemon(asker, "GET", "estimate", error);
     long status = client_status(asker->client);
-    asker->is_here = url_is_loopback(client_url(asker->client)) &&
-                     (!status || status == STATUS_NO_TOKEN || status == STATUS_NOT_POSSIBLE);
+    asker->is_here =
+        url_is_loopback(client_url(asker->client)) &&
+        (!status || status == STATUS_NO_TOKEN || (status == STATUS_NOT_POSSIBLE && search_finalizer_of(asker->pid)));
     return asker->is_here ? heap_estimate_here(asker->invocation, asker->pid, error) : estimate;
 }
 
