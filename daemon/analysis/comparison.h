@@ -1,5 +1,5 @@
-/* Sets side B against side A, and says what has become better or worse. docs/compare.md gives the rules. The result is
- * a plain value, and any thread may call these. */
+/* Sets side B against side A, and says what has become better or worse. docs/recordings.md gives the rules. The result
+ * is a plain value, and any thread may call these. */
 #pragma once
 
 #include "analysis/phases.h"

@@ -1,5 +1,5 @@
 # clrwatch on every node, with LTTng daemons of its own; the nodes must not run lttng-sessiond themselves.
-# It has not been run in a cluster. docs/install.md says what has been checked, and what an application's pod needs.
+# It has not been run in a cluster. docs/containers.md says what has been checked, and what an application's pod needs.
 #   kubectl create secret generic clrwatch --from-literal=token="$(openssl rand -hex 32)"
 apiVersion: apps/v1
 kind: DaemonSet

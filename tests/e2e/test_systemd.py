@@ -114,7 +114,7 @@ def test_the_watchdog_replaces_a_frozen_daemon(server):
 
 
 def test_a_container_is_traced_and_a_drop_in_finds_its_host_pid(server):
-    """The container has its own pids, mounts, network and IPC, and of LTTng only what docs/install.md lists."""
+    """The container has its own pids, mounts, network and IPC, and of LTTng only what docs/containers.md lists."""
     server.run("mkdir /mnt")
     server.write("/opt/container", f"""
         mount -t tmpfs tmpfs /mnt; mkdir /mnt/run; mount --bind /run/lttng /mnt/run

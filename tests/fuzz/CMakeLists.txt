@@ -1,4 +1,4 @@
-# Each fuzz_*.c is a libFuzzer program. docs/fuzzing.md describes them.
+# Each fuzz_*.c is a libFuzzer program. docs/testing.md describes them.
 option(CLRWATCH_FUZZ "Link the fuzzers; scripts/fuzz sets this, with the compiler and flags that it needs" OFF)
 
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz_*.c)

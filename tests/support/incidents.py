@@ -20,7 +20,7 @@ def incident(daemon, name, until=lambda found: True):
 
 
 def lines_of(answer):
-    """The lines of the file that holds this answer of /api/v1/incidents/ID, as docs/incidents.md describes them."""
+    """The lines of the file that holds this answer of /api/v1/incidents/ID, as docs/alerts.md describes them."""
     record = {key: value for key, value in answer.items() if key != "history"}
     sources = {**answer["alert"], "exit": None}
     sources.update({key: value for key, value in (answer["process"] or {}).items()
