@@ -35,7 +35,7 @@ struct obstacle obstacle_in_runtime(uint32_t pid, const char *maps)
         return obstacle_new(OBSTACLE_NO_PROVIDER, watch, "it runs on musl, where the bridge cannot be loaded");
     if (lacks_provider_file(pid, maps))
         return obstacle_new(OBSTACLE_NO_PROVIDER, watch, "its build of .NET lacks %s, so LTTng cannot record it",
-                            PROVIDER + strlen("/"));
+                            &PROVIDER[strlen("/")]);
     return (struct obstacle){ 0 };
 }
 

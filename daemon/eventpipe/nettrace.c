@@ -11,6 +11,7 @@
 
 #include "eventpipe/nettrace_blocks.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #define SERIALIZER "!FastSerialization.1"
@@ -144,6 +145,7 @@ static enum progress finish_unread(struct nettrace *reader, struct cursor *fresh
 {
     struct buffer *unread = &reader->unread;
     for (;;) {
+        assert(buffer_data(unread));
         struct window window = { cursor_over(buffer_data(unread), unread->size), 0 };
         enum progress progress = read_one(reader, &window);
         if (progress == READ_ONE && !reader->has_ended)
