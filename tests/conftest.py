@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import signal
 import socket
 
 import pytest
@@ -19,6 +20,12 @@ pytest_plugins = ["support.package"]
 
 LOGS_SHOWN = 8
 LOG_CHARACTERS_SHOWN = 6000
+
+
+def pytest_configure():
+    # Under nohup, children would inherit the ignored signal. They do not inherit a handler.
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 def pytest_runtest_setup(item):

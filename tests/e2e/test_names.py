@@ -14,8 +14,11 @@ def has_compiled_over(count):
 
 
 def capture(daemon, process):
-    """Asks again if need be, since a busy machine can starve the program until the daemon gives up."""
-    return wait_for(lambda: daemon.request(view_path(process, "stacks?duration=2s"), "POST").json(),
+    """Asks again if need be, since a busy machine can starve the program until the daemon gives up.
+
+    A rundown would bring back the names whose keeping is being tested.
+    """
+    return wait_for(lambda: daemon.request(view_path(process, "stacks?duration=2s&rundown=false"), "POST").json(),
                     until=lambda result: result.get("total"), what="a capture")
 
 
@@ -42,5 +45,5 @@ def test_the_frameworks_names_go_first_and_the_capture_says_so(serve, relay_port
     assert caller["method"] == "Workload.DynamicCode.CompileExpression" and "[unknown]" in caller["stack"]
     assert "detail_memory" in caller["uncertain_because"]
     assert result["notes"] == [caller["uncertain_because"]] and not result["complete"]
-    wait_for(lambda: run_clrwatch("stacks", "--url", daemon.url, "--duration=1s", program.pid).stderr,
+    wait_for(lambda: run_clrwatch("stacks", "--url", daemon.url, "--duration=1s", "--no-rundown", program.pid).stderr,
              until=lambda printed: caller["uncertain_because"] in printed)

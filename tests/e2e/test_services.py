@@ -92,7 +92,7 @@ def test_a_service_that_keeps_crashing_is_ticketed_and_summed(serve, relay_ports
     assert service["totals"]["exceptions"]["thrown"] == 11
     wait_for(lambda: f'service="till",pid="{replica.pid}"' in daemon.request("/metrics").text)
     rows = run_clrwatch("top", "--url", daemon.url).stdout.partition("SERVICE\n")[2].splitlines()
-    assert [row.split()[8] for row in rows if "(unwatched: " not in row] == ["till"]
+    assert [row.split()[-1] for row in rows if "(unwatched: " not in row] == ["till"]
 
     daemon.stop()
     later = serve(*flags).ready()

@@ -8,7 +8,8 @@ from .workload import Workload
 
 BRIDGE_FOLDER = "/opt/bridge"
 IMAGE = {**{path: path for path in ("/usr", "/etc/ld.so.cache", "/etc/passwd", "/etc/group")},
-         "/opt/clrwatch": CLRWATCH, BRIDGE_FOLDER: BRIDGE.parent}
+         "/opt/clrwatch": CLRWATCH, "/opt/clrwatch-main": CLRWATCH.with_name("clrwatch-main"),
+         BRIDGE_FOLDER: BRIDGE.parent}
 
 
 class Container:
