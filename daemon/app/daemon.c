@@ -89,6 +89,7 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
     engine_take_notices(engine);
     engine_watch_self(engine, is_replaying(daemon) ? "" : problem.text, clock_ns(CLOCK_REALTIME));
     service_tick(&daemon->service, &engine->api, problem.text);
+    engine_trim_memory(engine);
 
     bool has_waited = monotonic_ns() - daemon->started_ns > LONGEST_HOLD;
     bool is_blind = engine->self_watch.of[FEED_DOWN].state == RULE_FIRING;

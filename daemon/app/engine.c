@@ -1,6 +1,7 @@
 #include "app/engine.h"
 
 #include "api/routes.h"
+#include "common/clock.h"
 #include "web/web.h"
 
 #include <malloc.h>
@@ -21,6 +22,15 @@ static void keep_freed_packets(void)
 {
     mallopt(M_MMAP_THRESHOLD, MAPPED_BLOCK_BYTES);
     mallopt(M_TRIM_THRESHOLD, 2 * MAPPED_BLOCK_BYTES);
+}
+
+/* By itself, malloc returns only the end of a heap, so what a backlog or a burst of processes took would stay. */
+void engine_trim_memory(struct engine *engine)
+{
+    if (monotonic_ns() - engine->trimmed_ns < MINUTE)
+        return;
+    engine->trimmed_ns = monotonic_ns();
+    malloc_trim(0);
 }
 
 static void resume(struct engine *engine, struct checkpoint *checkpoint)

@@ -18,6 +18,7 @@ struct engine {
     struct self_watch self_watch;
     struct daemon_counters counters;
     struct api api; /* filled in as far as the engine goes */
+    uint64_t trimmed_ns;
 };
 
 /* The configuration's settings are borrowed. The checkpoint is NULL if none are kept, and empty at the first start. */
@@ -29,3 +30,6 @@ void engine_take_notices(struct engine *engine);
 
 /* Judges the rules about clrwatch itself. */
 void engine_watch_self(struct engine *engine, const char *problem, uint64_t unix_ns);
+
+/* Gives free memory back to the kernel, at most once a minute. */
+void engine_trim_memory(struct engine *engine);
