@@ -102,8 +102,8 @@ static void renew_diagnosis(struct discovery *discovery, struct entry *entry)
     const struct discovered *before = entry->published;
     struct discovered after = { before->process, monotonic_ns(), diagnose(&before->process) };
 
-    /* A session usually comes within moments, or not at all. */
-    uint64_t pause_ns = MIN((after.diagnosed_ns - entry->found_ns) / 4, LONGEST_DIAGNOSIS_PAUSE);
+    /* A session usually comes within moments, or not at all, and a diagnosis costs as much as two idle seconds. */
+    uint64_t pause_ns = MIN(2 * (after.diagnosed_ns - entry->found_ns), LONGEST_DIAGNOSIS_PAUSE);
     entry->diagnosis_due_ns = diagnosis_can_change(after.obstacle.kind) ? after.diagnosed_ns + pause_ns : UINT64_MAX;
     if (discovered_is_traced(&after))
         discovery->on_traced(discovery->context, &after.process);
