@@ -421,7 +421,7 @@ void process_apply(struct process *process, const struct clr_event *event)
     case CLR_POOL_WORKERS:
     case CLR_POOL_ADJUSTED:
         if (process->coverage.source == SOURCE_EVENTPIPE) /* LTTng has them only while somebody else listens */
-            thread_pool_apply(&process->thread_pool, event, row);
+            thread_pool_apply(&process->thread_pool, event, process->usage.threads_waiting_for_cpu, row);
         break;
     case CLR_GC_SWITCH:
     case CLR_TICK_SWITCH:

@@ -59,7 +59,7 @@ void supplement_apply(struct process *process, const struct clr_event *event)
     case CLR_POOL_WORKER_STARTED:
     case CLR_POOL_WORKERS:
     case CLR_POOL_ADJUSTED:
-        thread_pool_apply(&process->thread_pool, event, figures.of);
+        thread_pool_apply(&process->thread_pool, event, process->usage.threads_waiting_for_cpu, figures.of);
         break;
     default:
         return;

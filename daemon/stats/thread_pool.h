@@ -11,4 +11,5 @@ struct thread_pool {
     bool is_raised_for_blocking;
 };
 
-void thread_pool_apply(struct thread_pool *pool, const struct clr_event *event, uint64_t *row);
+void thread_pool_apply(struct thread_pool *pool, const struct clr_event *event, double threads_waiting_for_cpu,
+                       uint64_t *row);

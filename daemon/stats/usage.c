@@ -50,6 +50,9 @@ void usage_add(struct process *process, struct usage_sample *taken)
     note_start(process);
     if (!taken->from_ns)
         place_first(process, taken);
+    else if (taken->has & SAMPLED_BIT(FIGURE_CPU_WAIT) && taken->to_ns > taken->from_ns)
+        queue->threads_waiting_for_cpu =
+            (double)*cell_of(taken, FIGURE_CPU_WAIT) / (double)(taken->to_ns - taken->from_ns);
     if (queue->count < MAX_WAITING) {
         DL_APPEND(queue->waiting, taken);
         queue->count++;

@@ -31,7 +31,8 @@ struct usage_sample {
 struct usage_queue {
     struct usage_sample *waiting; /* owned; oldest first */
     size_t count;
-    uint64_t since_ns; /* when this daemon began to follow the process, or an earlier one left off */
+    uint64_t since_ns;              /* when this daemon began to follow the process, or an earlier one left off */
+    double threads_waiting_for_cpu; /* on average, in the latest sample that has told */
 };
 
 static inline void usage_set(struct usage_sample *sample, enum figure figure, uint64_t value)

@@ -68,6 +68,20 @@ TEST(a_pool_that_keeps_growing_fires_whatever_its_reason)
     }
 }
 
+TEST(trials_of_a_pool_whose_workers_wait_for_a_cpu_are_no_growth)
+{
+    const uint32_t reasons[] = { CLIMBING, STARVATION, BLOCKING };
+    for (size_t i = 0; i < COUNT_OF(reasons); i++) {
+        AUTO_SIMULATION struct simulation *s = watched_simulation();
+        struct usage_sample *sample = must_zalloc(sizeof *sample);
+        *sample = (struct usage_sample){ .from_ns = s->now_ns, .to_ns = s->now_ns + SECOND };
+        usage_set(sample, FIGURE_CPU_WAIT, 100 * SECOND);
+        usage_add(s->process, sample);
+        grow_for(s, 130, reasons[i]);
+        assert_state("ThreadPoolStarvation", reasons[i] == CLIMBING ? "" : "firing");
+    }
+}
+
 TEST(a_burst_at_the_start_does_not_fire)
 {
     AUTO_SIMULATION struct simulation *s = watched_simulation();
@@ -118,6 +132,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pool_that_keeps_growing_fires_whatever_its_reason),
+        cmocka_unit_test(trials_of_a_pool_whose_workers_wait_for_a_cpu_are_no_growth),
         cmocka_unit_test(a_burst_at_the_start_does_not_fire),
         cmocka_unit_test(a_goal_that_the_workers_never_reach_is_no_growth),
         cmocka_unit_test(a_convoy_fires_and_neither_short_waits_nor_one_long_one_do),
