@@ -19,5 +19,5 @@ function(man_page name section program)
     install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${page}.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
 endfunction()
 
-man_page(clrwatch 1 clrwatch ${CMAKE_CURRENT_SOURCE_DIR}/commands-as-scdoc)
+man_page(clrwatch 1 clrwatch-main ${CMAKE_CURRENT_SOURCE_DIR}/commands-as-scdoc)
 man_page(clrwatch.conf 5 settings_as_scdoc)

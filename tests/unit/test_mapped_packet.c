@@ -33,7 +33,8 @@ static int remove_file(void **state)
 
 static void need_mapping(void)
 {
-    if (madvise(NULL, 0, MADV_POPULATE_READ) < 0) /* before Linux 5.14, every packet is copied */
+    /* Before Linux 5.14, every packet is copied. qemu accepts any advice, and ignores it. */
+    if (madvise(NULL, 0, MADV_POPULATE_READ) < 0 || madvise(NULL, 0, -1) == 0)
         skip();
 }
 

@@ -295,36 +295,37 @@ TEST(a_watch_takes_over_once_lttng_has_stayed_away)
     assert_int_equal(total(&rig, FIGURE_UNOBSERVED), 6 * SECOND);
 }
 
-static struct local_process ourselves(struct rig *rig)
+/* Not this process, since qemu gives a program only a part of its own stat file. */
+static struct local_process read_parent(struct rig *rig)
 {
-    struct local_process self;
-    assert_true(local_process_read((uint32_t)getpid(), &self));
-    self.uid = UID;
-    rig->pid_ns = self.pid_ns;
+    struct local_process parent;
+    assert_true(local_process_read((uint32_t)getppid(), &parent));
+    parent.uid = UID;
+    rig->pid_ns = parent.pid_ns;
     rig->is_local = true;
-    return self;
+    return parent;
 }
 
 TEST(an_idle_process_is_listed_with_the_id_that_its_events_would_give_it)
 {
     AUTO_RIG struct rig idle = { 0 }, busy = { 0 };
-    struct local_process self = ourselves(&idle);
+    struct local_process parent = read_parent(&idle);
     uint64_t now_ns = monotonic_ns();
-    ourselves(&busy);
+    read_parent(&busy);
     rig_start(&idle);
     rig_start(&busy);
     for (struct rig **rig = (struct rig *[]){ &idle, &busy, NULL }; *rig; rig++) {
         open_lttng(*rig, 1, 1, FULL_SESSION);
-        tracker_introduce((*rig)->tracker, &self, now_ns);
-        advance(*rig, 1, self.started_ns);
-        assert_null(view_of(*rig, self.pid)); /* its events may still come */
+        tracker_introduce((*rig)->tracker, &parent, now_ns);
+        advance(*rig, 1, parent.started_ns);
+        assert_null(view_of(*rig, parent.pid)); /* its events may still come */
     }
-    emit_on(&busy, 1, self.pid, self.pid, CLR_BRIDGE_START, self.started_ns + 1);
+    emit_on(&busy, 1, parent.pid, parent.pid, CLR_BRIDGE_START, parent.started_ns + 1);
     advance(&idle, 1, now_ns);
     advance(&busy, 1, now_ns);
-    const struct process_view *listed = view_of(&idle, self.pid), *heard = view_of(&busy, self.pid);
+    const struct process_view *listed = view_of(&idle, parent.pid), *heard = view_of(&busy, parent.pid);
     assert_string_equal(listed->summary->identity.id, heard->summary->identity.id);
-    assert_string_equal(listed->summary->identity.name, self.origin.application);
+    assert_string_equal(listed->summary->identity.name, parent.origin.application);
     assert_int_equal(listed->state, STATE_RUNNING);
     assert_false(listed->summary->identity.seen_from_start);
     assert_true(heard->summary->identity.seen_from_start);
