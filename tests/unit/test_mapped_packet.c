@@ -98,6 +98,7 @@ TEST(a_packet_has_the_bytes_of_its_place)
 
 TEST(the_last_packet_and_one_that_is_cut_already_are_left_to_be_copied)
 {
+    need_mapping();
     assert_null(mapped_packet_new(&folder, &file, FILE_SIZE - SIZE, SIZE));
     assert_int_equal(ftruncate(file.fd, SIZE / 2), 0);
     assert_null(mapped_packet_new(&folder, &file, OFFSET, SIZE));
